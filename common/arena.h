@@ -1,0 +1,27 @@
+// Memory that is released all at once. All zeroes is an empty arena.
+#ifndef VR_COMMON_ARENA_H
+#define VR_COMMON_ARENA_H
+
+#include "common/memory.h"
+
+typedef struct {
+  struct vr_chunk *chunk;
+  size_t used; // of the newest chunk
+  size_t held; // bytes in all chunks
+} vr_arena;
+
+// Aligned for any type, and not zeroed.
+void *vr_arena_take(vr_arena *arena, size_t size) __attribute__((returns_nonnull));
+void *vr_arena_zeroed(vr_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+void *vr_arena_copy(vr_arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
+
+#define VR_NEW(arena, type) ((type *)vr_arena_zeroed((arena), 1, sizeof(type)))
+#define VR_NEW_ARRAY(arena, type, count) ((type *)vr_arena_zeroed((arena), (count), sizeof(type)))
+
+// Releases what was taken since `mark`, an earlier copy of the arena itself.
+void vr_arena_rewind(vr_arena *arena, vr_arena mark);
+// Releases everything, but keeps one chunk for the next use.
+void vr_arena_reset(vr_arena *arena);
+void vr_arena_free(vr_arena *arena);
+
+#endif

@@ -1,0 +1,90 @@
+// The tables of scalar functions and of aggregates.
+#ifndef VR_COMMON_FUNCTIONS_H
+#define VR_COMMON_FUNCTIONS_H
+
+// X(id, name, arguments, result)
+//
+// Types are letters: b bool, i int, f float, d duration, n any number, t text, r regex, l list, g ranges,
+// * any. As a result, = is the type of the first argument and s is a list of texts. Rules cannot call a name
+// that begins with a space: the compiler builds other constructs from those.
+#define VR_FUNCTIONS(X) \
+  X(len, "len", "*", 'i') \
+  X(abs, "abs", "n", '=') \
+  X(least, "min", "nn", '=') \
+  X(greatest, "max", "nn", '=') \
+  X(next_pow2, "next_pow2", "n", '=') \
+  X(int, "int", "*", 'i') \
+  X(float, "float", "*", 'f') \
+  X(text, "text", "*", 't') \
+  X(lower, "lower", "t", 't') \
+  X(split, "split", "tt", 's') \
+  X(join, "join", "lt", 't') \
+  X(glob, "glob", "t", 'r') \
+  X(exactly, "exactly", "l", 'r') \
+  X(env, "env", "t", 't') \
+  X(nproc, " nproc", "", 'i') \
+  X(os, " os", "", 't') \
+  /* The ranges of one row, from its process, start and end. A missing end never comes. */ \
+  X(range, " range", "***", 'g') \
+  X(busy, " busy", "g", 'd') \
+  X(overlap, " overlap", "gg", 'd') \
+  X(max_gap, " max_gap", "g", 'd')
+
+typedef enum {
+#define X(id, name, arguments, result) VR_FN_##id,
+  VR_FUNCTIONS(X)
+#undef X
+  VR_FUNCTION_COUNT
+} vr_function;
+
+// X(id, name, input, has a parameter)
+//
+// The input is what a query feeds it for each row: NOTHING, the VALUE of its program, or the row's INTERVAL.
+// FOLD takes only the aggregates of values, and COUNT.
+#define VR_AGGREGATES(X) \
+  X(COUNT, "count", NOTHING, false) \
+  X(SUM, "sum", VALUE, false) \
+  X(MIN, "min", VALUE, false) \
+  X(MAX, "max", VALUE, false) \
+  X(MEAN, "mean", VALUE, false) \
+  X(STDDEV, "stddev", VALUE, false) \
+  X(PERCENTILE, "percentile", VALUE, true) /* the median is percentile 50 */ \
+  X(SET, "set", VALUE, false)              /* the distinct values, sorted */ \
+  X(LIST, "list", VALUE, false)            /* in start order */ \
+  X(FIRST, "first", VALUE, false) \
+  X(LAST, "last", VALUE, false) \
+  X(UNIQUE, "unique", VALUE, false) \
+  X(SAME, "same", VALUE, false) \
+  X(ASCENDING, "ascending", VALUE, false) \
+  X(WINDOWS, "windows", INTERVAL, false) /* ranges for `during`: a row with no end stays open */ \
+  X(UNION, "union", INTERVAL, false)     /* ranges to measure: every row needs its end */ \
+  X(SPAN, "span", INTERVAL, false) \
+  X(CONCURRENCY, "concurrency", INTERVAL, false) \
+  X(CUT, "cut", NOTHING, true)             /* where each process's first n rows end, for DROP and TAKE */ \
+  X(WITNESSES, "witnesses", NOTHING, false) /* a count that keeps the first rows, for SOME and NO */ \
+  X(OFFENDERS, "offenders", VALUE, false)   /* the same, of rows whose value is not true, for EVERY */
+
+typedef enum {
+#define X(id, name, input, parameter) VR_AGG_##id,
+  VR_AGGREGATES(X)
+#undef X
+  VR_AGGREGATE_COUNT
+} vr_aggregate;
+
+#include <stdbool.h>
+
+typedef struct {
+  const char *name, *arguments;
+  char result;
+} vr_function_info;
+
+typedef struct {
+  const char *name;
+  enum { VR_INPUT_NOTHING, VR_INPUT_VALUE, VR_INPUT_INTERVAL } input;
+  bool has_parameter;
+} vr_aggregate_info;
+
+const vr_function_info *vr_function_about(vr_function function);
+const vr_aggregate_info *vr_aggregate_about(vr_aggregate aggregate);
+
+#endif

@@ -1,0 +1,31 @@
+// Which fields a query reads. It is worked out from the bytecode, so a pack cannot misstate it.
+#ifndef VR_COMMON_NEED_H
+#define VR_COMMON_NEED_H
+
+#include "common/pack.h"
+
+// The fields of one row. With VR_F(ARGS), either all its keys or only those listed.
+typedef struct {
+  vr_fields fields;
+  bool all_args;
+  VR_ARRAY(vr_text) args;
+} vr_columns;
+
+// All zeroes needs nothing.
+typedef struct {
+  vr_columns row, launch;
+  bool in_sequence; // it reads `prev` or `gap`
+} vr_need;
+
+void vr_need_program(vr_need *need, const vr_pack *pack, uint32_t program);
+void vr_need_stage(vr_need *need, const vr_pack *pack, const vr_stage *stage);
+// What decides the query's result. With `to_report`, also what orders and shows its rows.
+void vr_need_query(vr_need *need, const vr_pack *pack, const vr_query *query, bool to_report);
+// Whether it needs GPU rows matched with the calls that launched them.
+bool vr_need_has_launches(const vr_need *need);
+void vr_need_free(vr_need *need);
+
+void vr_columns_add(vr_columns *into, const vr_columns *more);
+void vr_columns_free(vr_columns *columns);
+
+#endif

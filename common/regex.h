@@ -1,0 +1,44 @@
+// The language's regular expressions, on PCRE2.
+#ifndef VR_COMMON_REGEX_H
+#define VR_COMMON_REGEX_H
+
+#include "common/error.h"
+#include "common/value.h"
+
+// A compiled pattern with the groups of its last match. It serves one thread at a time.
+typedef struct vr_regex vr_regex;
+
+// Takes a VR_REGEX value. On a flaw, returns NULL and sets `offset`, if given, to its place in the pattern.
+vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error);
+void vr_regex_free(vr_regex *regex);
+
+typedef enum {
+  VR_MATCH_NO,
+  VR_MATCH_YES,
+  VR_MATCH_PARTIAL, // more text could change the answer, from the start of group 0 on
+  VR_MATCH_ERROR,   // the engine hit a limit
+} vr_match;
+
+enum {
+  VR_MATCH_MORE_FOLLOWS = 1 << 0, // the subject is a window, and the text goes on after it
+  VR_MATCH_NOT_AT_START = 1 << 1, // the subject is a window, and the text began before it
+  VR_MATCH_NOT_EMPTY = 1 << 2,    // an empty match at `from` does not count
+};
+
+vr_match vr_regex_search(vr_regex *regex, vr_text subject, size_t from, unsigned options, vr_error *error);
+// Where a group of the last match lies in the subject. False if it took no part.
+bool vr_regex_group(const vr_regex *regex, uint32_t group, size_t *start, size_t *end);
+// The named groups, in the order in which the pattern has them.
+size_t vr_regex_name_count(const vr_regex *regex);
+vr_text vr_regex_name(const vr_regex *regex, size_t index, uint32_t *group);
+// How many bytes before `from` a search may look at.
+size_t vr_regex_reach_back(const vr_regex *regex);
+
+// Adds a pattern that matches the text literally, under any options.
+void vr_regex_escape(vr_buffer *out, vr_text text);
+// Adds a pattern that matches the whole of a text against `*`, `?` and `[a-z]`. In a path, these stop at a
+// slash and `**` does not.
+void vr_regex_from_glob(vr_buffer *out, vr_text glob, bool path);
+bool vr_glob_matches(vr_text glob, vr_text text, bool path);
+
+#endif

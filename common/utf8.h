@@ -1,0 +1,18 @@
+// UTF-8: checking, mending, and showing untrusted text.
+#ifndef VR_COMMON_UTF8_H
+#define VR_COMMON_UTF8_H
+
+#include "common/text.h"
+
+// The length of the well-formed character that begins `text`, or 0.
+size_t vr_utf8_step(vr_text text);
+// The length of the longest well-formed prefix.
+size_t vr_utf8_valid_prefix(vr_text text);
+size_t vr_utf8_length(vr_text text);
+void vr_utf8_encode(vr_buffer *out, uint32_t code_point);
+// Adds the text with U+FFFD for each byte that is not part of a character.
+void vr_utf8_mend(vr_buffer *out, vr_text text);
+// Adds the text with control characters spelt as escapes, so that it cannot drive a terminal or begin a line.
+void vr_utf8_printable(vr_buffer *out, vr_text text);
+
+#endif

@@ -1,0 +1,113 @@
+// The syntax tree. It says what was written and where, comments included, and nothing of what it means.
+#ifndef VR_GRAMMAR_TREE_H
+#define VR_GRAMMAR_TREE_H
+
+#include "common/pack.h"
+
+// The comment on each kind gives its children in order. One in [brackets] may be NULL; "..." is any number.
+typedef enum {
+  // Expressions.
+  VR_N_LITERAL,   // `value` is a number or a bool, or a text: a piece of a STRING or REGEX, escapes resolved
+  VR_N_STRING,    // an odd number: LITERAL text, expression, LITERAL text, ...
+  VR_N_REGEX,     // the same, of pattern text; `flags` has the VR_REGEX_ options
+  VR_N_NAME,      // `name`; VR_QUOTED if it was in backticks
+  VR_N_GROUP,     // the expression in parentheses
+  VR_N_LIST,      // items...
+  VR_N_RECORD,    // PAIR...
+  VR_N_PAIR,      // `name`: value
+  VR_N_MEMBER,    // object.`name`
+  VR_N_INDEX,     // object, index
+  VR_N_CALL,      // callee (a NAME, or a MEMBER for `pack.f`), arguments... (expressions, OF, EACH or PAIR)
+  VR_N_OF,        // value, selection
+  VR_N_EACH,      // value `for name in` source, [the key after `by`]
+  VR_N_UNARY,     // `op`: operand
+  VR_N_BINARY,    // `op`: left, right. `a < b < c` is (a < b) < c with no GROUP, as is any run of comparisons
+  VR_N_CONDITION, // condition, then, else
+
+  // Statements. The grammar takes each in any block; the compiler says where one does not belong.
+  VR_N_BLOCK,    // statements...
+  VR_N_VERSION,  // LITERAL
+  VR_N_PARAM,    // `name`: [type, a NAME or a LIST of one], [default]
+  VR_N_LET,      // `name`: value
+  VR_N_DEF,      // `name`: LIST of NAME, body
+  VR_N_USE,      // STRING, [NAME after `as`], [RECORD after `with`]
+  VR_N_RULE,     // `name`: [title], BLOCK
+  VR_N_TAGS,     // NAME...
+  VR_N_SEVERITY, // NAME
+  VR_N_FORMATS,  // NAME...
+  VR_N_SKIP,     // reason, [condition]
+  VR_N_EXPECT,   // condition, [message]; like the next four, it may have VR_ALLOW_EMPTY
+  VR_N_EVERY,    // selection, [message], predicate
+  VR_N_SOME,     // selection, [message]
+  VR_N_NO,       // selection, [message]
+  VR_N_FOR,      // `name`: source, [the key after `by`], BLOCK
+  VR_N_IF,       // condition, BLOCK, [BLOCK or IF]
+  VR_N_MEASURE,  // name, [message], value, [RECORD after `with`]; it may have VR_ALLOW_EMPTY
+  VR_N_WAIVE,    // pattern, reason, [condition], [date]
+  VR_N_WORKLOAD, // `name`: [title], BLOCK
+  VR_N_MATRIX,   // PAIR...
+  VR_N_ENV,      // a PAIR, or an expression that gives a record
+  VR_N_RUN,      // command, [RECORD after `with`]
+  VR_N_REQUIRE,  // condition, [message]
+  VR_N_TEST,     // title, BLOCK
+  VR_N_GIVEN,    // a PAIR of a table and its rows, or a path
+  VR_N_OUTCOME,  // `name` is "passes" or "fails": the rule, a NAME or MEMBER
+} vr_node_kind;
+
+typedef enum {
+  VR_O_WHERE,
+  VR_O_DURING,
+  VR_O_OUTSIDE,
+  VR_O_OR,
+  VR_O_AND,
+  VR_O_NOT,
+  VR_O_EQ,
+  VR_O_NE,
+  VR_O_LT,
+  VR_O_LE,
+  VR_O_GT,
+  VR_O_GE,
+  VR_O_MATCH,
+  VR_O_NOT_MATCH,
+  VR_O_IN,
+  VR_O_NOT_IN,
+  VR_O_INCLUDES,
+  VR_O_FOLLOWS,
+  VR_O_DEFAULT,
+  VR_O_ADD,
+  VR_O_SUB,
+  VR_O_MUL,
+  VR_O_DIV,
+  VR_O_IDIV,
+  VR_O_MOD,
+  VR_O_NEG,
+  VR_O_HAS,
+} vr_operator;
+
+enum { VR_ALLOW_EMPTY = 1 << 8, VR_QUOTED = 1 << 9, VR_RAW = 1 << 10 /* a STRING in triple quotes */ };
+
+// The parser refuses a deeper tree, so that whatever walks one may recurse.
+enum { VR_MAX_TREE_DEPTH = 200 };
+
+typedef struct vr_node {
+  vr_node_kind kind;
+  vr_operator op;
+  unsigned flags;
+  unsigned depth;
+  vr_place place; // all of it
+  vr_place focus; // its name, operator or keyword: where a caret belongs
+  vr_text name;
+  vr_value value;
+  struct vr_node **children;
+  size_t count;
+} vr_node;
+
+typedef struct {
+  vr_node *root;      // a BLOCK, or the expression
+  vr_place *comments; // each from its `#` to the end of its line, in order
+  size_t comment_count;
+} vr_tree;
+
+const char *vr_operator_spelling(vr_operator op);
+
+#endif

@@ -1,0 +1,42 @@
+// Checks a run against a pack.
+#ifndef VR_ENGINE_ENGINE_H
+#define VR_ENGINE_ENGINE_H
+
+#include "common/pack.h"
+#include "runtime/readers/run.h"
+#include "runtime/reports/report.h"
+
+typedef struct {
+  const vr_pack *pack;    // verified
+  const vr_value *params; // one for each of the pack's; missing where none was given
+  const bool *selected;   // one for each of the pack's rules; NULL selects all
+  unsigned threads;       // at most this many files are read at once; 0 means one for each processor
+  bool without_filters;   // push no filter into SQL, which must change no result
+} vr_job;
+
+// Adds an outcome for each selected rule. False if the run allows no verdict.
+bool vr_check_run(const vr_job *job, const vr_run *run, vr_report *report, vr_error *error);
+
+// What one reader found in a run, for `vrun show`.
+typedef struct {
+  vr_text name;
+  uint64_t rows;
+} vr_name_count;
+
+typedef struct {
+  vr_format format;
+  vr_table table;
+  bool recorded;
+  vr_fields carried;
+  uint64_t rows;
+  size_t processes;           // that have rows in it
+  vr_value apis;              // for `calls`: a list of those recorded
+  const vr_name_count *names; // every distinct name, the most frequent first
+  size_t name_count;
+} vr_table_summary;
+
+// One summary for each table that some format of the run carries, by format and then by table, in the arena.
+bool vr_summarise_run(const vr_run *run, vr_arena *arena, const vr_table_summary **summaries, size_t *count,
+                      vr_error *error);
+
+#endif

@@ -1,0 +1,21 @@
+// Rows that a pack asks for in its own words. Each function reads one file into VR_T_ROWS, with the dynamic
+// fields as `args`, and calls vr_sink_recorded() if the file has the place that the pack names, rows or not.
+#ifndef VR_READERS_SOURCES_H
+#define VR_READERS_SOURCES_H
+
+#include "runtime/readers/reader.h"
+
+vr_read_status vr_read_sql(const vr_input *input, vr_text statement, vr_sink *sink, vr_error *error);
+vr_read_status vr_read_json(const vr_input *input, vr_text path, vr_sink *sink, vr_error *error);
+
+// One regex to look for in a log.
+typedef struct {
+  vr_value pattern;
+  bool extract;  // a row for each match, of its named groups; otherwise `line` and `text` of the first match
+  vr_sink *sink; // its own
+} vr_search;
+
+// Runs all the searches in one read of the file.
+vr_read_status vr_search_log(const vr_input *input, const vr_search *searches, size_t count, vr_error *error);
+
+#endif
