@@ -1,0 +1,102 @@
+// What the words of rocprofv3, rocprof-sys and omnitrace mean, whichever format holds them.
+#include "runtime/readers/rocm.h"
+
+#include <stdio.h>
+
+enum { WORD_ROOM = sizeof(((vr_rocm_class *)NULL)->api) };
+
+// Makes one word of both tools' spellings: HIP_RUNTIME_API_EXT gives hip_runtime, and rocm_hip_api gives hip.
+static vr_text stem_of(vr_text category, char room[WORD_ROOM]) {
+  size_t len = 0;
+  for (; len < category.len && len < WORD_ROOM - 1; len++) {
+    char byte = category.ptr[len];
+    if (byte >= 'A' && byte <= 'Z') byte = (char)(byte - 'A' + 'a');
+    if ((byte < 'a' || byte > 'z') && (byte < '0' || byte > '9')) byte = '_';
+    room[len] = byte;
+  }
+  vr_text stem = {room, len};
+  if (vr_text_starts(stem, "rocm_")) stem = vr_text_slice(stem, strlen("rocm_"), stem.len);
+  if (vr_text_ends(stem, "_api_ext")) stem.len -= strlen("_ext");
+  if (vr_text_ends(stem, "_api")) stem.len -= strlen("_api");
+  return stem;
+}
+
+static bool is_among(vr_text word, const char *const *words) {
+  for (; *words; words++)
+    if (vr_text_is(word, *words)) return true;
+  return false;
+}
+#define IS_AMONG(word, ...) is_among((word), (const char *const[]){__VA_ARGS__, NULL})
+
+static bool in_family(vr_text stem, const char *family) {
+  size_t len = strlen(family);
+  return vr_text_starts(stem, family) && (stem.len == len || stem.ptr[len] == '_');
+}
+
+static vr_rocm_class call_of(vr_text api) {
+  vr_rocm_class call = {.table = VR_T_CALLS};
+  (void)snprintf(call.api, sizeof call.api, "%.*s", VR_SHOW(api));
+  return call;
+}
+
+static vr_table stream_table(vr_text name) {
+  if (vr_text_starts(name, "MEMORY_COPY_") ||
+      IS_AMONG(name, "CopyHostToDevice", "CopyDeviceToHost", "CopyDeviceToDevice", "CopyHostToHost"))
+    return VR_T_COPIES;
+  return vr_text_is(name, "FillBuffer") ? VR_T_MEMSETS : VR_T_KERNELS;
+}
+
+static bool is_roctx_call(vr_text stem, vr_text name) {
+  return IS_AMONG(stem, "marker_control", "marker_name") ||
+         IS_AMONG(name, "roctxGetThreadId", "roctxProfilerPause", "roctxProfilerResume", "roctxNameOsThread",
+                  "roctxNameHsaAgent", "roctxNameHipDevice", "roctxNameHipStream");
+}
+
+vr_rocm_class vr_rocm_classify(vr_text category, vr_text name) {
+  static const char *const families[] = {"hip", "hsa", "kfd"};
+  char room[WORD_ROOM];
+  vr_text stem = stem_of(category, room);
+  if (in_family(stem, "marker") || vr_text_is(stem, "roctx"))
+    return is_roctx_call(stem, name) ? call_of(VR_TEXT_OF("roctx")) : (vr_rocm_class){.table = VR_T_MARKERS};
+  if (vr_text_is(stem, "user")) return (vr_rocm_class){.table = VR_T_MARKERS};
+  if (vr_text_is(stem, "kernel_dispatch")) return (vr_rocm_class){.table = VR_T_KERNELS};
+  if (vr_text_is(stem, "memory_copy")) return (vr_rocm_class){.table = VR_T_COPIES};
+  if (IS_AMONG(stem, "memory_allocation", "memory_allocate", "scratch_memory"))
+    return (vr_rocm_class){.table = VR_T_ALLOCATIONS, .scratch = vr_text_is(stem, "scratch_memory")};
+  // rocprofv3's own HIP_STREAM is about creating streams, and holds no GPU work.
+  if (IS_AMONG(category, "rocm_hip_stream", "device_hip"))
+    return (vr_rocm_class){.table = stream_table(name)};
+  for (size_t i = 0; i < VR_COUNT(families); i++)
+    if (in_family(stem, families[i])) return call_of(vr_text_from(families[i]));
+  return call_of(stem.len ? stem : VR_TEXT_OF("host"));
+}
+
+vr_text vr_rocm_kernel_name(vr_text name) {
+  static const char *const endings[] = {" [clone .kd]", " (.kd)", ".kd"};
+  for (size_t i = 0; i < VR_COUNT(endings); i++)
+    if (vr_text_ends(name, endings[i])) return vr_text_slice(name, 0, name.len - strlen(endings[i]));
+  return name;
+}
+
+static vr_value literal(const char *text) {
+  vr_value value = vr_string(vr_text_from(text));
+  value.flags = VR_LASTING;
+  return value;
+}
+
+vr_value vr_rocm_direction(vr_text operation) {
+  static const char *const directions[][3] = {{"h2d", "HOST_TO_DEVICE", "HostToDevice"},
+                                              {"d2h", "DEVICE_TO_HOST", "DeviceToHost"},
+                                              {"d2d", "DEVICE_TO_DEVICE", "DeviceToDevice"},
+                                              {"h2h", "HOST_TO_HOST", "HostToHost"}};
+  for (size_t i = 0; i < VR_COUNT(directions); i++)
+    if (vr_text_ends(operation, directions[i][1]) || vr_text_ends(operation, directions[i][2]))
+      return literal(directions[i][0]);
+  return vr_missing();
+}
+
+vr_value vr_rocm_action(vr_text operation) {
+  if (vr_text_ends(operation, "FREE") || vr_text_ends(operation, "RECLAIM")) return literal("free");
+  if (vr_text_ends(operation, "ALLOC") || vr_text_ends(operation, "ALLOCATE")) return literal("alloc");
+  return vr_missing();
+}
