@@ -1,0 +1,11 @@
+// Proves that running a pack is memory-safe and ends, so that the engine need not check as it goes.
+#ifndef VR_COMMON_VERIFY_H
+#define VR_COMMON_VERIFY_H
+
+#include "common/error.h"
+#include "common/pack.h"
+
+// False if the pack has a flaw. The error names the first one, and the entry that has it.
+bool vr_pack_verify(const vr_pack *pack, vr_error *error);
+
+#endif

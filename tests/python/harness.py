@@ -1,0 +1,33 @@
+"""Runs the built programs for the Python tests. VRULE_BIN names their folder; the default is build/."""
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("VRULE_BIN", ROOT / "build")).resolve()
+TIME_LIMIT = 300
+
+# Lets a test import synth once it has imported this module.
+sys.path.insert(0, str(ROOT / "tests"))
+
+Result = subprocess.CompletedProcess[str]
+
+
+def _run(program: str, args: tuple[object, ...], cwd: Path | str | None, env: dict[str, str] | None,
+         input: str | None) -> Result:
+    return subprocess.run(
+        [str(BIN / program), *map(str, args)], cwd=cwd, env={**os.environ, **(env or {})}, input=input or "",
+        capture_output=True, encoding="utf-8", errors="replace", timeout=TIME_LIMIT, check=False)
+
+
+def vrun(*args: object, cwd: Path | str | None = None, env: dict[str, str] | None = None,
+         input: str | None = None) -> Result:
+    """Runs vrun. `env` adds to the test's own environment."""
+    return _run("vrun", args, cwd, env, input)
+
+
+def vrulec(*args: object, cwd: Path | str | None = None, env: dict[str, str] | None = None,
+           input: str | None = None) -> Result:
+    """Runs vrulec. `env` adds to the test's own environment."""
+    return _run("vrulec", args, cwd, env, input)

@@ -1,0 +1,1 @@
+"""Writers of synthetic traces: one module for each format, all fed by synth.rows."""
