@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(vrule VERSION 0.1.0 DESCRIPTION "Rules for GPU traces, logs and benchmarks" LANGUAGES C)
 
 option(VRULE_WERROR "Treat compiler warnings as errors" OFF)
+option(VRULE_ISAL "Inflate gzip with ISA-L if it is installed, rather than with the slower zlib" ON)
 option(VRULE_TESTS "Build the tests" ON)
 set(VRULE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -32,6 +33,9 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+if(VRULE_ISAL)
+  pkg_check_modules(ISAL IMPORTED_TARGET libisal)
+endif()
 
 # Makes the library vrule_<folder> of every C file under the current folder, linked with the arguments.
 function(vrule_folder_library)

@@ -1,1 +1,6 @@
 vrule_folder_library(vrule_common PkgConfig::SQLITE PkgConfig::ZLIB PkgConfig::ZSTD PkgConfig::CJSON Threads::Threads)
+
+if(VRULE_ISAL AND ISAL_FOUND)
+  target_compile_definitions(vrule_runtime PRIVATE VR_HAVE_ISAL)
+  target_link_libraries(vrule_runtime PUBLIC PkgConfig::ISAL)
+endif()

@@ -10,6 +10,7 @@ typedef struct {
   const char *shown;    // in messages, and as the `file` field: the path as the user would type it
   const char *relative; // within the run, for `files.path` and globs
   uint64_t size;
+  const char *off_limits;         // if set, why it is only listed and cannot be opened; `path` is then empty
   const struct vr_reader *reader; // NULL if it is of no known format
   bool is_log;                    // its lines are in `log`
   bool is_output;                 // they are in `output` too

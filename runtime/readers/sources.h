@@ -8,6 +8,9 @@
 vr_read_status vr_read_sql(const vr_input *input, vr_text statement, vr_sink *sink, vr_error *error);
 vr_read_status vr_read_json(const vr_input *input, vr_text path, vr_sink *sink, vr_error *error);
 
+// The row of `files` for an input that is listed.
+vr_read_status vr_list_file(const vr_input *input, vr_sink *sink, vr_error *error);
+
 // One regex to look for in a log.
 typedef struct {
   vr_value pattern;

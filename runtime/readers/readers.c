@@ -1,0 +1,12 @@
+// The one list of readers.
+#include "runtime/readers/reader.h"
+
+extern const vr_reader vr_log_reader;
+
+const vr_reader *const *vr_readers(void) {
+  static const vr_reader *const readers[] = {
+      &vr_log_reader,
+      NULL,
+  };
+  return readers;
+}
