@@ -16,8 +16,12 @@ _Noreturn void vr_out_of_memory(void);
 void *vr_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *vr_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 
+void *vr_enlarge(void *items, size_t *capacity, size_t wanted, size_t size) __attribute__((returns_nonnull));
+
 // Returns `items` with room for `wanted` of them. New room is zeroed.
-void *vr_grow(void *items, size_t *capacity, size_t wanted, size_t size) __attribute__((returns_nonnull));
+static inline void *vr_grow(void *items, size_t *capacity, size_t wanted, size_t size) {
+  return items && wanted <= *capacity ? items : vr_enlarge(items, capacity, wanted, size);
+}
 
 // A growable array. All zeroes is an empty one, and free(array.items) releases it.
 #define VR_ARRAY(type)      \

@@ -11,6 +11,11 @@
 vr_value vr_calculate(vr_arena *arena, vr_opcode op, vr_value a, vr_value b);
 // The kind that vr_calculate() gives for two kinds of number, or VR_FAULT if their units do not go together.
 vr_kind vr_calculated_kind(vr_opcode op, vr_kind a, vr_kind b);
+// A number of this kind, rounded unless that is a float. A fault if it does not fit.
+vr_value vr_from_real(vr_kind kind, long double number);
+vr_value vr_from_wide(vr_kind kind, vr_wide number);
+// The fault of a value that is not what an operation takes: `"abc" is not a number`. An absent one stays.
+vr_value vr_not_a(vr_arena *arena, vr_value value, const char *wanted);
 vr_value vr_negate(vr_arena *arena, vr_value value);
 // A number stays as it is, text is read as one, and anything else is a fault.
 vr_value vr_to_number(vr_arena *arena, vr_value value);

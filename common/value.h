@@ -103,6 +103,10 @@ static inline bool vr_is_integer(vr_value value) {
 static inline bool vr_is_number(vr_value value) {
   return value.kind >= VR_INT && value.kind <= VR_FLOAT;
 }
+// Whether it holds a text: see vr_text_of().
+static inline bool vr_is_textual(vr_value value) {
+  return vr_is_absent(value) || value.kind == VR_TEXT || value.kind == VR_REGEX;
+}
 static inline bool vr_is_true(vr_value value) {
   return value.kind == VR_BOOL && value.i;
 }
@@ -114,6 +118,10 @@ static inline bool vr_wide_fits(vr_wide number) {
 }
 static inline vr_wide vr_wide_of(vr_value integer) {
   return integer.flags & VR_ABOVE_INT64 ? (vr_wide)(uint64_t)integer.i : (vr_wide)integer.i;
+}
+// Exact for every number.
+static inline long double vr_real_of(vr_value number) {
+  return number.kind == VR_FLOAT ? (long double)number.f : (long double)vr_wide_of(number);
 }
 static inline vr_text vr_text_of(vr_value textual) {
   return (vr_text){textual.s, textual.len};

@@ -1,0 +1,70 @@
+// Memory that is released all at once.
+#include "common/arena.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <string.h>
+
+// Chunks begin small, because a run may have thousands of arenas that hold a few values each.
+enum { FIRST_CHUNK = 256, LARGEST_CHUNK = 256 * 1024 };
+
+typedef struct vr_chunk {
+  struct vr_chunk *older;
+  size_t size;
+  alignas(max_align_t) char bytes[];
+} vr_chunk;
+
+static void add_chunk(vr_arena *arena, size_t wanted) {
+  size_t size = arena->held < FIRST_CHUNK ? FIRST_CHUNK : arena->held;
+  if (size > LARGEST_CHUNK) size = LARGEST_CHUNK;
+  if (size < wanted) size = wanted;
+  vr_chunk *chunk = vr_resize(NULL, 1, sizeof *chunk + size);
+  chunk->older = arena->chunk;
+  chunk->size = size;
+  *arena = (vr_arena){chunk, 0, arena->held + size};
+}
+
+void *vr_arena_take(vr_arena *arena, size_t size) {
+  if (size > SIZE_MAX / 2) vr_out_of_memory();
+  size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+  if (!arena->chunk || arena->chunk->size - arena->used < size) add_chunk(arena, size);
+  void *memory = arena->chunk->bytes + arena->used;
+  arena->used += size;
+  return memory;
+}
+
+void *vr_arena_zeroed(vr_arena *arena, size_t count, size_t size) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes)) vr_out_of_memory();
+  return memset(vr_arena_take(arena, bytes), 0, bytes);
+}
+
+void *vr_arena_copy(vr_arena *arena, const void *bytes, size_t size) {
+  void *copy = vr_arena_take(arena, size);
+  return size ? memcpy(copy, bytes, size) : copy;
+}
+
+void vr_arena_rewind(vr_arena *arena, vr_arena mark) {
+  while (arena->chunk != mark.chunk) {
+    vr_chunk *older = arena->chunk->older;
+    free(arena->chunk);
+    arena->chunk = older;
+  }
+  *arena = mark;
+}
+
+void vr_arena_reset(vr_arena *arena) {
+  vr_chunk *newest = arena->chunk;
+  if (!newest || newest->size > LARGEST_CHUNK) {
+    vr_arena_free(arena);
+    return;
+  }
+  arena->chunk = newest->older;
+  vr_arena_free(arena);
+  newest->older = NULL;
+  *arena = (vr_arena){newest, 0, newest->size};
+}
+
+void vr_arena_free(vr_arena *arena) {
+  vr_arena_rewind(arena, (vr_arena){0});
+}

@@ -1,0 +1,94 @@
+// Which fields a query reads.
+#include "common/need.h"
+
+static void add_arg(vr_columns *columns, vr_text key) {
+  columns->fields |= VR_F(ARGS);
+  for (size_t i = 0; i < columns->args.count; i++)
+    if (vr_text_equal(columns->args.items[i], key)) return;
+  VR_PUSH(columns->args, key);
+}
+
+static vr_columns *columns_of_side(vr_need *need, uint32_t side) {
+  if (side & VR_SIDE_PREV) need->in_sequence = true;
+  if (!(side & VR_SIDE_LAUNCH)) return &need->row;
+  need->row.fields |= VR_F(LAUNCH);
+  return &need->launch;
+}
+
+static void need_field(vr_need *need, vr_field field, uint32_t side) {
+  vr_columns *columns = columns_of_side(need, side);
+  columns->fields |= VR_FIELD_BIT(field);
+  if (field == VR_F_ARGS) columns->all_args = true;
+  if (field == VR_F_GAP) {
+    need->in_sequence = true;
+    columns->fields |= VR_F(END);
+  }
+}
+
+void vr_need_program(vr_need *need, const vr_pack *pack, uint32_t program) {
+  if (program == VR_NONE) return;
+  const vr_program *extent = &pack->programs.items[program];
+  for (size_t i = 0; i < extent->count; i++) {
+    const vr_instruction *step = &pack->code.items[extent->first + i];
+    if (step->op == VR_OP_FIELD)
+      need_field(need, step->a, step->b);
+    else if (step->op == VR_OP_ARG)
+      add_arg(columns_of_side(need, step->b), vr_pack_text(pack, step->a));
+    else if (step->op == VR_OP_MAP)
+      vr_need_program(need, pack, step->a);
+  }
+}
+
+void vr_need_stage(vr_need *need, const vr_pack *pack, const vr_stage *stage) {
+  vr_need_program(need, pack, stage->program);
+  if (stage->kind >= VR_STAGE_DURING) need->row.fields |= VR_F(START);
+  if (stage->field != VR_NONE) need->row.fields |= VR_FIELD_BIT(stage->field);
+}
+
+// Whether the result, or the rows that a failure shows, go by start order.
+static bool goes_by_start(vr_aggregate aggregate, bool to_report) {
+  switch (aggregate) {
+  case VR_AGG_LIST:
+  case VR_AGG_FIRST:
+  case VR_AGG_LAST:
+  case VR_AGG_ASCENDING:
+  case VR_AGG_CUT: return true;
+  case VR_AGG_WITNESSES:
+  case VR_AGG_OFFENDERS: return to_report;
+  default: return false;
+  }
+}
+
+void vr_need_query(vr_need *need, const vr_pack *pack, const vr_query *query, bool to_report) {
+  for (size_t i = 0; i < query->stages.count; i++)
+    vr_need_stage(need, pack, vr_query_stage(pack, query, i));
+  vr_need_program(need, pack, query->value);
+  if (to_report) vr_need_program(need, pack, query->show);
+  if (vr_aggregate_about(query->aggregate)->input == VR_INPUT_INTERVAL)
+    need->row.fields |= VR_F(START) | VR_F(END);
+  bool timed = query->origin == VR_FROM_TABLE && (vr_table_about(query->table)->fields & VR_F(START));
+  if (timed && (goes_by_start(query->aggregate, to_report) || need->in_sequence))
+    need->row.fields |= VR_F(START);
+}
+
+bool vr_need_has_launches(const vr_need *need) {
+  return (need->row.fields & (VR_F(LAUNCH) | VR_F(LAUNCHED) | VR_F(ISSUED))) != 0;
+}
+
+void vr_need_free(vr_need *need) {
+  vr_columns_free(&need->row);
+  vr_columns_free(&need->launch);
+  need->in_sequence = false;
+}
+
+void vr_columns_add(vr_columns *into, const vr_columns *more) {
+  into->fields |= more->fields;
+  into->all_args |= more->all_args;
+  for (size_t i = 0; i < more->args.count; i++)
+    add_arg(into, more->args.items[i]);
+}
+
+void vr_columns_free(vr_columns *columns) {
+  free(columns->args.items);
+  *columns = (vr_columns){0};
+}

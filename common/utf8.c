@@ -1,0 +1,95 @@
+// UTF-8: checking, mending, and showing untrusted text.
+#include "common/utf8.h"
+
+// Returns the character's length, or 0 if it is cut short, overlong, a surrogate or beyond Unicode.
+static size_t decode(vr_text text, uint32_t *code_point) {
+  static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+  if (text.len == 0) return 0;
+  uint32_t lead = (uint8_t)text.ptr[0];
+  *code_point = lead;
+  if (lead < 0x80) return 1;
+  size_t length = 2 + (lead >= 0xE0) + (lead >= 0xF0);
+  if (lead < 0xC2 || lead > 0xF4 || text.len < length) return 0;
+  uint32_t code = lead & (0x7FU >> length);
+  for (size_t i = 1; i < length; i++) {
+    uint32_t next = (uint8_t)text.ptr[i];
+    if ((next & 0xC0U) != 0x80) return 0;
+    code = code << 6U | (next & 0x3FU);
+  }
+  *code_point = code;
+  return code < smallest[length] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000) ? 0 : length;
+}
+
+size_t vr_utf8_step(vr_text text) {
+  uint32_t code_point = 0;
+  return decode(text, &code_point);
+}
+
+size_t vr_utf8_valid_prefix(vr_text text) {
+  size_t at = 0;
+  while (at < text.len) {
+    uint64_t words[2];
+    if (text.len - at >= sizeof words) {
+      memcpy(words, text.ptr + at, sizeof words);
+      if (!((words[0] | words[1]) & 0x8080808080808080U)) {
+        at += sizeof words;
+        continue;
+      }
+    }
+    size_t step = (uint8_t)text.ptr[at] < 0x80 ? 1 : vr_utf8_step(vr_text_slice(text, at, text.len));
+    if (step == 0) break;
+    at += step;
+  }
+  return at;
+}
+
+size_t vr_utf8_length(vr_text text) {
+  size_t length = 0;
+  for (size_t i = 0; i < text.len; i++)
+    length += ((uint8_t)text.ptr[i] & 0xC0U) != 0x80;
+  return length;
+}
+
+void vr_utf8_encode(vr_buffer *out, uint32_t code_point) {
+  static const uint32_t leads[] = {0, 0xC0, 0xE0, 0xF0};
+  unsigned more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+  vr_buffer_putc(out, (char)(leads[more] | code_point >> 6 * more));
+  while (more--)
+    vr_buffer_putc(out, (char)(0x80U | (code_point >> 6 * more & 0x3FU)));
+}
+
+void vr_utf8_mend(vr_buffer *out, vr_text text) {
+  for (;;) {
+    size_t valid = vr_utf8_valid_prefix(text);
+    vr_buffer_add(out, vr_text_slice(text, 0, valid));
+    if (valid == text.len) return;
+    vr_utf8_encode(out, 0xFFFD);
+    text = vr_text_slice(text, valid + 1, text.len);
+  }
+}
+
+// The C0 and C1 controls, line separators, and the marks that reorder text.
+static bool is_control(uint32_t code) {
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+void vr_utf8_printable(vr_buffer *out, vr_text text) {
+  while (text.len) {
+    uint32_t code = 0;
+    size_t step = decode(text, &code);
+    if (step == 0)
+      vr_utf8_encode(out, 0xFFFD);
+    else if (code == '\n')
+      vr_buffer_puts(out, "\\n");
+    else if (code == '\t')
+      vr_buffer_puts(out, "\\t");
+    else if (code == '\r')
+      vr_buffer_puts(out, "\\r");
+    else if (is_control(code))
+      vr_buffer_printf(out, "\\u{%x}", code);
+    else
+      vr_buffer_add(out, vr_text_slice(text, 0, step));
+    text = vr_text_slice(text, step ? step : 1, text.len);
+  }
+}
