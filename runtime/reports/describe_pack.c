@@ -1,0 +1,61 @@
+// Lists a pack's rules, tags and parameters.
+#include "runtime/reports/describe.h"
+#include "runtime/reports/layout.h"
+
+static void add_tags(vr_grid *grid, vr_value tags) {
+  vr_buffer cell = {0};
+  for (size_t i = 0; i < vr_item_count(tags); i++) {
+    vr_buffer_puts(&cell, i ? ", " : "[");
+    vr_print(&cell, tags.items[i], VR_PRINT_PLAIN);
+  }
+  if (cell.len) vr_buffer_putc(&cell, ']');
+  vr_grid_text(grid, vr_buffer_text(&cell), VR_UNCUT);
+  vr_buffer_free(&cell);
+}
+
+static void list_rules(vr_buffer *out, const vr_pack *pack, const bool *selected) {
+  bool has_tags = false;
+  for (size_t i = 0; i < pack->rules.count; i++)
+    has_tags |= selected[i] && vr_item_count(pack->constants.items[pack->rules.items[i].tags]) > 0;
+  vr_grid grid = {.columns = has_tags ? 3 : 2};
+  for (size_t i = 0; i < pack->rules.count; i++) {
+    const vr_rule *rule = &pack->rules.items[i];
+    if (!selected[i]) continue;
+    vr_grid_text(&grid, vr_pack_text(pack, rule->name), VR_UNCUT);
+    if (has_tags) add_tags(&grid, pack->constants.items[rule->tags]);
+    vr_grid_text(&grid, vr_pack_text(pack, rule->title), VR_UNCUT);
+  }
+  vr_buffer_puts(out, "rules:\n");
+  vr_grid_finish(&grid, 2, out);
+}
+
+// A default may run over several lines of its source.
+static vr_text on_one_line(vr_arena *arena, const char *prefix, vr_text text) {
+  vr_buffer line = {0};
+  for (; text.len; prefix = " ") {
+    vr_buffer_puts(&line, prefix);
+    vr_buffer_add(&line, vr_text_trim(vr_take_line(&text)));
+  }
+  return vr_buffer_finish(&line, arena);
+}
+
+static void list_params(vr_buffer *out, const vr_pack *pack) {
+  enum { DEFAULT_LIMIT = 60 };
+  vr_grid grid = {.columns = 4};
+  for (size_t i = 0; i < pack->params.count; i++) {
+    const vr_param *param = &pack->params.items[i];
+    if (param->use == VR_PARAM_BUILT_IN) continue;
+    vr_text fallback = on_one_line(&grid.arena, "= ", vr_pack_text(pack, param->fallback));
+    vr_grid_text(&grid, vr_pack_text(pack, param->name), VR_UNCUT);
+    vr_grid_text(&grid, vr_text_from(param->kind == VR_ANY ? "any" : vr_kind_name(param->kind)), VR_UNCUT);
+    vr_grid_text(&grid, param->use == VR_PARAM_REQUIRED ? VR_TEXT_OF("(required)") : fallback, DEFAULT_LIMIT);
+    vr_grid_text(&grid, on_one_line(&grid.arena, "", vr_pack_text(pack, param->about)), VR_UNCUT);
+  }
+  if (grid.cells.count) vr_buffer_puts(out, "parameters:\n");
+  vr_grid_finish(&grid, 2, out);
+}
+
+void vr_describe_pack(vr_buffer *out, const vr_pack *pack, const bool *selected) {
+  list_rules(out, pack, selected);
+  list_params(out, pack);
+}

@@ -1,0 +1,118 @@
+// Shows a run's formats, files, tables and most frequent names.
+#include "runtime/readers/reader.h"
+#include "runtime/reports/describe.h"
+#include "runtime/reports/layout.h"
+
+enum { TOP_NAMES = 5, NAME_LIMIT = 90, FILES_SHOWN = 20 };
+
+// Files are grouped by their trace format; VR_FORMAT_NONE holds logs and the like.
+enum { UNKNOWN_GROUP = VR_FORMAT_COUNT };
+
+static unsigned group_of(const vr_input *input) {
+  if (input->reader) return input->reader->format;
+  return input->is_log ? VR_FORMAT_NONE : UNKNOWN_GROUP;
+}
+
+static size_t count_files(const vr_run *run, unsigned group) {
+  size_t count = 0;
+  for (size_t i = 0; i < run->inputs.count; i++)
+    count += group_of(&run->inputs.items[i]) == group;
+  return count;
+}
+
+static void write_files(vr_buffer *out, const vr_run *run, unsigned group) {
+  size_t count = 0;
+  for (size_t i = 0; i < run->inputs.count; i++) {
+    const vr_input *input = &run->inputs.items[i];
+    if (group_of(input) != group || count++ >= FILES_SHOWN) continue;
+    vr_show_lines(out, 2, vr_text_from(input->shown));
+  }
+  if (count > FILES_SHOWN) vr_buffer_printf(out, "  ... and %zu more\n", count - FILES_SHOWN);
+}
+
+static void write_apis(vr_buffer *out, vr_value apis) {
+  for (size_t i = 0; i < vr_item_count(apis); i++) {
+    vr_buffer_puts(out, i ? ", " : "    apis: ");
+    vr_show_value(out, apis.items[i], VR_PRINT_PLAIN);
+  }
+  if (vr_item_count(apis)) vr_buffer_putc(out, '\n');
+}
+
+static void write_fields_not_carried(vr_buffer *out, const vr_table_summary *summary) {
+  vr_fields lacking = vr_table_about(summary->table)->fields & ~summary->carried;
+  const char *before = "    not carried: ";
+  for (vr_field field = 0; field < VR_FIELD_COUNT; field++) {
+    if (!(lacking & VR_FIELD_BIT(field))) continue;
+    vr_buffer_printf(out, "%s%s", before, vr_field_name(field));
+    before = ", ";
+  }
+  if (lacking) vr_buffer_putc(out, '\n');
+}
+
+static void write_names(vr_buffer *out, const vr_table_summary *summary) {
+  vr_grid grid = {.columns = 2};
+  for (size_t i = 0; i < summary->name_count && i < TOP_NAMES; i++) {
+    vr_grid_value(&grid, vr_integer(VR_INT, summary->names[i].rows), VR_PRINT_PLAIN, VR_UNCUT);
+    vr_grid_value(&grid, vr_string(summary->names[i].name), VR_PRINT_PLAIN, NAME_LIMIT);
+  }
+  vr_grid_finish(&grid, 4, out);
+  if (summary->name_count <= TOP_NAMES) return;
+  vr_buffer_puts(out, "    ... and ");
+  vr_show_count(out, summary->name_count - TOP_NAMES, "more name\n", "more names\n");
+}
+
+static void write_table(vr_buffer *out, const vr_table_summary *summary) {
+  vr_buffer_printf(out, "  %s: ", vr_table_about(summary->table)->name);
+  vr_show_count(out, summary->rows, "row\n", "rows\n");
+  write_apis(out, summary->apis);
+  if (summary->rows) write_fields_not_carried(out, summary);
+  write_names(out, summary);
+}
+
+// `files` would only repeat the lists of files.
+static bool belongs(const vr_table_summary *summary, vr_format format) {
+  return summary->format == format && summary->table != VR_T_FILES;
+}
+
+static void write_unrecorded(vr_buffer *out, vr_format format, const vr_table_summary *summaries,
+                             size_t count) {
+  bool any = false;
+  for (size_t i = 0; i < count; i++) {
+    if (!belongs(&summaries[i], format) || summaries[i].recorded) continue;
+    vr_buffer_printf(out, "%s%s", any ? ", " : "  not recorded: ", vr_table_about(summaries[i].table)->name);
+    any = true;
+  }
+  if (any) vr_buffer_putc(out, '\n');
+}
+
+static void write_format(vr_buffer *out, const vr_run *run, vr_format format,
+                         const vr_table_summary *summaries, size_t count) {
+  size_t files = count_files(run, format), processes = 0;
+  if (files == 0) return;
+  for (size_t i = 0; i < count; i++)
+    if (belongs(&summaries[i], format) && summaries[i].processes > processes)
+      processes = summaries[i].processes;
+  bool is_trace = format != VR_FORMAT_NONE;
+  vr_buffer_printf(out, "%s: ", is_trace ? vr_format_name(format) : "logs and results");
+  vr_show_count(out, files, "file", "files");
+  if (is_trace) {
+    vr_buffer_puts(out, ", ");
+    vr_show_count(out, processes, "process", "processes");
+  }
+  vr_buffer_putc(out, '\n');
+  write_files(out, run, format);
+  for (size_t i = 0; i < count; i++)
+    if (belongs(&summaries[i], format) && summaries[i].recorded) write_table(out, &summaries[i]);
+  if (is_trace) write_unrecorded(out, format, summaries, count);
+}
+
+void vr_describe_run(vr_buffer *out, const vr_run *run, const vr_table_summary *summaries, size_t count) {
+  for (vr_format format = VR_FORMAT_NONE + 1; format < VR_FORMAT_COUNT; format++)
+    write_format(out, run, format, summaries, count);
+  write_format(out, run, VR_FORMAT_NONE, summaries, count);
+  size_t unknown = count_files(run, UNKNOWN_GROUP);
+  if (unknown == 0) return;
+  vr_buffer_puts(out, "of no known format: ");
+  vr_show_count(out, unknown, "file\n", "files\n");
+  write_files(out, run, UNKNOWN_GROUP);
+}

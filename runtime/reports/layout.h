@@ -1,0 +1,34 @@
+// Laying out untrusted text for a terminal or a CI log.
+#ifndef VR_REPORTS_LAYOUT_H
+#define VR_REPORTS_LAYOUT_H
+
+#include "common/print.h"
+
+// Adds the text with its control characters spelt out. CI systems obey a line whose first word begins with
+// `::`, so there it gets a backslash first.
+void vr_show_text(vr_buffer *out, vr_text text);
+void vr_show_value(vr_buffer *out, vr_value value, vr_print_style style);
+// Takes the first line off `rest`, and returns it without its line break.
+vr_text vr_take_line(vr_text *rest);
+// Adds each line of the text after `indent` spaces.
+void vr_show_lines(vr_buffer *out, size_t indent, vr_text text);
+// Adds "1 file" or "2 files".
+void vr_show_count(vr_buffer *out, uint64_t count, const char *one, const char *many);
+
+// A table, filled row by row. Set `columns`, and leave the rest zero.
+typedef struct {
+  size_t columns;
+  vr_arena arena;
+  VR_ARRAY(vr_text) cells;
+} vr_grid;
+
+#define VR_UNCUT SIZE_MAX
+
+// A cell is cut after `limit` characters.
+void vr_grid_text(vr_grid *grid, vr_text text, size_t limit);
+// Text has no quotes, and an absent value says that it is absent.
+void vr_grid_value(vr_grid *grid, vr_value value, vr_print_style style, size_t limit);
+// Adds the rows with their columns aligned, and frees the grid.
+void vr_grid_finish(vr_grid *grid, size_t indent, vr_buffer *out);
+
+#endif

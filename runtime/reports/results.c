@@ -1,0 +1,64 @@
+// Counts verdicts, gathers a query's answers, and decides the exit code.
+#include "runtime/reports/results.h"
+
+#include "common/print.h"
+
+vr_tally vr_tally_of(const vr_report *report) {
+  vr_tally tally = {.worst = VR_VERDICT_SKIP};
+  for (size_t i = 0; i < report->outcomes.count; i++) {
+    vr_verdict verdict = report->outcomes.items[i].verdict;
+    tally.counts[verdict]++;
+    if (verdict > tally.worst) tally.worst = verdict;
+  }
+  return tally;
+}
+
+static vr_exit_code exit_code_of_answers(const vr_report *report) {
+  vr_answers answers = vr_answers_of(report);
+  vr_exit_code code = VR_EXIT_OK;
+  for (size_t i = 0; i < answers.count; i++)
+    if (vr_is_absent(answers.items[i].value)) code = VR_EXIT_FAILED;
+  free(answers.items);
+  return code;
+}
+
+vr_exit_code vr_results_exit_code(const vr_results *results) {
+  if (results->kind == VR_RESULTS_ERROR) return VR_EXIT_NO_VERDICT;
+  if (results->kind == VR_RESULTS_ANSWERS) return exit_code_of_answers(results->report);
+  vr_verdict worst = vr_tally_of(results->report).worst;
+  if (worst >= VR_VERDICT_UNCHECKED) return VR_EXIT_FAILED;
+  return worst == VR_VERDICT_SKIP ? VR_EXIT_SKIPPED : VR_EXIT_OK;
+}
+
+static vr_text why_nothing_was_yielded(const vr_outcome *outcome) {
+  for (size_t i = 0; i < outcome->format_count; i++)
+    if (outcome->formats[i].reason.len) return outcome->formats[i].reason;
+  return outcome->finding_count ? outcome->findings[0].summary : VR_TEXT_OF("the query has no value");
+}
+
+vr_answers vr_answers_of(const vr_report *report) {
+  vr_answers answers = {0};
+  for (size_t i = 0; i < report->outcomes.count; i++) {
+    const vr_outcome *outcome = &report->outcomes.items[i];
+    size_t count = vr_item_count(outcome->yielded);
+    for (size_t at = 0; at < count; at += 2) {
+      const vr_value *pair = &outcome->yielded.items[at];
+      VR_PUSH(answers, (vr_answer){outcome->run, vr_text_of(pair[0]), pair[1]});
+    }
+    if (count == 0) {
+      vr_value value = vr_textual(VR_UNCHECKED, why_nothing_was_yielded(outcome));
+      VR_PUSH(answers, (vr_answer){.run = outcome->run, .value = value});
+    }
+  }
+  return answers;
+}
+
+bool vr_answers_agree(const vr_answers *answers, size_t run_count) {
+  for (size_t i = 1; i < answers->count; i++)
+    if (vr_value_order(answers->items[0].value, answers->items[i].value) != 0) return false;
+  return run_count <= 1;
+}
+
+void vr_explain_absence(vr_buffer *out, vr_value value) {
+  vr_print(out, value, VR_PRINT_BRIEF);
+}

@@ -1,0 +1,51 @@
+// What one command came to, and what follows from it for every kind of report.
+#ifndef VR_REPORTS_RESULTS_H
+#define VR_REPORTS_RESULTS_H
+
+#include "runtime/reports/report.h"
+
+typedef enum {
+  VR_EXIT_OK = 0,
+  VR_EXIT_FAILED = 1,
+  VR_EXIT_NO_VERDICT = 2,
+  VR_EXIT_SKIPPED = 77,
+} vr_exit_code;
+
+typedef enum {
+  VR_RESULTS_VERDICTS, // rules were checked
+  VR_RESULTS_ANSWERS,  // a query was asked
+  VR_RESULTS_ERROR,    // there is no verdict
+  VR_RESULTS_KIND_COUNT
+} vr_results_kind;
+
+typedef struct {
+  vr_results_kind kind;
+  const vr_report *report; // unless it is an error
+  size_t run_count;
+  vr_text error; // perhaps on several lines
+} vr_results;
+
+typedef struct {
+  size_t counts[VR_VERDICT_COUNT];
+  vr_verdict worst;
+} vr_tally;
+
+vr_tally vr_tally_of(const vr_report *report);
+vr_exit_code vr_results_exit_code(const vr_results *results);
+
+// A query's value on one run, in one format. It may be absent.
+typedef struct {
+  vr_text run, format;
+  vr_value value;
+} vr_answer;
+
+typedef VR_ARRAY(vr_answer) vr_answers;
+
+// Every outcome gives at least one. The caller frees the items.
+vr_answers vr_answers_of(const vr_report *report);
+// Whether they come from one run, and all its formats give the same.
+bool vr_answers_agree(const vr_answers *answers, size_t run_count);
+// Adds why an absent value is absent.
+void vr_explain_absence(vr_buffer *out, vr_value value);
+
+#endif

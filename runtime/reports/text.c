@@ -1,0 +1,225 @@
+// The text report of a check.
+#include "runtime/reports/kinds.h"
+#include "runtime/reports/layout.h"
+
+enum { CELL_LIMIT = 60, LONE_CELL_LIMIT = 160, SOURCE_LINES = 8 };
+
+#define RUN_MARK "== "
+#define ERROR_MARK "NO VERDICT"
+
+static const struct {
+  const char *word, *colour;
+} styles[VR_VERDICT_COUNT] = {
+    [VR_VERDICT_SKIP] = {"SKIP", "36"},
+    [VR_VERDICT_PASS] = {"PASS", "32"},
+    [VR_VERDICT_WAIVED] = {"WAIVED", "36"},
+    [VR_VERDICT_WARN] = {"WARN", "1;33"},
+    [VR_VERDICT_UNCHECKED] = {"UNCHECKED", "1;31"},
+    [VR_VERDICT_FAIL] = {"FAIL", "1;31"},
+};
+
+typedef uint32_t format_set;
+
+static format_set only(vr_format format) {
+  return 1U << (unsigned)format;
+}
+
+static format_set formats_with(const vr_outcome *outcome, vr_verdict verdict) {
+  format_set set = 0;
+  for (size_t i = 0; i < outcome->format_count; i++)
+    if (outcome->formats[i].verdict == verdict) set |= only(outcome->formats[i].format);
+  return set;
+}
+
+static void write_formats(vr_buffer *out, const char *before, format_set set, const char *after) {
+  set &= ~only(VR_FORMAT_NONE);
+  if (!set) return;
+  for (vr_format format = 0; format < VR_FORMAT_COUNT; format++) {
+    if (!(set & only(format))) continue;
+    vr_buffer_printf(out, "%s%s", before, vr_format_name(format));
+    before = ", ";
+  }
+  vr_buffer_puts(out, after);
+}
+
+static void write_heading(vr_buffer *out, const vr_outcome *outcome, vr_verdict verdict, format_set set,
+                          bool colour) {
+  if (colour)
+    vr_buffer_printf(out, "\033[%sm%s\033[0m ", styles[verdict].colour, styles[verdict].word);
+  else
+    vr_buffer_printf(out, "%s ", styles[verdict].word);
+  vr_show_text(out, outcome->name);
+  write_formats(out, " [", set, "]");
+  if (outcome->title.len) vr_buffer_puts(out, "  ");
+  vr_show_text(out, outcome->title);
+  vr_buffer_putc(out, '\n');
+}
+
+static void write_source(vr_buffer *out, const vr_finding *finding) {
+  vr_text rest = finding->source;
+  vr_buffer_puts(out, "  ");
+  vr_show_text(out, finding->location.file);
+  vr_buffer_printf(out, ":%u  ", finding->location.line);
+  vr_show_text(out, vr_text_trim(vr_take_line(&rest)));
+  vr_buffer_putc(out, '\n');
+  for (size_t line = 1; rest.len && line < SOURCE_LINES; line++)
+    vr_show_lines(out, 6, vr_text_trim(vr_take_line(&rest)));
+  if (rest.len) vr_buffer_puts(out, "      ...\n");
+}
+
+static void write_values(vr_buffer *out, vr_value values) {
+  for (size_t i = 0; i < vr_item_count(values); i += 2) {
+    if (i) vr_buffer_puts(out, ", ");
+    vr_show_text(out, vr_text_of(values.items[i]));
+    vr_buffer_puts(out, " = ");
+    vr_show_value(out, values.items[i + 1], VR_PRINT_BRIEF);
+  }
+}
+
+static void write_summary(vr_buffer *out, const vr_finding *finding) {
+  vr_text rest = finding->summary;
+  vr_text first = vr_take_line(&rest);
+  bool has_values = vr_item_count(finding->values) > 0;
+  if (!first.len && !has_values) return;
+  vr_buffer_puts(out, "  ");
+  vr_show_text(out, first);
+  if (has_values && first.len) vr_buffer_puts(out, " (");
+  write_values(out, finding->values);
+  if (has_values && first.len) vr_buffer_putc(out, ')');
+  vr_buffer_puts(out, finding->witness_count && !rest.len ? ":\n" : "\n");
+  vr_show_lines(out, 2, rest);
+}
+
+static void write_witnesses(vr_buffer *out, const vr_finding *finding) {
+  size_t cells = vr_item_count(finding->headings);
+  size_t limit = cells == 1 ? LONE_CELL_LIMIT : CELL_LIMIT;
+  vr_grid grid = {.columns = cells + 1};
+  for (size_t i = 0; i < cells; i++)
+    vr_grid_value(&grid, finding->headings.items[i], VR_PRINT_BRIEF, limit);
+  vr_grid_text(&grid, VR_TEXT_OF("where"), VR_UNCUT);
+  for (size_t row = 0; row < finding->witness_count; row++) {
+    const vr_witness *witness = &finding->witnesses[row];
+    for (size_t i = 0; i < cells; i++) {
+      vr_value cell = i < vr_item_count(witness->cells) ? witness->cells.items[i] : vr_missing();
+      vr_grid_value(&grid, cell, VR_PRINT_BRIEF, limit);
+    }
+    vr_text where = vr_text_format(&grid.arena, "%.*s%s%.*s", VR_SHOW(witness->file),
+                                   witness->record.len ? ", " : "", VR_SHOW(witness->record));
+    vr_grid_text(&grid, where, VR_UNCUT);
+  }
+  vr_grid_finish(&grid, 4, out);
+  if (finding->offenders > finding->witness_count)
+    vr_buffer_printf(out, "    ... and %llu more\n",
+                     (unsigned long long)(finding->offenders - finding->witness_count));
+}
+
+static void write_finding(vr_buffer *out, const vr_finding *finding) {
+  write_source(out, finding);
+  if (finding->turn.len) {
+    vr_buffer_puts(out, "  for ");
+    vr_show_lines(out, 0, finding->turn);
+  }
+  vr_show_lines(out, 2, finding->message);
+  write_summary(out, finding);
+  if (finding->witness_count) write_witnesses(out, finding);
+  if (finding->more_turns) {
+    vr_buffer_puts(out, "  ... and for ");
+    vr_show_count(out, finding->more_turns, "more turn", "more turns");
+    vr_buffer_puts(out, " of the loop\n");
+  }
+}
+
+static void write_left_out(vr_buffer *out, const vr_finding *finding) {
+  write_source(out, finding);
+  vr_buffer_puts(out, "  left out");
+  write_formats(out, " for ", only(finding->format), "");
+  if (finding->summary.len) vr_buffer_puts(out, ": ");
+  vr_show_text(out, finding->summary);
+  vr_buffer_putc(out, '\n');
+}
+
+// A rule that does not hold gets a heading for each format in which it does not.
+static void write_broken(vr_buffer *out, const vr_outcome *outcome, bool colour) {
+  for (size_t i = 0; i < outcome->format_count; i++) {
+    const vr_format_verdict *in = &outcome->formats[i];
+    if (in->verdict <= VR_VERDICT_PASS) continue;
+    write_heading(out, outcome, in->verdict, only(in->format), colour);
+    vr_show_lines(out, 2, in->reason);
+    for (size_t at = 0; at < outcome->finding_count; at++) {
+      const vr_finding *finding = &outcome->findings[at];
+      if (finding->verdict == VR_VERDICT_SKIP) continue;
+      if (finding->format == in->format || finding->format == VR_FORMAT_NONE) write_finding(out, finding);
+    }
+  }
+  write_formats(out, "  it passes in ", formats_with(outcome, VR_VERDICT_PASS), "\n");
+}
+
+// Says each distinct reason once, with its formats unless it is the whole rule's.
+static void write_skips(vr_buffer *out, const vr_outcome *outcome) {
+  format_set skipped = formats_with(outcome, VR_VERDICT_SKIP), told = 0;
+  for (size_t i = 0; i < outcome->format_count; i++) {
+    const vr_format_verdict *in = &outcome->formats[i];
+    if (!(skipped & ~told & only(in->format)) || !in->reason.len) continue;
+    format_set same = 0;
+    for (size_t j = i; j < outcome->format_count; j++)
+      if (vr_text_equal(outcome->formats[j].reason, in->reason))
+        same |= skipped & only(outcome->formats[j].format);
+    told |= same;
+    vr_buffer_puts(out, "  ");
+    if (outcome->verdict != VR_VERDICT_SKIP || same != skipped)
+      write_formats(out, "skipped for ", same, ": ");
+    vr_show_lines(out, 0, in->reason);
+  }
+}
+
+static void write_outcome(vr_buffer *out, const vr_outcome *outcome, bool colour) {
+  if (outcome->verdict > VR_VERDICT_PASS)
+    write_broken(out, outcome, colour);
+  else
+    write_heading(out, outcome, outcome->verdict, formats_with(outcome, outcome->verdict), colour);
+  write_skips(out, outcome);
+  for (size_t i = 0; i < outcome->finding_count; i++)
+    if (outcome->findings[i].verdict == VR_VERDICT_SKIP) write_left_out(out, &outcome->findings[i]);
+}
+
+static void write_totals(vr_buffer *out, const vr_report *report) {
+  vr_tally tally = vr_tally_of(report);
+  size_t warned = tally.counts[VR_VERDICT_WARN], waived = tally.counts[VR_VERDICT_WAIVED];
+  if (warned) vr_buffer_printf(out, "%zu warned%s", warned, waived ? ", " : "\n");
+  if (waived) vr_buffer_printf(out, "%zu waived\n", waived);
+  vr_buffer_printf(out, "%zu passed, %zu failed", tally.counts[VR_VERDICT_PASS],
+                   tally.counts[VR_VERDICT_FAIL] + tally.counts[VR_VERDICT_UNCHECKED]);
+  if (tally.counts[VR_VERDICT_SKIP]) vr_buffer_printf(out, ", %zu skipped", tally.counts[VR_VERDICT_SKIP]);
+  vr_buffer_putc(out, '\n');
+}
+
+void vr_write_text_verdicts(vr_buffer *out, const vr_results *results, bool colour) {
+  const vr_outcome *outcomes = results->report->outcomes.items;
+  for (size_t i = 0; i < results->report->outcomes.count; i++) {
+    if (results->run_count > 1 && (i == 0 || !vr_text_equal(outcomes[i].run, outcomes[i - 1].run))) {
+      vr_buffer_puts(out, RUN_MARK);
+      vr_show_text(out, outcomes[i].run);
+      vr_buffer_putc(out, '\n');
+    }
+    write_outcome(out, &outcomes[i], colour);
+  }
+  write_totals(out, results->report);
+}
+
+void vr_write_text_error(vr_buffer *out, const vr_results *results, bool colour) {
+  (void)colour;
+  vr_buffer_puts(out, ERROR_MARK "\n");
+  vr_show_lines(out, 2, results->error);
+}
+
+bool vr_is_text_report(vr_text head) {
+  if (vr_text_starts(head, ERROR_MARK "\n")) return true;
+  // Any log might begin with a verdict's word, so the totals must end it too.
+  vr_text first = vr_take_line(&head), last = first;
+  while (head.len)
+    last = vr_take_line(&head);
+  if (!vr_text_contains(last, " passed, ") || !vr_text_contains(last, " failed")) return false;
+  for (vr_verdict verdict = 0; verdict < VR_VERDICT_COUNT; verdict++)
+    if (vr_text_starts(first, styles[verdict].word)) return true;
+  return vr_text_starts(first, RUN_MARK);
+}
