@@ -1,1 +1,1 @@
-vrule_folder_library(PkgConfig::PCRE2 m)
+vrule_folder_library(PkgConfig::PCRE2 PkgConfig::ZLIB m)

@@ -7,6 +7,7 @@
 // Types are letters: b bool, i int, f float, d duration, n any number, t text, r regex, l list, g ranges,
 // * any. As a result, = is the type of the first argument and s is a list of texts. Rules cannot call a name
 // that begins with a space: the compiler builds other constructs from those.
+// clang-format off
 #define VR_FUNCTIONS(X) \
   X(len, "len", "*", 'i') \
   X(abs, "abs", "n", '=') \
@@ -29,18 +30,20 @@
   X(busy, " busy", "g", 'd') \
   X(overlap, " overlap", "gg", 'd') \
   X(max_gap, " max_gap", "g", 'd')
+// clang-format on
 
 typedef enum {
 #define X(id, name, arguments, result) VR_FN_##id,
   VR_FUNCTIONS(X)
 #undef X
-  VR_FUNCTION_COUNT
+      VR_FUNCTION_COUNT
 } vr_function;
 
 // X(id, name, input, has a parameter)
 //
 // The input is what a query feeds it for each row: NOTHING, the VALUE of its program, or the row's INTERVAL.
 // FOLD takes only the aggregates of values, and COUNT.
+// clang-format off
 #define VR_AGGREGATES(X) \
   X(COUNT, "count", NOTHING, false) \
   X(SUM, "sum", VALUE, false) \
@@ -63,12 +66,13 @@ typedef enum {
   X(CUT, "cut", NOTHING, true)             /* where each process's first n rows end, for DROP and TAKE */ \
   X(WITNESSES, "witnesses", NOTHING, false) /* a count that keeps the first rows, for SOME and NO */ \
   X(OFFENDERS, "offenders", VALUE, false)   /* the same, of rows whose value is not true, for EVERY */
+// clang-format on
 
 typedef enum {
 #define X(id, name, input, parameter) VR_AGG_##id,
   VR_AGGREGATES(X)
 #undef X
-  VR_AGGREGATE_COUNT
+      VR_AGGREGATE_COUNT
 } vr_aggregate;
 
 #include <stdbool.h>

@@ -5,6 +5,7 @@
 #include "common/value.h"
 
 // Trace formats. Logs, test results, benchmarks and profiles belong to none.
+// clang-format off
 #define VR_FORMATS(X) \
   X(ROCPD, "rocpd") \
   X(ROCPROF_JSON, "rocprof_json") \
@@ -12,16 +13,18 @@
   X(PERFETTO, "perfetto") \
   X(CHROME, "chrome") \
   X(NSYS, "nsys")
+// clang-format on
 
 typedef enum {
   VR_FORMAT_NONE,
 #define X(id, name) VR_FORMAT_##id,
   VR_FORMATS(X)
 #undef X
-  VR_FORMAT_COUNT
+      VR_FORMAT_COUNT
 } vr_format;
 
 // A field has one number in every table that has it. Rules cannot name those that begin with a space.
+// clang-format off
 #define VR_FIELDS(X) \
   X(FILE, "file", TEXT) X(PROCESS, "process", INT) X(RANK, "rank", INT) X(NAME, "name", TEXT) \
   X(CATEGORY, "category", TEXT) X(START, "start", DURATION) X(END, "end", DURATION) \
@@ -43,12 +46,13 @@ typedef enum {
   X(CPU_TIME, "cpu_time", DURATION) X(ERROR, "error", TEXT) \
   X(ISSUED, " issued", DURATION) /* when a GPU row was launched; any other row's start */ \
   X(GAP, " gap", DURATION)       /* the language's `gap` */
+// clang-format on
 
 typedef enum {
 #define X(id, name, kind) VR_F_##id,
   VR_FIELDS(X)
 #undef X
-  VR_FIELD_COUNT
+      VR_FIELD_COUNT
 } vr_field;
 
 typedef __uint128_t vr_fields;

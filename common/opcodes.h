@@ -27,6 +27,7 @@ typedef enum {
 // Pops and pushes have a letter for each value, deepest first: b bool, n number, t text, r regex, l list,
 // * any. A value of type * may stand for any other, since the VM looks at tags all the same. Pops of "#" are
 // as many values as the COUNT operand says, and of "?" as many as the query captures. Jumps go forward.
+// clang-format off
 #define VR_OPCODES(X) \
   X(CONST, CONSTANT, NONE, "", "*", VR_ANYWHERE) \
   X(STATIC, STATIC, NONE, "", "*", VR_ANYWHERE) \
@@ -104,12 +105,48 @@ typedef enum {
   X(SKIP, CHECK, NONE, "b", "", VR_ROLE_BLOCK) \
   /* Hands a value to `vrun query`. */ \
   X(YIELD, CHECK, NONE, "*", "", VR_ROLE_BLOCK)
+// clang-format on
 
 typedef enum {
 #define X(name, a, b, pops, pushes, roles) VR_OP_##name,
   VR_OPCODES(X)
 #undef X
-  VR_OPCODE_COUNT
+      VR_OPCODE_COUNT
 } vr_opcode;
+
+typedef enum {
+  VR_OPERAND_NONE,
+  VR_OPERAND_CONSTANT,
+  VR_OPERAND_TEXT, // a text constant
+  VR_OPERAND_STATIC,
+  VR_OPERAND_PARAM,
+  VR_OPERAND_PROGRAM,
+  VR_OPERAND_QUERY,
+  VR_OPERAND_CHECK,
+  VR_OPERAND_LOCAL,
+  VR_OPERAND_CAPTURE,
+  VR_OPERAND_FIELD,
+  VR_OPERAND_SIDE,
+  VR_OPERAND_COUNT,
+  VR_OPERAND_FLAG,
+  VR_OPERAND_OPTIONS, // of a regex
+  VR_OPERAND_TARGET,
+  VR_OPERAND_SKIP, // a target, reached with one more value on the stack
+  VR_OPERAND_FUNCTION,
+  VR_OPERAND_AGGREGATE,
+  VR_OPERAND_KIND,
+  VR_OPERAND_MODE, // vr_empty_mode
+  VR_OPERAND_TABLE,
+  VR_OPERAND_FORMAT,
+} vr_operand;
+
+typedef struct {
+  const char *name;
+  vr_operand a, b;
+  const char *pops, *pushes;
+  unsigned roles;
+} vr_opcode_info;
+
+const vr_opcode_info *vr_opcode_about(vr_opcode op);
 
 #endif
