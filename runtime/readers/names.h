@@ -1,19 +1,52 @@
-// What a file's name says about it. Each function takes a path, and looks at its last part.
+// The run's table of names. Each distinct name is stored once and numbered, so that a predicate on a name can
+// remember its answer.
 #ifndef VR_READERS_NAMES_H
 #define VR_READERS_NAMES_H
 
-#include "runtime/readers/reader.h"
+#include "common/map.h"
+#include "common/value.h"
 
-vr_text vr_base_name(const char *path);
-// The name less the endings that compressors and archivers add: `a.db` for `out/a.db.tar.xz`.
-vr_text vr_inner_name(const char *path);
+#include <pthread.h>
 
-bool vr_named_as_log(const char *path);
-// One of the files that SQLite keeps beside a database.
-bool vr_named_as_side_file(const char *path);
-// A library, source or settings file, which nobody would take for a trace or a log.
-bool vr_named_as_no_output(const char *path);
-// The first reader that expects a file of this name to be its own, or NULL.
-const vr_reader *vr_promised_reader(const char *path);
+typedef struct {
+  pthread_mutex_t lock;
+  vr_arena arena;
+  vr_map map;
+} vr_names;
+
+// One thread's view of the table, which spares it the lock for the names that it has met.
+typedef struct {
+  vr_names *shared;
+  vr_map known;
+  bool is_full;
+} vr_name_cache;
+
+// The text that an interned value points to.
+typedef struct {
+  uint32_t len, id;
+  char bytes[];
+} vr_name;
+
+void vr_names_init(vr_names *names);
+void vr_names_free(vr_names *names);
+
+// Missing if the name is new and either the table is full or the name is not valid UTF-8.
+vr_value vr_intern(vr_name_cache *cache, vr_text text);
+
+// Numbers are dense, from 0.
+static inline uint32_t vr_name_id(vr_value interned) {
+  return ((const vr_name *)(const void *)(interned.s - offsetof(vr_name, bytes)))->id;
+}
+
+// What a predicate said of each name. All zeroes is an empty memo.
+typedef VR_ARRAY(uint8_t) vr_name_memo;
+enum { VR_MEMO_UNKNOWN, VR_MEMO_FALSE, VR_MEMO_TRUE };
+
+// The place for this name's answer, or NULL if the value is not interned.
+static inline uint8_t *vr_memo_slot(vr_name_memo *memo, vr_value name) {
+  if (!(name.flags & VR_INTERNED)) return NULL;
+  VR_RESERVE(*memo, (size_t)vr_name_id(name) + 1);
+  return &memo->items[vr_name_id(name)];
+}
 
 #endif

@@ -1,0 +1,45 @@
+// The side of a sink that its owner sees: the engine, or a test.
+#ifndef VR_READERS_SINK_OWNER_H
+#define VR_READERS_SINK_OWNER_H
+
+#include "runtime/readers/batch.h"
+#include "runtime/readers/facts.h"
+#include "runtime/readers/names.h"
+#include "runtime/readers/reader.h"
+
+// What is wanted of every table. All zeroes wants nothing.
+typedef struct {
+  vr_request requests[VR_TABLE_COUNT];
+  vr_layout layouts[VR_TABLE_COUNT];
+} vr_wants;
+
+// Wants the rows of a table, or of each table of a union, with these fields as well.
+void vr_wants_add(vr_wants *wants, vr_table table, const vr_columns *columns);
+void vr_wants_free(vr_wants *wants);
+
+// How the run knows one of a file's processes.
+typedef struct {
+  uint32_t process;
+  int64_t rank;
+  bool is_repeat; // another file supplies it
+} vr_process_number;
+
+typedef struct {
+  const vr_wants *wants;
+  vr_name_cache *names;
+  vr_facts *facts;
+  vr_take_batch *take;
+  void *context;
+  uint32_t file;
+  vr_text file_name;
+  const vr_process *surveyed; // with `numbers`, one for each process; with none, there is just process 0
+  const vr_process_number *numbers;
+  size_t process_count;
+  bool thorough;
+} vr_sink_setup;
+
+vr_sink *vr_sink_open(const vr_sink_setup *setup);
+// Hands on the last rows.
+void vr_sink_close(vr_sink *sink);
+
+#endif
