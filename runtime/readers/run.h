@@ -12,6 +12,8 @@ typedef struct {
   uint64_t size;
   const char *off_limits;         // if set, why it is only listed and cannot be opened; `path` is then empty
   const struct vr_reader *reader; // NULL if it is of no known format
+  const char *unknown;            // then perhaps a sentence on what it is instead
+  bool is_alias;                  // a link to another file of the run, whose records are read under that name
   bool is_log;                    // its lines are in `log`
   bool is_output;                 // they are in `output` too
   bool is_listed;                 // it is in `files`, as a --log file is not
