@@ -8,4 +8,7 @@
 // False if the pack has a flaw. The error names the first one, and the entry that has it.
 bool vr_pack_verify(const vr_pack *pack, vr_error *error);
 
+// How many values an instruction with sound operands pops.
+size_t vr_pop_count(const vr_pack *pack, vr_instruction instruction);
+
 #endif

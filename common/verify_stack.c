@@ -26,7 +26,7 @@ static bool compatible(char a, char b) {
   return a == b || a == '*' || b == '*';
 }
 
-static size_t pop_count(const vr_pack *pack, vr_instruction in) {
+size_t vr_pop_count(const vr_pack *pack, vr_instruction in) {
   const char *pops = vr_opcode_about(in.op)->pops;
   if (*pops == '#') return in.a;
   return *pops == '?' ? vr_query_capture_count(pack, &pack->queries.items[in.a]) : strlen(pops);
@@ -56,7 +56,7 @@ static bool push(vr_verifier *v, stack *now, char type) {
 
 static bool step(vr_verifier *v, stack *now, vr_instruction in) {
   const vr_opcode_info *info = vr_opcode_about(in.op);
-  size_t count = pop_count(v->pack, in);
+  size_t count = vr_pop_count(v->pack, in);
   if (!VR_REQUIRE(v, count <= now->depth, "%s pops more than the stack holds", info->name)) return false;
   now->depth -= count;
   for (size_t i = 0; i < count; i++)

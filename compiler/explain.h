@@ -8,5 +8,7 @@
 void vr_explain_sql(vr_buffer *out, const vr_pack *pack);
 // The pack's rules, parameters, statics, queries and programs.
 void vr_explain_bytecode(vr_buffer *out, const vr_pack *pack);
+// Adds what a static is, in a word or two: its constant, its parameter, or else its number.
+void vr_explain_static(vr_buffer *out, const vr_pack *pack, uint32_t index);
 
 #endif
