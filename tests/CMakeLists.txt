@@ -14,3 +14,27 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE test_memory test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The helpers need only the standard library, so the system's Python is preferred to any other on PATH.
+find_program(VRULE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# Adds a test for each file that the patterns match, named after its path. Python runs `runner` on it.
+function(vrule_python_tests label runner)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  foreach(file ${files})
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${file})
+    add_test(NAME ${name} COMMAND ${VRULE_PYTHON} -B ${runner} ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES LABELS ${label} ENVIRONMENT
+      "VRULE_BIN=${PROJECT_BINARY_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}")
+  endforeach()
+endfunction()
+
+set(run_cases tests/run_cases.py --bin ${PROJECT_BINARY_DIR})
+vrule_python_tests(cases "${run_cases}" cases/*/*.case)
+vrule_python_tests(docs "${run_cases}" ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+vrule_python_tests(python "-m;unittest" python/test_*.py)
+
+# Real traces belong to others, so they live beside the repository, for those who have them.
+if(EXISTS ${PROJECT_SOURCE_DIR}/../shared/traces)
+  vrule_python_tests(shared "-m;unittest" shared/test_*.py)
+endif()

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What the scripts share: the packages that the project needs, and how it is built. Source it.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+BUILD_DIR=${BUILD_DIR:-build}
+JOBS=${JOBS:-$(nproc)}
+
+packages_for() {
+  case $1 in
+    build) echo gcc libc6-dev make cmake pkgconf flex bison libpcre2-dev libsqlite3-dev zlib1g-dev libzstd-dev \
+      libcjson-dev ;;
+    speed) echo libisal-dev ;;
+    test) echo libcmocka-dev python3 gzip zstd ;;
+    lint) echo git clang-format clang-tidy flake8 mypy shellcheck ;;
+  esac
+}
+
+apt_get() {
+  local as_root=()
+  [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q "$@"
+}
+
+# Installs what is missing of the named groups of packages. The build works without the group `speed`.
+install_packages() {
+  local group package needed=() optional=()
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here, so the build relies on what is installed; scripts/common.sh lists it." >&2
+    return
+  fi
+  for group in "$@"; do
+    for package in $(packages_for "$group"); do
+      [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] && continue
+      if [ "$group" = speed ]; then optional+=("$package"); else needed+=("$package"); fi
+    done
+  done
+  [ $((${#needed[@]} + ${#optional[@]})) -gt 0 ] || return 0
+  echo "Installing ${needed[*]} ${optional[*]}"
+  apt_get update || echo "The package lists could not all be updated; trying those at hand." >&2
+  [ ${#needed[@]} -eq 0 ] || apt_get install -y --no-install-recommends "${needed[@]}"
+  [ ${#optional[@]} -eq 0 ] || apt_get install -y --no-install-recommends "${optional[@]}" ||
+    echo "Going on without ${optional[*]}: gzip files will be read more slowly." >&2
+}
+
+# Builds everything in $BUILD_DIR. The arguments go to cmake.
+build() {
+  cmake -S . -B "$BUILD_DIR" "$@"
+  cmake --build "$BUILD_DIR" --parallel "$JOBS"
+}
