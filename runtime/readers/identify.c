@@ -3,7 +3,7 @@
 
 #include "runtime/readers/bytes.h"
 #include "runtime/readers/encoding.h"
-#include "runtime/readers/names.h"
+#include "runtime/readers/paths.h"
 
 enum { HEAD_SIZE = 64 << 10, PIECE_SIZE = 16 << 10 };
 

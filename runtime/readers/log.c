@@ -1,6 +1,6 @@
 // The tables that need no format: a log's lines, and the list of a run's files.
 #include "runtime/readers/lines.h"
-#include "runtime/readers/names.h"
+#include "runtime/readers/paths.h"
 #include "runtime/readers/sources.h"
 
 // Declares the table, and says whether its rows are wanted.

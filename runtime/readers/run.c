@@ -3,7 +3,7 @@
 
 #include "runtime/readers/bytes.h"
 #include "runtime/readers/identify.h"
-#include "runtime/readers/names.h"
+#include "runtime/readers/paths.h"
 #include "runtime/readers/walk.h"
 
 #include <sys/stat.h>

@@ -14,15 +14,21 @@ static void add_groups(vr_sink *sink, const vr_found *match) {
   }
 }
 
-static void emit(const vr_search *search, const vr_found *match) {
-  vr_sink *sink = search->sink;
-  vr_value *row = vr_sink_row(sink, VR_T_ROWS);
+// Both are fields of `log` and dynamic fields of the row, so that a query may ask for them either way.
+static void add_place(vr_sink *sink, vr_value *row, const vr_found *match) {
   row[VR_F_LINE] = vr_int(match->line);
+  row[VR_F_TEXT] = vr_sink_text(sink, match->context);
+  vr_sink_arg(sink, VR_TEXT_OF("line"), row[VR_F_LINE]);
+  vr_sink_arg(sink, VR_TEXT_OF("text"), row[VR_F_TEXT]);
+}
+
+static void emit(const vr_search *search, const vr_found *match) {
+  vr_value *row = vr_sink_row(search->sink, VR_T_ROWS);
   if (search->extract)
-    add_groups(sink, match);
+    add_groups(search->sink, match);
   else
-    row[VR_F_TEXT] = vr_sink_text(sink, match->context);
-  vr_sink_emit(sink, VR_T_ROWS, "line", match->line);
+    add_place(search->sink, row, match);
+  vr_sink_emit(search->sink, VR_T_ROWS, "line", match->line);
 }
 
 vr_read_status vr_search_log(const vr_input *input, const vr_search *searches, size_t count,

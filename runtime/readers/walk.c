@@ -6,7 +6,7 @@
 #include "runtime/readers/walk.h"
 
 #include "runtime/readers/bytes.h"
-#include "runtime/readers/names.h"
+#include "runtime/readers/paths.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
