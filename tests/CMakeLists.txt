@@ -38,3 +38,7 @@ vrule_python_tests(python "-m;unittest" python/test_*.py)
 if(EXISTS ${PROJECT_SOURCE_DIR}/../shared/traces)
   vrule_python_tests(shared "-m;unittest" shared/test_*.py)
 endif()
+
+add_executable(check_json tools/check_json.c)
+set_target_properties(check_json PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(check_json PRIVATE test_memory vrule_runtime)
