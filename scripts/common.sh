@@ -8,7 +8,7 @@ JOBS=${JOBS:-$(nproc)}
 
 packages_for() {
   case $1 in
-    build) echo gcc libc6-dev make cmake pkgconf flex bison libpcre2-dev libsqlite3-dev zlib1g-dev libzstd-dev \
+    build) echo gcc libc6-dev make cmake pkg-config flex bison libpcre2-dev libsqlite3-dev zlib1g-dev libzstd-dev \
       libcjson-dev ;;
     speed) echo libisal-dev ;;
     test) echo libcmocka-dev python3 gzip zstd ;;

@@ -155,7 +155,7 @@ def run_command(command: Command, directory: Path, env: dict[str, str], time_lim
         except subprocess.TimeoutExpired:
             os.killpg(shell.pid, signal.SIGKILL)
             raise CaseError(f"line {command.output_at}: still running after {time_limit:g} s") from None
-    lines = without_blank_end(output.decode("utf-8", "backslashreplace").split("\n"))
+    lines = keep_globs(command.lines, without_blank_end(output.decode(errors="backslashreplace").split("\n")))
     return lines + [f"[{shell.returncode}]"] if shell.returncode else lines
 
 
@@ -186,8 +186,7 @@ def run_case(case: Case, chosen: str, options: argparse.Namespace) -> list[tuple
             if isinstance(step, File):
                 write_file(step, chosen, directory)
             else:
-                actual = run_command(step, directory, env, options.time_limit)
-                results.append((step, keep_globs(step.lines, actual)))
+                results.append((step, run_command(step, directory, env, options.time_limit)))
     return results
 
 
