@@ -15,7 +15,6 @@ blocks with title="PATH" are files; the whole page runs in one directory, which 
 """
 import argparse
 import difflib
-import importlib
 import os
 import re
 import shutil
@@ -26,7 +25,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from synth import rows
+from synthesize import parse_options, synthesize
 
 ROOT = Path(__file__).resolve().parents[1]
 GLOB = " (glob)"
@@ -69,8 +68,7 @@ def without_blank_end(lines: list[str]) -> list[str]:
 def parse_file_header(header: str) -> File:
     path, _, how = header.partition(" as ")
     formats, *options = how.split() or [""]
-    pairs = (option.partition("=") for option in options)
-    return File(path.strip(), formats.split(",") if formats else [], {key: value for key, _, value in pairs})
+    return File(path.strip(), formats.split(",") if formats else [], parse_options(options))
 
 
 def add_line(steps: list[File | Command], line: str, number: int) -> None:
@@ -137,14 +135,12 @@ def formats_of(case: Case) -> list[str]:
 
 def write_file(file: File, chosen: str, directory: Path) -> None:
     path = directory / file.path
-    path.parent.mkdir(parents=True, exist_ok=True)
     text = "".join(line + "\n" for line in without_blank_end(file.lines))
-    if not file.formats:
+    if file.formats:
+        synthesize(text, chosen if len(file.formats) > 1 else file.formats[0], path, file.options)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
-        return
-    path.unlink(missing_ok=True)
-    writer = importlib.import_module("synth." + (chosen if len(file.formats) > 1 else file.formats[0]))
-    writer.write(rows.parse(text), path, **file.options)
 
 
 def run_command(command: Command, directory: Path, env: dict[str, str], time_limit: float) -> list[str]:
@@ -155,7 +151,8 @@ def run_command(command: Command, directory: Path, env: dict[str, str], time_lim
         except subprocess.TimeoutExpired:
             os.killpg(shell.pid, signal.SIGKILL)
             raise CaseError(f"line {command.output_at}: still running after {time_limit:g} s") from None
-    lines = keep_globs(command.lines, without_blank_end(output.decode(errors="backslashreplace").split("\n")))
+    printed = without_blank_end(output.decode(errors="backslashreplace").split("\n"))
+    lines = keep_globs(command.lines, printed)
     return lines + [f"[{shell.returncode}]"] if shell.returncode else lines
 
 

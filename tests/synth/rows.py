@@ -36,6 +36,10 @@ def _scalar(word: str) -> Any:
     return round(Fraction(number[1]) * UNITS[number[2]])
 
 
+def _unescape(escape: re.Match[str]) -> str:
+    return ESCAPES.get(escape[1]) or escape[1]
+
+
 def _row(text: str) -> Row:
     row: Row = {}
     at = 0
@@ -44,7 +48,7 @@ def _row(text: str) -> Row:
         if not pair:
             raise ValueError(f"expected key=value at {text[at:].strip()!r}")
         key, quoted, bare = pair.groups()
-        word = bare if quoted is None else re.sub(r"\\(.)", lambda m: ESCAPES.get(m[1], m[1]), quoted)
+        word = bare if quoted is None else re.sub(r"\\(.)", _unescape, quoted)
         if key.startswith("args."):
             row.setdefault("args", {})[key.removeprefix("args.")] = word
         else:
@@ -105,13 +109,13 @@ def _random_process(rng: random.Random, pid: int, rank: int) -> Process:
     for correlation, name in enumerate(names, 1):
         shared = {"tid": pid + rng.randrange(2), "correlation": correlation}
         args = {key: rng.choice(ARGUMENTS) for key in ("size", "flags") if rng.random() < 0.7}
-        call = {"api": "hip", "name": name, "args": args, **shared, **_interval(rng, 1000)}
+        call: Row = {"api": "hip", "name": name, "args": args, **shared, **_interval(rng, 1000)}
         tables["calls"].append(call)
         if name in launchers:
             table, make = launchers[name]
             tables[table].append({**make(rng), **shared, **_interval(rng, call["start"])})
     for correlation in range(len(names) + 1, len(names) + 1 + rng.randint(1, 4)):
-        marker = {"name": rng.choice(["step", "step", "load"]), "tid": pid, "correlation": correlation}
+        marker: Row = {"name": rng.choice(["step", "step", "load"]), "tid": pid, "correlation": correlation}
         tables["markers"].append({**marker, **_interval(rng, 1000)})
     for rows in tables.values():
         rng.shuffle(rows)
