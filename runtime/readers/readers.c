@@ -2,9 +2,11 @@
 #include "runtime/readers/reader.h"
 
 extern const vr_reader vr_log_reader;
+extern const vr_reader vr_rocprof_json_reader;
 
 const vr_reader *const *vr_readers(void) {
   static const vr_reader *const readers[] = {
+      &vr_rocprof_json_reader,
       &vr_log_reader,
       NULL,
   };

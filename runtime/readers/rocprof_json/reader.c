@@ -1,0 +1,184 @@
+// The reader of rocprofv3's JSON: its envelope, its processes, and the order in which their parts are read.
+#include "runtime/readers/reader.h"
+#include "runtime/readers/rocprof_json/trace.h"
+
+#include <inttypes.h>
+
+#define ROOT_KEY "rocprofiler-sdk-tool"
+
+// The tool's JSON library writes a statistic that has no value as a bare NaN.
+static const vr_json_options options = {.allow_nan = true};
+
+// Steps from process to process. The root key holds one, or an array of them.
+typedef struct {
+  vr_json *json;
+  bool in_array;
+  size_t count; // how many it has come to
+} envelope;
+
+static envelope open_envelope(const vr_input *input, vr_error *error) {
+  envelope file = {.json = vr_json_open(input, options, error)};
+  vr_json_enter_object(file.json);
+  return file;
+}
+
+static bool find_key(vr_json *json, const char *name) {
+  for (vr_text key; vr_json_next_key(json, &key); vr_json_skip(json))
+    if (vr_text_is(key, name)) return true;
+  return false;
+}
+
+// Leaves the scanner at the next process, which the caller reads or skips.
+static bool next_process(envelope *file) {
+  while (!file->in_array || !vr_json_next_item(file->json)) {
+    if (!find_key(file->json, ROOT_KEY)) {
+      if (file->count == 0) vr_json_fail(file->json, 0, "`" ROOT_KEY "` holds no process");
+      return false;
+    }
+    file->in_array = vr_json_peek(file->json) == VR_JSON_ARRAY;
+    if (!file->in_array) break;
+    vr_json_enter_array(file->json);
+  }
+  file->count++;
+  return true;
+}
+
+static bool recognise(const vr_input *input, const vr_head *head) {
+  if (!vr_text_contains(head->text, "\"" ROOT_KEY "\"")) return false;
+  vr_error ignored;
+  vr_json *json = vr_json_open_text(head->text, input->shown, options, &ignored);
+  vr_json_enter_object(json);
+  return vr_json_close(json, find_key(json, ROOT_KEY));
+}
+
+static bool promises(vr_text name) {
+  return vr_text_ends(name, "_results.json");
+}
+
+static vr_text key_of(vr_rp_metadata metadata, vr_arena *arena) {
+  // A pid alone does not tell processes apart, since it repeats across hosts and containers.
+  if (vr_is_absent(metadata.pid) || metadata.init_time == 0) return VR_TEXT_OF("");
+  return vr_text_format(arena, "%.*s %" PRId64 " %" PRIu64, VR_SHOW(metadata.hostname), metadata.pid.i,
+                        metadata.init_time);
+}
+
+// A quick survey stops at the first process's metadata, since files hardly ever hold a second.
+static bool survey(const vr_input *input, vr_survey *result, vr_error *error) {
+  envelope file = open_envelope(input, error);
+  while ((result->thorough || file.count == 0) && next_process(&file)) {
+    vr_process process = {.rank = -1};
+    vr_json_enter_object(file.json);
+    while (find_key(file.json, "metadata")) {
+      process.key = key_of(vr_rp_read_metadata(file.json, result->arena), result->arena);
+      if (!result->thorough) break;
+    }
+    VR_PUSH(result->processes, process);
+  }
+  if (file.count == 1) result->processes.items[result->processes.count - 1].rank = vr_rank_in_path(input);
+  return vr_json_close(file.json, !file.json->failed);
+}
+
+static void read_metadata(vr_rp_trace *trace, vr_json *json) {
+  trace->metadata = vr_rp_read_metadata(json, &trace->arena);
+}
+
+// The members of a process: the lookup tables, then the records that need them.
+static const struct {
+  const char *key;
+  void (*read)(vr_rp_trace *trace, vr_json *json);
+} parts[] = {
+    {"metadata", read_metadata},
+    {"agents", vr_rp_read_agents},
+    {"counters", vr_rp_read_counters},
+    {"strings", vr_rp_read_strings},
+    {"kernel_symbols", vr_rp_read_symbols},
+    {"callback_records", vr_rp_read_callback_records},
+    {"buffer_records", vr_rp_read_buffer_records},
+};
+enum { FIRST_RECORDS = 5, BUFFER_RECORDS = 6, ALL_LOOKUPS = (1 << FIRST_RECORDS) - 1 };
+
+static unsigned part_named(vr_text key) {
+  unsigned part = 0;
+  while (part < VR_COUNT(parts) && !vr_text_is(key, parts[part].key))
+    part++;
+  return part;
+}
+
+// Reads a process, and returns how many of its parts were records that came too soon to be read.
+static size_t read_in_order(vr_rp_trace *trace, vr_json *json) {
+  uint64_t offset = vr_json_offset(json);
+  unsigned met = 0;
+  size_t postponed = 0;
+  bool has_sent = false;
+  vr_json_enter_object(json);
+  for (vr_text key; vr_json_next_key(json, &key);) {
+    unsigned part = part_named(key);
+    bool is_records = part >= FIRST_RECORDS && part < VR_COUNT(parts);
+    bool is_early = is_records && (met & ALL_LOOKUPS) != ALL_LOOKUPS;
+    if (part < FIRST_RECORDS && has_sent)
+      vr_json_fail(json, vr_json_offset(json), "`%s` comes again after the records that use it",
+                   parts[part].key);
+    if (part == VR_COUNT(parts) || is_early)
+      vr_json_skip(json);
+    else
+      parts[part].read(trace, json);
+    met |= 1U << part;
+    postponed += is_early;
+    has_sent |= is_records && !is_early;
+  }
+  if (!(met & 1U << BUFFER_RECORDS)) vr_json_fail(json, offset, "the process has no `buffer_records`");
+  return postponed;
+}
+
+// Reads the postponed records with a second scanner, which trails the first, so that none are held in memory.
+static void read_postponed(vr_rp_trace *trace, envelope *trailing, size_t process, size_t postponed) {
+  vr_json *json = trailing->json;
+  while (next_process(trailing) && trailing->count < process)
+    vr_json_skip(json);
+  vr_json_enter_object(json);
+  for (vr_text key; vr_json_next_key(json, &key);) {
+    unsigned part = part_named(key);
+    if (postponed > 0 && part >= FIRST_RECORDS && part < VR_COUNT(parts)) {
+      parts[part].read(trace, json);
+      postponed--;
+    } else {
+      vr_json_skip(json);
+    }
+  }
+}
+
+static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
+  vr_json_keys keys;
+  vr_rp_keys_init(&keys);
+  envelope file = open_envelope(input, error);
+  envelope trailing = {0};
+  vr_read_status status = VR_READ_OK;
+  while (status == VR_READ_OK && next_process(&file)) {
+    if (file.count > vr_sink_process_count(sink)) {
+      vr_json_fail(file.json, vr_json_offset(file.json), "the file changed while it was read");
+      status = vr_sink_is_thorough(sink) ? VR_READ_DAMAGED : VR_READ_RESURVEY;
+      break;
+    }
+    vr_sink_process(sink, file.count - 1);
+    vr_rp_trace trace = {.sink = sink, .error = error, .keys = &keys};
+    size_t postponed = read_in_order(&trace, file.json);
+    if (postponed > 0 && !file.json->failed) {
+      if (!trailing.json) trailing = open_envelope(input, error);
+      read_postponed(&trace, &trailing, file.count, postponed);
+      if (trailing.json->failed) status = VR_READ_DAMAGED;
+    }
+    vr_rp_send_rest(&trace);
+    vr_rp_trace_free(&trace);
+  }
+  if (status == VR_READ_OK && !vr_json_finish(file.json)) status = VR_READ_DAMAGED;
+  if (trailing.json) vr_json_close(trailing.json, true);
+  vr_json_close(file.json, true);
+  return status;
+}
+
+const vr_reader vr_rocprof_json_reader = {.name = "rocprofv3 JSON",
+                                          .format = VR_FORMAT_ROCPROF_JSON,
+                                          .recognise = recognise,
+                                          .promises = promises,
+                                          .survey = survey,
+                                          .scan = scan};

@@ -1,0 +1,309 @@
+// Reads a rocprofv3 process's records, whose members may come in any order, and checks their form.
+#include "common/number.h"
+#include "common/utf8.h"
+#include "runtime/readers/rocprof_json/trace.h"
+
+#include <math.h>
+
+enum { NUMBER, HANDLE, OBJECT, ARRAY, OTHER };
+
+static const char *const member_keys[VR_RP_KEY_COUNT] = {"",
+#define X(id, key, form) key,
+                                                         VR_RP_MEMBERS(X)
+#undef X
+};
+
+static const uint8_t member_forms[VR_RP_KEY_COUNT] = {OTHER,
+#define X(id, key, form) form,
+                                                      VR_RP_MEMBERS(X)
+#undef X
+};
+
+// One array of records, while it is read.
+typedef struct {
+  vr_rp_trace *trace;
+  vr_json *json;
+  vr_rocm_class class;
+  bool is_known;
+  bool wants_args, wants_retval;
+  unsigned member; // the one being read, for a message
+  unsigned misfit; // in an unknown section, a member of the wrong type
+  vr_rp_record record;
+} section;
+
+void vr_rp_keys_init(vr_json_keys *keys) {
+  vr_json_keys_init(keys, member_keys, VR_COUNT(member_keys));
+}
+
+static void read_number(section *s, unsigned member) {
+  s->record.numbers[member] = vr_json_u64(s->json);
+  s->record.present |= VR_RP_BIT(member);
+}
+
+static void read_correlation(section *s) {
+  vr_json_enter_object(s->json);
+  for (vr_text key; vr_json_next_key(s->json, &key);) {
+    if (vr_text_is(key, "internal"))
+      read_number(s, VR_RP_INTERNAL);
+    else if (vr_text_is(key, "external"))
+      read_number(s, VR_RP_EXTERNAL);
+    else
+      vr_json_skip(s->json);
+  }
+}
+
+static void read_axes(section *s, unsigned first) {
+  vr_json_enter_object(s->json);
+  for (vr_text key; vr_json_next_key(s->json, &key);) {
+    if (key.len == 1 && *key.ptr >= 'x' && *key.ptr <= 'z')
+      read_number(s, first + (unsigned)(*key.ptr - 'x'));
+    else
+      vr_json_skip(s->json);
+  }
+}
+
+static bool read_address(section *s) {
+  uint64_t *address = &s->record.numbers[VR_RP_ADDRESS];
+  vr_json_type type = vr_json_peek(s->json);
+  if (type == VR_JSON_OBJECT) return vr_rp_read_handle(s->json, address);
+  uint64_t offset = vr_json_offset(s->json);
+  vr_value number = {0};
+  if (!vr_parse_number(vr_json_scalar_text(s->json), &number) || !vr_is_integer(number) ||
+      vr_wide_of(number) < 0)
+    vr_json_fail(s->json, offset, "expected an address");
+  *address = (uint64_t)number.i;
+  return true;
+}
+
+static bool wants_arg(const section *s, vr_text name) {
+  return s->wants_args && vr_sink_wants_arg(s->trace->sink, VR_T_CALLS, name);
+}
+
+static void read_arg(section *s) {
+  enum { TYPE = 1, NAME = 2, VALUE = 4 };
+  vr_sink *sink = s->trace->sink;
+  uint64_t offset = vr_json_offset(s->json);
+  unsigned found = 0;
+  vr_value name = vr_missing(); // unless it is wanted
+  vr_value value = vr_missing();
+  vr_json_enter_object(s->json);
+  for (vr_text key; vr_json_next_key(s->json, &key);) {
+    unsigned part = vr_text_is(key, "type")    ? TYPE
+                    : vr_text_is(key, "name")  ? NAME
+                    : vr_text_is(key, "value") ? VALUE
+                                               : 0;
+    if (!part) {
+      vr_json_skip(s->json);
+      continue;
+    }
+    vr_text text = vr_json_text(s->json);
+    if (part == NAME) name = wants_arg(s, text) ? vr_sink_name(sink, text) : vr_missing();
+    if (part == VALUE && (found & NAME ? name.kind == VR_TEXT : s->wants_args))
+      value = vr_sink_text(sink, text);
+    found |= part;
+  }
+  if (found != (TYPE | NAME | VALUE))
+    vr_json_fail(s->json, offset, "an argument has no `%s`",
+                 !(found & TYPE) ? "type"
+                 : found & NAME  ? "value"
+                                 : "name");
+  else if (name.kind == VR_TEXT)
+    vr_sink_arg(sink, vr_text_of(name), value);
+}
+
+// The one member of `retval` is named after its type.
+static void read_retval(section *s) {
+  vr_json_enter_object(s->json);
+  for (vr_text key; vr_json_next_key(s->json, &key);) {
+    if (s->wants_retval)
+      s->record.retval = vr_json_value(s->json, vr_sink_arena(s->trace->sink), NULL);
+    else
+      vr_json_skip(s->json);
+  }
+}
+
+static double read_float(vr_json *json) {
+  vr_value number = {0};
+  if (!vr_parse_number(vr_json_number_text(json), &number)) return NAN;
+  return number.kind == VR_FLOAT ? number.f : (double)vr_wide_of(number);
+}
+
+// Adds one hardware instance's reading to its counter's sum.
+static void read_reading(section *s) {
+  vr_rp_trace *trace = s->trace;
+  uint64_t offset = vr_json_offset(s->json);
+  vr_rp_sum reading = {.value = NAN};
+  bool has_counter = false;
+  vr_json_enter_object(s->json);
+  for (vr_text key; vr_json_next_key(s->json, &key);) {
+    if (vr_text_is(key, "counter_id"))
+      has_counter = vr_rp_read_handle(s->json, &reading.counter);
+    else if (vr_text_is(key, "value"))
+      reading.value = read_float(s->json);
+    else
+      vr_json_skip(s->json);
+  }
+  if (!has_counter || !vr_rp_find(&trace->counters, reading.counter)) {
+    vr_json_fail(s->json, offset, "the `counter_id` is not in `counters`");
+    return;
+  }
+  size_t after = trace->sums.count;
+  while (after > 0 && trace->sums.items[after - 1].counter != reading.counter)
+    after--;
+  if (after)
+    trace->sums.items[after - 1].value += reading.value;
+  else
+    VR_PUSH(trace->sums, reading);
+}
+
+static void read_items(section *s, void (*read)(section *)) {
+  vr_json_enter_array(s->json);
+  while (vr_json_next_item(s->json))
+    read(s);
+}
+
+// Reads a member that holds no record's members itself.
+static void read_member(section *s, unsigned member) {
+  bool is_present = true;
+  if (member_forms[member] == NUMBER)
+    s->record.numbers[member] = vr_json_u64(s->json);
+  else if (member_forms[member] == HANDLE)
+    is_present = vr_rp_read_handle(s->json, &s->record.numbers[member]);
+  else if (member == VR_RP_CORRELATION)
+    read_correlation(s);
+  else if (member == VR_RP_ARGS)
+    read_items(s, read_arg);
+  else if (member == VR_RP_RETVAL)
+    read_retval(s);
+  else if (member == VR_RP_WORKGROUP)
+    read_axes(s, VR_RP_WORKGROUP_X);
+  else if (member == VR_RP_GRID)
+    read_axes(s, VR_RP_GRID_X);
+  else if (member == VR_RP_READINGS)
+    read_items(s, read_reading);
+  else
+    is_present = read_address(s);
+  if (is_present) s->record.present |= VR_RP_BIT(member);
+}
+
+// An unknown section may hold anything, so its members are judged only once they prove to be of an API
+// record.
+static bool passes_over(section *s, unsigned member) {
+  static const vr_json_type types[] = {
+      [NUMBER] = VR_JSON_NUMBER, [OBJECT] = VR_JSON_OBJECT, [ARRAY] = VR_JSON_ARRAY};
+  if (member > VR_RP_RETVAL) return true;
+  if (vr_json_peek(s->json) == types[member_forms[member]]) return false;
+  s->misfit = member;
+  s->record.present |= VR_RP_BIT(member);
+  return true;
+}
+
+// Flattens `dispatch_data` and `dispatch_info` into the record.
+static void read_record(section *s) {
+  vr_json *json = s->json;
+  s->record.offset = vr_json_offset(json);
+  s->record.present = 0;
+  s->record.retval = vr_missing();
+  s->trace->sums.count = 0;
+  s->misfit = VR_RP_UNKNOWN;
+  unsigned depth = 1;
+  unsigned info_depth = 0; // `dispatch_info` has a `size` of its own
+  vr_json_enter_object(json);
+  while (depth > 0 && !json->failed) {
+    unsigned member = s->member = vr_json_next_known(json, s->trace->keys);
+    if (!member) {
+      if (depth-- == info_depth) info_depth = 0;
+    } else if ((!s->is_known && passes_over(s, member)) || (member == VR_RP_SIZE && info_depth)) {
+      vr_json_skip(json);
+    } else if (member == VR_RP_DISPATCH_DATA || member == VR_RP_DISPATCH_INFO) {
+      vr_json_enter_object(json);
+      depth++;
+      if (member == VR_RP_DISPATCH_INFO) info_depth = depth;
+    } else {
+      read_member(s, member);
+    }
+  }
+}
+
+static bool is_api_record(const vr_rp_record *record) {
+  return vr_rp_has(record, VR_RP_KIND) && vr_rp_has(record, VR_RP_OPERATION) &&
+         (vr_rp_has(record, VR_RP_START) || vr_rp_has(record, VR_RP_END));
+}
+
+static void take_record(section *s) {
+  const vr_rp_record *record = &s->record;
+  if (!s->is_known && vr_json_peek(s->json) != VR_JSON_OBJECT) {
+    vr_json_skip(s->json);
+    return;
+  }
+  read_record(s);
+  if (s->json->failed || (!s->is_known && !is_api_record(record))) {
+    vr_sink_discard(s->trace->sink, VR_T_CALLS);
+  } else if (s->misfit) {
+    vr_json_fail(s->json, record->offset, "the record's `%s` is of the wrong type", member_keys[s->misfit]);
+  } else if (!vr_rp_has(record, VR_RP_SIZE) || record->numbers[VR_RP_SIZE] == 0) {
+    vr_json_fail(s->json, record->offset, "the record's `size` is %s",
+                 vr_rp_has(record, VR_RP_SIZE) ? "0" : "missing");
+  } else if (s->class.table == VR_T_COUNTERS) {
+    vr_rp_send_counters(s->trace, s->json, record);
+  } else {
+    vr_rp_send_record(s->trace, s->json, record, s->is_known ? &s->class : NULL);
+  }
+}
+
+// `name` is the section's key, which is gone from the scanner's window once the array is entered.
+static void read_section(section *s, const char *parent, vr_text name) {
+  vr_buffer path = {0};
+  vr_buffer_printf(&path, "%s.", parent);
+  vr_utf8_printable(&path, name);
+  size_t count = 0;
+  vr_json_enter_array(s->json);
+  while (vr_json_next_item(s->json)) {
+    take_record(s);
+    if (s->json->failed)
+      vr_buffer_printf(&path, "[%zu]%s%s", count, s->member ? "." : "", member_keys[s->member]);
+    count++;
+  }
+  if (s->json->failed) {
+    vr_error cause = *s->trace->error;
+    vr_error_set(s->trace->error, "%s, in %s", cause.message, path.data);
+  }
+  vr_buffer_free(&path);
+}
+
+static bool is_known_section(vr_text name) {
+  static const char *const known[] = {"kernel_dispatch", "hip_api",     "hsa_api",           "marker_api",
+                                      "rccl_api",        "memory_copy", "memory_allocation", "scratch_memory",
+                                      "rocdecode_api",   "rocjpeg_api", "rocshmem_api"};
+  for (size_t i = 0; i < VR_COUNT(known); i++)
+    if (vr_text_is(name, known[i])) return true;
+  return false;
+}
+
+void vr_rp_read_buffer_records(vr_rp_trace *trace, vr_json *json) {
+  vr_fields wanted = vr_sink_request(trace->sink, VR_T_CALLS)->columns.fields;
+  vr_json_enter_object(json);
+  for (vr_text key; vr_json_next_key(json, &key);) {
+    section s = {.trace = trace,
+                 .json = json,
+                 .class = vr_rocm_classify(key, VR_TEXT_OF("")),
+                 .is_known = is_known_section(key),
+                 .wants_args = (wanted & VR_F(ARGS)) != 0,
+                 .wants_retval = (wanted & VR_F(RETVAL)) != 0};
+    if (s.is_known || (vr_json_peek(json) == VR_JSON_ARRAY && !vr_text_starts(key, "pc_sample")))
+      read_section(&s, "buffer_records", key);
+    else
+      vr_json_skip(json);
+  }
+}
+
+void vr_rp_read_callback_records(vr_rp_trace *trace, vr_json *json) {
+  section s = {.trace = trace, .json = json, .class.table = VR_T_COUNTERS, .is_known = true};
+  vr_json_enter_object(json);
+  for (vr_text key; vr_json_next_key(json, &key);) {
+    if (vr_text_is(key, "counter_collection"))
+      read_section(&s, "callback_records", key);
+    else
+      vr_json_skip(json);
+  }
+}

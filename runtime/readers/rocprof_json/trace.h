@@ -1,0 +1,151 @@
+// What the parts of the rocprofv3 JSON reader share: the format's keys, and one process while it is read.
+#ifndef VR_READERS_ROCPROF_JSON_TRACE_H
+#define VR_READERS_ROCPROF_JSON_TRACE_H
+
+#include "common/map.h"
+#include "runtime/readers/json/keys.h"
+#include "runtime/readers/rocm.h"
+#include "runtime/readers/sink.h"
+
+// X(id, key, how it is written), for the members of records. Those that any API record may have come first.
+#define VR_RP_MEMBERS(X)                     \
+  X(SIZE, "size", NUMBER)                    \
+  X(KIND, "kind", NUMBER)                    \
+  X(OPERATION, "operation", NUMBER)          \
+  X(THREAD, "thread_id", NUMBER)             \
+  X(START, "start_timestamp", NUMBER)        \
+  X(END, "end_timestamp", NUMBER)            \
+  X(CORRELATION, "correlation_id", OBJECT)   \
+  X(ARGS, "args", ARRAY)                     \
+  X(RETVAL, "retval", OBJECT)                \
+  X(STREAM, "stream_id", HANDLE)             \
+  X(AGENT, "agent_id", HANDLE)               \
+  X(QUEUE, "queue_id", HANDLE)               \
+  X(SOURCE, "src_agent_id", HANDLE)          \
+  X(DESTINATION, "dst_agent_id", HANDLE)     \
+  X(BYTES, "bytes", NUMBER)                  \
+  X(ALLOCATED, "allocation_size", NUMBER)    \
+  X(ADDRESS, "address", OTHER)               \
+  X(DISPATCH_DATA, "dispatch_data", OBJECT)  \
+  X(DISPATCH_INFO, "dispatch_info", OBJECT)  \
+  X(KERNEL, "kernel_id", NUMBER)             \
+  X(DISPATCH, "dispatch_id", NUMBER)         \
+  X(SCRATCH, "private_segment_size", NUMBER) \
+  X(LDS, "group_segment_size", NUMBER)       \
+  X(WORKGROUP, "workgroup_size", OBJECT)     \
+  X(GRID, "grid_size", OBJECT)               \
+  X(READINGS, "records", ARRAY)
+
+typedef enum {
+  VR_RP_UNKNOWN,
+#define X(id, key, form) VR_RP_##id,
+  VR_RP_MEMBERS(X)
+#undef X
+      VR_RP_KEY_COUNT,
+  // Numbers from inside those members.
+  VR_RP_INTERNAL = VR_RP_KEY_COUNT,
+  VR_RP_EXTERNAL,
+  VR_RP_WORKGROUP_X,
+  VR_RP_GRID_X = VR_RP_WORKGROUP_X + 3,
+  VR_RP_MEMBER_COUNT = VR_RP_GRID_X + 3
+} vr_rp_member;
+
+#define VR_RP_BIT(member) (1ULL << (unsigned)(member))
+
+// One record, flattened. Its arguments go straight to the sink, and its counters to the trace's `sums`.
+typedef struct {
+  uint64_t offset;
+  uint64_t present; // a VR_RP_BIT for each member
+  uint64_t numbers[VR_RP_MEMBER_COUNT];
+  vr_value retval;
+} vr_rp_record;
+
+static inline bool vr_rp_has(const vr_rp_record *record, unsigned member) {
+  return (record->present & VR_RP_BIT(member)) != 0;
+}
+
+// One row of a lookup table.
+typedef struct {
+  uint64_t id;
+  vr_value name;  // missing if no rule reads it
+  int64_t number; // a GPU's index or a kernel's registers; otherwise -1
+} vr_rp_entry;
+
+typedef VR_ARRAY(vr_rp_entry) vr_rp_table;
+
+typedef struct {
+  vr_value name, api;
+  uint64_t offset;
+  bool is_met; // a record had it, and `class` is set
+  vr_rocm_class class;
+} vr_rp_operation;
+
+typedef struct {
+  vr_value name;
+  size_t first, count; // its operations
+} vr_rp_kind;
+
+typedef struct {
+  uint64_t offset, type;
+  int64_t index;
+  vr_text name, product;
+} vr_rp_agent;
+
+typedef struct {
+  vr_value pid;
+  uint64_t init_time;
+  vr_text hostname;
+} vr_rp_metadata;
+
+typedef struct {
+  uint64_t counter;
+  double value;
+} vr_rp_sum;
+
+typedef struct {
+  vr_sink *sink;
+  vr_error *error;
+  const vr_json_keys *keys;
+  vr_arena arena;
+
+  vr_rp_metadata metadata;
+  VR_ARRAY(vr_rp_kind) kinds;
+  VR_ARRAY(vr_rp_operation) operations;
+  VR_ARRAY(vr_rp_agent) agents;
+  vr_rp_table gpus, counters, symbols, messages, labels;
+  bool has_labels, has_registers, has_extended_kinds;
+
+  VR_ARRAY(vr_rp_sum) sums; // of the record being read
+  vr_map threads;
+  uint64_t members_met; // by any record
+} vr_rp_trace;
+
+enum { VR_RP_CPU = 1, VR_RP_GPU = 2 };
+
+// lookups.c. Each reads the value of the process's member of that name.
+vr_rp_metadata vr_rp_read_metadata(vr_json *json, vr_arena *arena);
+void vr_rp_read_agents(vr_rp_trace *trace, vr_json *json);
+void vr_rp_read_counters(vr_rp_trace *trace, vr_json *json);
+void vr_rp_read_symbols(vr_rp_trace *trace, vr_json *json);
+void vr_rp_read_strings(vr_rp_trace *trace, vr_json *json);
+// Reads {"handle": N}, and returns whether it had the handle.
+bool vr_rp_read_handle(vr_json *json, uint64_t *handle);
+vr_rp_entry *vr_rp_find(const vr_rp_table *table, uint64_t id);
+// A name from a lookup table, fit for a row. It is interned on first use, since most are never used.
+vr_value vr_rp_name(vr_sink *sink, vr_value *name);
+void vr_rp_trace_free(vr_rp_trace *trace);
+
+// records.c
+void vr_rp_keys_init(vr_json_keys *keys);
+void vr_rp_read_buffer_records(vr_rp_trace *trace, vr_json *json);
+void vr_rp_read_callback_records(vr_rp_trace *trace, vr_json *json);
+
+// rows.c. The first two fail the scanner if the record names something that the lookup tables lack.
+// `section` is where the record's kind must belong, or NULL.
+void vr_rp_send_record(vr_rp_trace *trace, vr_json *json, const vr_rp_record *record,
+                       const vr_rocm_class *section);
+void vr_rp_send_counters(vr_rp_trace *trace, vr_json *json, const vr_rp_record *record);
+// The rows that come from the lookup tables, and what the process carries.
+void vr_rp_send_rest(vr_rp_trace *trace);
+
+#endif
