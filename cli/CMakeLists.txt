@@ -1,0 +1,3 @@
+add_library(vrule_cli OBJECT console.c options.c)
+target_link_libraries(vrule_cli PUBLIC vrule_driver)
+target_compile_definitions(vrule_cli PRIVATE VR_VERSION="${PROJECT_VERSION}")

@@ -76,7 +76,7 @@ void vr_write_absent_answers(vr_buffer *out, const vr_results *results, const ch
     vr_buffer_printf(out, "%s: ", program);
     if (!agree) write_label(out, &answers.items[i], results->run_count);
     vr_buffer reason = {0};
-    vr_explain_absence(&reason, answers.items[i].value);
+    vr_print_absence(&reason, answers.items[i].value);
     vr_buffer_puts(out, agree ? "no value: " : " no value: ");
     vr_show_text(out, vr_buffer_text(&reason));
     vr_buffer_putc(out, '\n');

@@ -204,7 +204,7 @@ void vr_write_json_error(vr_buffer *out, const vr_results *results, bool colour)
 static void fill_answer(cJSON *object, const vr_answer *answer) {
   bool is_absent = vr_is_absent(answer->value);
   vr_buffer reason = {0};
-  if (is_absent) vr_explain_absence(&reason, answer->value);
+  if (is_absent) vr_print_absence(&reason, answer->value);
   put(object, "run", string_or_null(answer->run));
   put(object, "format", string_or_null(answer->format));
   put(object, "type", is_absent ? cJSON_CreateNull() : cJSON_CreateString(vr_kind_name(answer->value.kind)));
@@ -226,6 +226,7 @@ void vr_write_json_answers(vr_buffer *out, const vr_results *results, bool colou
   finish(out, document);
 }
 
-bool vr_is_json_report(vr_text head) {
-  return vr_text_starts(head, "{\n  \"vrule_report\":") || vr_text_starts(head, "{\n  \"vrule_query\":");
+bool vr_is_json_report(vr_text contents) {
+  return vr_text_starts(contents, "{\n  \"vrule_report\":") ||
+         vr_text_starts(contents, "{\n  \"vrule_query\":");
 }

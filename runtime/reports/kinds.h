@@ -9,8 +9,8 @@ typedef void vr_report_writer(vr_buffer *out, const vr_results *results, bool co
 typedef struct {
   const char *name;
   vr_report_writer *write[VR_RESULTS_KIND_COUNT];
-  // Whether a file that begins with these bytes is such a report.
-  bool (*recognise)(vr_text head);
+  // Whether a file with these contents is such a report.
+  bool (*recognise)(vr_text contents);
   // It is for people, who read errors on stderr, so an error goes only to its files.
   bool is_for_people;
 } vr_report_kind;
@@ -20,8 +20,8 @@ const vr_report_kind *vr_report_kinds(void);
 
 vr_report_writer vr_write_text_verdicts, vr_write_text_answers, vr_write_text_error;
 vr_report_writer vr_write_json_verdicts, vr_write_json_answers, vr_write_json_error;
-bool vr_is_text_report(vr_text head);
-bool vr_is_json_report(vr_text head);
+bool vr_is_text_report(vr_text contents);
+bool vr_is_json_report(vr_text contents);
 
 // Adds a line for each answer that is absent, which the text report leaves out.
 void vr_write_absent_answers(vr_buffer *out, const vr_results *results, const char *program);

@@ -52,6 +52,12 @@ void vr_show_lines(vr_buffer *out, size_t indent, vr_text text) {
   }
 }
 
+void vr_show_run_heading(vr_buffer *out, vr_text name) {
+  vr_buffer_puts(out, VR_RUN_MARK);
+  vr_show_text(out, name);
+  vr_buffer_putc(out, '\n');
+}
+
 void vr_show_count(vr_buffer *out, uint64_t count, const char *one, const char *many) {
   vr_buffer_printf(out, "%llu %s", (unsigned long long)count, count == 1 ? one : many);
 }

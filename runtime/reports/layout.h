@@ -12,6 +12,9 @@ void vr_show_value(vr_buffer *out, vr_value value, vr_print_style style);
 vr_text vr_take_line(vr_text *rest);
 // Adds each line of the text after `indent` spaces.
 void vr_show_lines(vr_buffer *out, size_t indent, vr_text text);
+// Adds the line that names a run when there are several.
+#define VR_RUN_MARK "== "
+void vr_show_run_heading(vr_buffer *out, vr_text name);
 // Adds "1 file" or "2 files".
 void vr_show_count(vr_buffer *out, uint64_t count, const char *one, const char *many);
 

@@ -1,8 +1,6 @@
 // Counts verdicts, gathers a query's answers, and decides the exit code.
 #include "runtime/reports/results.h"
 
-#include "common/print.h"
-
 vr_tally vr_tally_of(const vr_report *report) {
   vr_tally tally = {.worst = VR_VERDICT_SKIP};
   for (size_t i = 0; i < report->outcomes.count; i++) {
@@ -57,8 +55,4 @@ bool vr_answers_agree(const vr_answers *answers, size_t run_count) {
   for (size_t i = 1; i < answers->count; i++)
     if (vr_value_order(answers->items[0].value, answers->items[i].value) != 0) return false;
   return run_count <= 1;
-}
-
-void vr_explain_absence(vr_buffer *out, vr_value value) {
-  vr_print(out, value, VR_PRINT_BRIEF);
 }

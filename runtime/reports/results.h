@@ -45,7 +45,5 @@ typedef VR_ARRAY(vr_answer) vr_answers;
 vr_answers vr_answers_of(const vr_report *report);
 // Whether they come from one run, and all its formats give the same.
 bool vr_answers_agree(const vr_answers *answers, size_t run_count);
-// Adds why an absent value is absent.
-void vr_explain_absence(vr_buffer *out, vr_value value);
 
 #endif

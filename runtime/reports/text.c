@@ -4,7 +4,6 @@
 
 enum { CELL_LIMIT = 60, LONE_CELL_LIMIT = 160, SOURCE_LINES = 8 };
 
-#define RUN_MARK "== "
 #define ERROR_MARK "NO VERDICT"
 
 static const struct {
@@ -196,11 +195,8 @@ static void write_totals(vr_buffer *out, const vr_report *report) {
 void vr_write_text_verdicts(vr_buffer *out, const vr_results *results, bool colour) {
   const vr_outcome *outcomes = results->report->outcomes.items;
   for (size_t i = 0; i < results->report->outcomes.count; i++) {
-    if (results->run_count > 1 && (i == 0 || !vr_text_equal(outcomes[i].run, outcomes[i - 1].run))) {
-      vr_buffer_puts(out, RUN_MARK);
-      vr_show_text(out, outcomes[i].run);
-      vr_buffer_putc(out, '\n');
-    }
+    if (results->run_count > 1 && (i == 0 || !vr_text_equal(outcomes[i].run, outcomes[i - 1].run)))
+      vr_show_run_heading(out, outcomes[i].run);
     write_outcome(out, &outcomes[i], colour);
   }
   write_totals(out, results->report);
@@ -212,14 +208,14 @@ void vr_write_text_error(vr_buffer *out, const vr_results *results, bool colour)
   vr_show_lines(out, 2, results->error);
 }
 
-bool vr_is_text_report(vr_text head) {
-  if (vr_text_starts(head, ERROR_MARK "\n")) return true;
+bool vr_is_text_report(vr_text contents) {
+  if (vr_text_starts(contents, ERROR_MARK "\n")) return true;
   // Any log might begin with a verdict's word, so the totals must end it too.
-  vr_text first = vr_take_line(&head), last = first;
-  while (head.len)
-    last = vr_take_line(&head);
+  vr_text first = vr_take_line(&contents), last = first;
+  while (contents.len)
+    last = vr_take_line(&contents);
   if (!vr_text_contains(last, " passed, ") || !vr_text_contains(last, " failed")) return false;
   for (vr_verdict verdict = 0; verdict < VR_VERDICT_COUNT; verdict++)
     if (vr_text_starts(first, styles[verdict].word)) return true;
-  return vr_text_starts(first, RUN_MARK);
+  return vr_text_starts(first, VR_RUN_MARK);
 }

@@ -1,0 +1,48 @@
+// Colour, and messages on stderr.
+#include "cli/console.h"
+
+#include "runtime/reports/layout.h"
+#include "runtime/reports/results.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+void vr_out_of_memory(void) {
+  // Other threads may be at work, so nothing is cleaned up.
+  fprintf(stderr, "%s: error: out of memory\n", program_invocation_short_name);
+  _exit(VR_EXIT_NO_VERDICT);
+}
+
+void vr_console_start(void) {
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+}
+
+bool vr_wants_colour(vr_colour_mode mode, int file) {
+  if (mode != VR_COLOUR_AUTO) return mode == VR_COLOUR_ALWAYS;
+  const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+  return isatty(file) && !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void vr_say(const vr_buffer *text) {
+  if (text->len) fwrite(text->data, 1, text->len, stderr);
+}
+
+void vr_say_error(const char *program, const vr_error *error, vr_colour_mode mode) {
+  vr_buffer line = {0};
+  bool colour = vr_wants_colour(mode, STDERR_FILENO);
+  vr_buffer_printf(&line, "%s: %s ", program, colour ? "\033[1;31merror:\033[0m" : "error:");
+  vr_show_text(&line, vr_text_from(error->message));
+  vr_buffer_putc(&line, '\n');
+  vr_say(&line);
+  vr_buffer_free(&line);
+}
+
+void vr_say_diagnostics(const vr_diagnostics *diagnostics, vr_colour_mode mode) {
+  vr_buffer text = {0};
+  vr_diagnostics_print(diagnostics, vr_wants_colour(mode, STDERR_FILENO), &text);
+  vr_say(&text);
+  vr_buffer_free(&text);
+}

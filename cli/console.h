@@ -1,0 +1,19 @@
+// What both programs do with their terminal.
+#ifndef VR_CLI_CONSOLE_H
+#define VR_CLI_CONSOLE_H
+
+#include "common/diagnostics.h"
+#include "common/error.h"
+
+typedef enum { VR_COLOUR_AUTO, VR_COLOUR_ALWAYS, VR_COLOUR_NEVER } vr_colour_mode;
+
+// Makes a write that cannot succeed fail, where it would have killed the program.
+void vr_console_start(void);
+bool vr_wants_colour(vr_colour_mode mode, int file);
+
+// These write to stderr.
+void vr_say(const vr_buffer *text);
+void vr_say_error(const char *program, const vr_error *error, vr_colour_mode mode);
+void vr_say_diagnostics(const vr_diagnostics *diagnostics, vr_colour_mode mode);
+
+#endif

@@ -1,0 +1,257 @@
+// The tables of commands and options, which drive both parsing and --help.
+#include "cli/options.h"
+
+#include "driver/choice.h"
+#include "driver/standard.h"
+#include "runtime/reports/kinds.h"
+#include "runtime/reports/layout.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+#define IN(command) (1U << VR_COMMAND_##command)
+#define VRUN (IN(CHECK) | IN(QUERY) | IN(SHOW))
+#define BOTH (VRUN | IN(COMPILE))
+
+static const struct {
+  const char *program, *name;
+} commands[VR_COMMAND_COUNT] = {
+    [VR_COMMAND_COMPILE] = {"vrulec", NULL},
+    [VR_COMMAND_CHECK] = {"vrun", "check"},
+    [VR_COMMAND_QUERY] = {"vrun", "query"},
+    [VR_COMMAND_SHOW] = {"vrun", "show"},
+};
+
+static const struct {
+  vr_command command;
+  const char *form, *help;
+} usages[] = {
+    {VR_COMMAND_COMPILE, "vrulec PACK... [-o OUT.vpack]", "compile packs; without -o, only check them"},
+    {VR_COMMAND_COMPILE, "vrulec --emit sql|bytecode PACK...", "show what vrun executes"},
+    {VR_COMMAND_CHECK, "vrun [check] PACK INPUT...", "check each input against the pack's rules"},
+    {VR_COMMAND_CHECK, "vrun -e 'STATEMENTS' INPUT...", "check one rule, given inline"},
+    {VR_COMMAND_CHECK, "vrun --list PACK", "list a pack's rules, tags and parameters"},
+    {VR_COMMAND_QUERY, "vrun query 'EXPRESSION' INPUT...", "print a value or a table"},
+    {VR_COMMAND_SHOW, "vrun show INPUT...", "print formats, tables, row counts and top names"},
+};
+
+static const struct {
+  const char *name;
+  const char *value; // what it takes, or NULL. Words between bars are the only values that it takes
+  unsigned commands;
+  const char *help;
+  const char *alias;
+} options[VR_OPTION_COUNT] = {
+    [VR_OPTION_STATEMENTS] = {"-e", "STATEMENTS", IN(CHECK), "statements of the inline rule (repeatable)",
+                              NULL},
+    [VR_OPTION_DEFINE] = {"-D", "NAME=VALUE", IN(CHECK), "set a parameter of the pack (repeatable)", NULL},
+    [VR_OPTION_LOG] = {"--log", "FILE", VRUN, "add a log to each run; - is standard input (repeatable)",
+                       NULL},
+    [VR_OPTION_RULE] = {"--rule", "GLOB", IN(CHECK), "only the rules with such a name (repeatable)", NULL},
+    [VR_OPTION_TAG] = {"--tag", "TAG", IN(CHECK), "only the rules with this tag (repeatable)", NULL},
+    [VR_OPTION_LIST] = {"--list", NULL, IN(CHECK), "list the rules and parameters, and check nothing", NULL},
+    [VR_OPTION_REPORT] = {"--report", "KIND[:FILE]", IN(CHECK) | IN(QUERY),
+                          "write a report, to standard output or FILE (repeatable)", NULL},
+    [VR_OPTION_JOBS] = {"-j", "N", IN(CHECK) | IN(QUERY),
+                        "read at most N files at once (default: one a processor)", NULL},
+    [VR_OPTION_NO_PUSHDOWN] = {"--no-pushdown", NULL, IN(CHECK) | IN(QUERY),
+                               "filter no rows in SQL: slower, with the same results", NULL},
+    [VR_OPTION_OUTPUT] = {"-o", "FILE", IN(COMPILE), "write the compiled pack, or what --emit shows, to FILE",
+                          NULL},
+    [VR_OPTION_EMIT] = {"--emit", "sql|bytecode", IN(COMPILE), "show the pack's SQL or its bytecode", NULL},
+    [VR_OPTION_COLOR] = {"--color", "auto|always|never", BOTH, "when to use colour (default: on a terminal)",
+                         NULL},
+    [VR_OPTION_HELP] = {"--help", NULL, BOTH, "print this help", "-h"},
+    [VR_OPTION_VERSION] = {"--version", NULL, BOTH, "print the version", NULL},
+};
+
+static bool has_command(const vr_arguments *arguments, vr_command command) {
+  return strcmp(commands[command].program, arguments->program) == 0;
+}
+
+static bool has_option(const vr_arguments *arguments, vr_option option) {
+  for (vr_command command = 0; command < VR_COMMAND_COUNT; command++)
+    if (has_command(arguments, command) && (options[option].commands & 1U << command)) return true;
+  return false;
+}
+
+const char *vr_option_value(const vr_arguments *arguments, vr_option option) {
+  const vr_words *values = &arguments->values[option];
+  return values->count ? values->items[values->count - 1] : NULL;
+}
+
+static bool find_option(const vr_arguments *arguments, vr_text name, const char *word, vr_option *found,
+                        vr_error *error) {
+  // Dashes must not count towards a likeness, and `-list` is most likely `--list`.
+  vr_text bare = {word + strspn(word, "-"), 0};
+  bare.len = strcspn(bare.ptr, "=");
+  vr_choice choice = {.suggestion.word = bare, .prefix = "--"};
+  for (*found = 0; *found < VR_OPTION_COUNT; ++*found) {
+    const char *known = options[*found].name, *alias = options[*found].alias;
+    if (!has_option(arguments, *found)) continue;
+    if (vr_text_is(name, known) || (alias && vr_text_is(vr_text_from(word), alias))) return true;
+    if (known[1] == '-' && vr_choice_offer(&choice, vr_text_from(known + 2)))
+      choice.suggestion = (vr_suggestion){.word = bare, .best = bare};
+  }
+  int length = (int)strcspn(word, "=");
+  if (choice.suggestion.best.len) return vr_choice_fail(&choice, error, "unknown option %.*s", length, word);
+  return VR_FAIL(error, "unknown option %.*s; see %s --help", length, word, arguments->program);
+}
+
+static bool is_among_choices(vr_option option, const char *value, vr_error *error) {
+  const char *rest = options[option].value;
+  if (!strchr(rest, '|')) return true;
+  vr_choice choice = {.suggestion.word = vr_text_from(value)};
+  for (; *rest; rest += strspn(rest, "|")) {
+    vr_text word = {rest, strcspn(rest, "|")};
+    if (vr_choice_offer(&choice, word)) return true;
+    rest += word.len;
+  }
+  return vr_choice_fail(&choice, error, "%s cannot be '%s'", options[option].name, value);
+}
+
+// Reads the option at `**words`, and moves on to its value if that is the next word.
+static bool take_option(vr_arguments *arguments, char ***words, vr_error *error) {
+  const char *word = **words;
+  bool is_long = word[1] == '-';
+  vr_text name = {word, is_long ? strcspn(word, "=") : 2};
+  const char *value = word[name.len] ? word + name.len + (word[name.len] == '=') : NULL;
+  vr_option option = 0;
+  if (!find_option(arguments, name, word, &option, error)) return false;
+  if (!options[option].value) {
+    VR_PUSH(arguments->values[option], word);
+    return !value || VR_FAIL(error, "%s takes no value", options[option].name);
+  }
+  // Taking `--report` for a value would hide it, and leave its file stale.
+  const char *next = (*words)[1];
+  if (!value && next && !(vr_text_starts(vr_text_from(next), "--") && isalpha((unsigned char)next[2])))
+    value = *++*words;
+  if (!value) return VR_FAIL(error, "%s needs a value: %s", options[option].name, options[option].value);
+  VR_PUSH(arguments->values[option], value);
+  return is_among_choices(option, value, error);
+}
+
+static bool find_command(const vr_arguments *arguments, vr_choice *choice, vr_command *found) {
+  for (*found = 0; *found < VR_COMMAND_COUNT; ++*found)
+    if (has_command(arguments, *found) && commands[*found].name &&
+        vr_choice_offer(choice, vr_text_from(commands[*found].name)))
+      return true;
+  return false;
+}
+
+static void take_operand(vr_arguments *arguments, const char *word) {
+  vr_command command = 0;
+  if (arguments->operands.count == 0 && !arguments->command_is_named &&
+      find_command(arguments, &(vr_choice){.suggestion.word = vr_text_from(word)}, &command)) {
+    arguments->command = command;
+    arguments->command_is_named = true;
+  } else {
+    VR_PUSH(arguments->operands, word);
+  }
+}
+
+static bool is_option(const vr_arguments *arguments, const char *word) {
+  if (word[0] != '-' || word[1] == '\0') return false;
+  // An expression may begin with a minus.
+  bool awaits_expression = arguments->command == VR_COMMAND_QUERY && arguments->operands.count == 0;
+  return !awaits_expression || word[1] == '-' || (isalpha((unsigned char)word[1]) && !strpbrk(word, "( "));
+}
+
+static bool options_suit_command(const vr_arguments *arguments, vr_error *error) {
+  for (vr_option option = 0; option < VR_OPTION_COUNT; option++)
+    if (arguments->values[option].count && !(options[option].commands & 1U << arguments->command))
+      return VR_FAIL(error, "%s does not go with `%s %s`", options[option].name, arguments->program,
+                     commands[arguments->command].name);
+  return true;
+}
+
+bool vr_parse_arguments(vr_arguments *arguments, vr_command command, int argc, char **argv, vr_error *error) {
+  *arguments = (vr_arguments){.program = commands[command].program, .command = command};
+  vr_error later;
+  bool ok = true, options_ended = false;
+  for (char **words = argv + 1; words < argv + argc; words++) {
+    if (options_ended || !is_option(arguments, *words)) {
+      take_operand(arguments, *words);
+    } else if (strcmp(*words, "--") != 0) {
+      ok &= take_option(arguments, &words, ok ? error : &later);
+    } else if (arguments->command == VR_COMMAND_CHECK) {
+      ok = ok && VR_FAIL(error, "unexpected --; write a path that begins with a dash as ./-name");
+    } else {
+      options_ended = true;
+    }
+  }
+  const char *colour = vr_option_value(arguments, VR_OPTION_COLOR);
+  if (colour && strcmp(colour, "always") == 0) arguments->colour = VR_COLOUR_ALWAYS;
+  if (colour && strcmp(colour, "never") == 0) arguments->colour = VR_COLOUR_NEVER;
+  return ok && options_suit_command(arguments, error);
+}
+
+void vr_arguments_free(vr_arguments *arguments) {
+  free(arguments->operands.items);
+  for (vr_option option = 0; option < VR_OPTION_COUNT; option++)
+    free(arguments->values[option].items);
+}
+
+bool vr_refuse_misspelt_command(const vr_arguments *arguments, vr_error *error) {
+  if (arguments->command_is_named || arguments->operands.count == 0) return true;
+  const char *word = arguments->operands.items[0];
+  if (!*word || strpbrk(word, "./") || access(word, F_OK) == 0) return true;
+  vr_choice choice = {.suggestion.word = vr_text_from(word)};
+  vr_command command = 0;
+  find_command(arguments, &choice, &command);
+  if (choice.suggestion.best.len)
+    return vr_choice_fail(&choice, error, "'%s' is no command and no file", word);
+  return VR_FAIL(error, "'%s' is no command and no file; see %s --help", word, arguments->program);
+}
+
+static void write_options(const vr_arguments *arguments, vr_buffer *out) {
+  vr_grid grid = {.columns = 2};
+  for (vr_option option = 0; option < VR_OPTION_COUNT; option++) {
+    if (!has_option(arguments, option)) continue;
+    const char *alias = options[option].alias, *value = options[option].value;
+    vr_text form = vr_text_format(&grid.arena, "%s%s%s %s", alias ? alias : "", alias ? ", " : "",
+                                  options[option].name, value ? value : "");
+    vr_grid_text(&grid, vr_text_trim(form), VR_UNCUT);
+    vr_grid_text(&grid, vr_text_from(options[option].help), VR_UNCUT);
+  }
+  vr_buffer_puts(out, "\nOptions:\n");
+  vr_grid_finish(&grid, 2, out);
+}
+
+static void write_help(const vr_arguments *arguments, vr_buffer *out) {
+  vr_grid grid = {.columns = 2};
+  for (size_t i = 0; i < VR_COUNT(usages); i++) {
+    if (!has_command(arguments, usages[i].command)) continue;
+    vr_grid_text(&grid, vr_text_from(usages[i].form), VR_UNCUT);
+    vr_grid_text(&grid, vr_text_from(usages[i].help), VR_UNCUT);
+  }
+  vr_buffer_puts(out, "Usage:\n");
+  vr_grid_finish(&grid, 2, out);
+  write_options(arguments, out);
+  vr_buffer_puts(out, "\nPACK is a .vrule file, a directory of them, a .vpack, or a built-in pack:");
+  for (const vr_standard_pack *pack = vr_standard_packs; pack->name; pack++)
+    vr_buffer_printf(out, "%s%s", (pack - vr_standard_packs) % 4 ? "  " : "\n  ", pack->name);
+  if (arguments->command == VR_COMMAND_COMPILE) {
+    vr_buffer_puts(out, "\n\nExit status: 0 if the packs compile, 2 if not.\n");
+    return;
+  }
+  vr_buffer_puts(out,
+                 "\nINPUT is one run: a trace, a log, or a directory with everything under it.\nKIND is");
+  for (const vr_report_kind *kind = vr_report_kinds(); kind->name; kind++)
+    vr_buffer_printf(out, " %s%s", kind->name, !kind[1].name ? ".\n" : kind[2].name ? "," : " or");
+  vr_buffer_puts(out, "\nExit status:\n"
+                      "  0   nothing failed\n"
+                      "  1   a rule failed or was unchecked, or a query has no value\n"
+                      "  2   no verdict: bad usage, a compile error, or a missing or damaged input\n"
+                      "  77  every rule was skipped\n");
+}
+
+bool vr_answer_about_program(const vr_arguments *arguments, vr_buffer *out) {
+  if (vr_option_value(arguments, VR_OPTION_HELP))
+    write_help(arguments, out);
+  else if (vr_option_value(arguments, VR_OPTION_VERSION))
+    vr_buffer_printf(out, "%s %s\n", arguments->program, VR_VERSION);
+  else
+    return false;
+  return true;
+}

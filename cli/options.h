@@ -1,0 +1,56 @@
+// The command lines of both programs.
+#ifndef VR_CLI_OPTIONS_H
+#define VR_CLI_OPTIONS_H
+
+#include "cli/console.h"
+#include "driver/paths.h"
+
+typedef enum {
+  VR_COMMAND_COMPILE,
+  VR_COMMAND_CHECK,
+  VR_COMMAND_QUERY,
+  VR_COMMAND_SHOW,
+  VR_COMMAND_COUNT
+} vr_command;
+
+typedef enum {
+  VR_OPTION_STATEMENTS,
+  VR_OPTION_DEFINE,
+  VR_OPTION_LOG,
+  VR_OPTION_RULE,
+  VR_OPTION_TAG,
+  VR_OPTION_LIST,
+  VR_OPTION_REPORT,
+  VR_OPTION_JOBS,
+  VR_OPTION_NO_PUSHDOWN,
+  VR_OPTION_OUTPUT,
+  VR_OPTION_EMIT,
+  VR_OPTION_COLOR,
+  VR_OPTION_HELP,
+  VR_OPTION_VERSION,
+  VR_OPTION_COUNT
+} vr_option;
+
+// The words point into argv.
+typedef struct {
+  const char *program;
+  vr_command command;
+  bool command_is_named;
+  vr_words operands;
+  vr_words values[VR_OPTION_COUNT]; // one for each time that the option was given
+  vr_colour_mode colour;
+} vr_arguments;
+
+// `command` is the program's default one. This reads on after a mistake, so that the reports can hold the
+// error. The caller frees the arguments whatever the result.
+bool vr_parse_arguments(vr_arguments *arguments, vr_command command, int argc, char **argv, vr_error *error);
+void vr_arguments_free(vr_arguments *arguments);
+
+// The option's last value, or NULL if it was not given.
+const char *vr_option_value(const vr_arguments *arguments, vr_option option);
+// Whether --help or --version was given. If so, adds the answer.
+bool vr_answer_about_program(const vr_arguments *arguments, vr_buffer *out);
+// Fails if the first operand is no file but is nearly a command.
+bool vr_refuse_misspelt_command(const vr_arguments *arguments, vr_error *error);
+
+#endif

@@ -1,0 +1,125 @@
+// Loads a pack from sources, from the built-in packs or from a .vpack.
+#include "driver/load.h"
+
+#include "common/pack_file.h"
+#include "common/verify.h"
+#include "driver/files.h"
+#include "driver/standard.h"
+
+#include <unistd.h>
+
+static bool compile(vr_loaded *loaded, vr_compile_goal goal, vr_error *error) {
+  vr_sources *sources = &loaded->sources;
+  vr_compilation compilation = {goal, sources->roots.items, sources->roots.count, vr_sources_find, sources};
+  bool compiled = vr_compile(&compilation, &loaded->diagnostics, &loaded->pack);
+  for (size_t i = 0; i < loaded->diagnostics.sources.count; i++) {
+    vr_source_file *source = &loaded->diagnostics.sources.items[i];
+    source->name = vr_sources_path(sources, source->name);
+  }
+  if (!compiled) return VR_FAIL(error, "the pack does not compile");
+  vr_error flaw;
+  if (vr_pack_verify(&loaded->pack, &flaw)) return true;
+  return VR_FAIL(error, "the compiled pack is unsound, which is a bug in vrule: %s", flaw.message);
+}
+
+static bool compile_again(vr_loaded *loaded, const char *path, vr_error *error) {
+  vr_pack *old = &loaded->pack;
+  for (size_t i = 0; i < old->sources.count; i++) {
+    const vr_source *source = &old->sources.items[i];
+    vr_source_file file = {vr_pack_text(old, source->name), vr_pack_text(old, source->text)};
+    vr_sources_add(&loaded->sources, file, NULL, source->is_root);
+  }
+  vr_pack_free(old);
+  *old = (vr_pack){0};
+  loaded->sources.is_closed = true;
+  if (loaded->sources.roots.count == 0)
+    return VR_FAIL(error, "%s: another version of vrule compiled it, and it carries no source", path);
+  if (compile(loaded, VR_COMPILE_FILES, error)) return true;
+  // These sources are not on disk, so their errors must say where they are.
+  for (size_t i = 0; i < loaded->diagnostics.sources.count; i++) {
+    vr_text *name = &loaded->diagnostics.sources.items[i].name;
+    *name = vr_text_format(&loaded->sources.arena, "%s(%.*s)", path, VR_SHOW(*name));
+  }
+  return false;
+}
+
+static bool load_compiled(vr_loaded *loaded, const char *path, vr_text bytes, vr_error *error) {
+  loaded->sources.folder = vr_text_copy(&loaded->sources.arena, vr_path_folder(vr_text_from(path)));
+  vr_error flaw;
+  vr_pack_status status = vr_pack_decode(bytes, &loaded->pack, &flaw);
+  if (status == VR_PACK_OTHER_VERSION) return compile_again(loaded, path, error);
+  return status == VR_PACK_OK || VR_FAIL(error, "%s: %s", path, flaw.message);
+}
+
+// A pipe has no name to go by, so it is read whole. A large trace given in place of the pack is not.
+static bool read_pack_file(vr_arena *arena, const char *path, vr_text *bytes, vr_error *error) {
+  vr_text name = vr_text_from(path);
+  bool is_named_as_pack = vr_text_ends(name, VR_SOURCE_SUFFIX) || vr_text_ends(name, ".vpack");
+  if (!is_named_as_pack && vr_is_regular_file(path) && !vr_text_starts(name, "/dev/")) {
+    if (!vr_read_start(path, VR_PACK_MAGIC_SIZE, arena, bytes, error)) return false;
+    if (!vr_is_pack_file(*bytes))
+      return VR_FAIL(
+          error, "%s: it is no pack; PACK is a .vrule file, a directory of them, a .vpack or std/NAME", path);
+  }
+  return vr_read_whole(path, arena, bytes, error);
+}
+
+// Adds a PACK's sources; or, if it is compiled already, gives its bytes.
+static bool gather(vr_sources *sources, const char *path, vr_value *compiled, vr_error *error) {
+  vr_text name = vr_text_from(path), bytes;
+  if (vr_text_starts(name, VR_STANDARD_PREFIX)) {
+    vr_source_file standard;
+    if (vr_find_standard(name, &standard, error)) {
+      vr_sources_add(sources, standard, NULL, true);
+      return true;
+    }
+    if (access(path, F_OK) != 0) return false;
+  }
+  if (vr_is_folder(path)) return vr_sources_add_folder(sources, path, error);
+  if (!read_pack_file(&sources->arena, path, &bytes, error)) return false;
+  if (!vr_is_pack_file(bytes) && !vr_text_ends(name, ".vpack"))
+    return vr_sources_add_root(sources, path, bytes, error);
+  *compiled = vr_string(bytes);
+  return true;
+}
+
+bool vr_load_pack(vr_loaded *loaded, const char *const *paths, size_t count, vr_error *error) {
+  for (size_t i = 0; i < count; i++) {
+    vr_value compiled = vr_missing();
+    if (!gather(&loaded->sources, paths[i], &compiled, error)) return false;
+    if (vr_is_absent(compiled)) continue;
+    if (count > 1) return VR_FAIL(error, "%s: a compiled pack cannot be joined with others", paths[i]);
+    return load_compiled(loaded, paths[i], vr_text_of(compiled), error);
+  }
+  return compile(loaded, VR_COMPILE_FILES, error);
+}
+
+bool vr_load_text(vr_loaded *loaded, vr_compile_goal goal, vr_source_file source, vr_error *error) {
+  vr_sources_add(&loaded->sources, source, NULL, true);
+  return compile(loaded, goal, error);
+}
+
+void vr_loaded_use_paths(vr_loaded *loaded) {
+  vr_pack *pack = &loaded->pack;
+  for (size_t i = 0; i < pack->sources.count; i++) {
+    vr_text path = vr_sources_path(&loaded->sources, vr_pack_text(pack, pack->sources.items[i].name));
+    // The old constant stays, since a rule may happen to use the same text.
+    pack->sources.items[i].name = (uint32_t)pack->constants.count;
+    VR_PUSH(pack->constants, vr_string(vr_text_copy(&pack->arena, path)));
+  }
+}
+
+vr_value vr_loaded_folder(vr_loaded *loaded, uint32_t source) {
+  vr_arena *arena = &loaded->sources.arena;
+  vr_text name = vr_pack_text(&loaded->pack, loaded->pack.sources.items[source].name);
+  const char *base = vr_path_real(arena, vr_text_copy(arena, loaded->sources.folder).ptr);
+  if (vr_source_is_standard(name) || !base) return vr_textual(VR_MISSING, VR_TEXT_OF("pack_dir"));
+  const char *folder = vr_path_join(arena, vr_text_format(arena, "%s/", base), vr_path_folder(name));
+  return vr_string(vr_text_from(vr_path_tidy(arena, vr_text_from(folder))));
+}
+
+void vr_loaded_free(vr_loaded *loaded) {
+  vr_pack_free(&loaded->pack);
+  vr_diagnostics_free(&loaded->diagnostics);
+  vr_sources_free(&loaded->sources);
+}

@@ -1,0 +1,109 @@
+// Reads --report options, keeps reports off the inputs, and writes them.
+#include "driver/outputs.h"
+
+#include "driver/choice.h"
+
+#include <unistd.h>
+
+static const vr_report_kind *find_kind(vr_text name, vr_error *error) {
+  vr_choice choice = {.suggestion.word = name};
+  for (const vr_report_kind *kind = vr_report_kinds(); kind->name; kind++)
+    if (vr_choice_offer(&choice, vr_text_from(kind->name))) return kind;
+  vr_choice_fail(&choice, error, "--report takes KIND or KIND:FILE, and '%.*s' is no kind", VR_SHOW(name));
+  return NULL;
+}
+
+static bool lies_in(vr_arena *arena, const char *place, const char *folder) {
+  const char *real = *folder ? vr_path_real(arena, folder) : NULL;
+  return place && real &&
+         vr_text_starts(vr_text_from(place), vr_text_format(arena, "%s/", real[1] ? real : "").ptr);
+}
+
+static bool holds_only_a_report(const char *path) {
+  vr_arena arena = {0};
+  vr_text contents;
+  vr_error ignored;
+  bool is_report = false;
+  if (vr_read_whole(path, &arena, &contents, &ignored))
+    for (const vr_report_kind *kind = vr_report_kinds(); kind->name; kind++)
+      is_report |= contents.len == 0 || kind->recognise(contents);
+  vr_arena_free(&arena);
+  return is_report;
+}
+
+// Every file in a run's folder is an input, except an earlier report.
+static bool spares_the_runs(vr_arena *arena, const vr_target *target, const vr_words *inputs,
+                            vr_error *error) {
+  if (access(target->real, F_OK) != 0) return true;
+  for (size_t i = 0; i < inputs->count; i++) {
+    const char *input = inputs->items[i];
+    if (lies_in(arena, target->real, input) || lies_in(arena, vr_path_place(arena, target->path), input))
+      return holds_only_a_report(target->real) ||
+             VR_FAIL(error, "will not write %s: it is a file of the input %s", target->path, input);
+  }
+  return true;
+}
+
+static bool claim_file(vr_outputs *outputs, const vr_target *target, const vr_words *inputs,
+                       vr_error *error) {
+  for (size_t i = 0; i < outputs->list.count; i++) {
+    const char *taken = outputs->list.items[i].target.real;
+    if (taken && strcmp(taken, target->real) == 0)
+      return VR_FAIL(error, "two reports would go to %s", target->path);
+  }
+  return spares_the_runs(&outputs->arena, target, inputs, error) && vr_target_clear(target, error);
+}
+
+static bool add(vr_outputs *outputs, const char *request, const vr_words *inputs, vr_error *error) {
+  const char *colon = strchrnul(request, ':');
+  vr_output output = {.kind = find_kind((vr_text){request, (size_t)(colon - request)}, error)};
+  if (!output.kind) return false;
+  const char *path = *colon ? colon + 1 : "-";
+  if (!*path) return VR_FAIL(error, "--report %s: the file's name is missing", request);
+  if (!vr_target_choose(&output.target, path, inputs, &outputs->arena, error)) return false;
+  if (output.target.kind == VR_TARGET_FILE && !claim_file(outputs, &output.target, inputs, error))
+    return false;
+  VR_PUSH(outputs->list, output);
+  return true;
+}
+
+bool vr_outputs_open(vr_outputs *outputs, const vr_words *requests, const vr_words *inputs, vr_error *error) {
+  vr_error later;
+  bool ok = true;
+  for (size_t i = 0; i < requests->count; i++)
+    ok &= add(outputs, requests->items[i], inputs, ok ? error : &later);
+  for (size_t i = 0; i < outputs->list.count; i++)
+    if (outputs->list.items[i].target.kind == VR_TARGET_STDOUT) return ok;
+  VR_PUSH(outputs->list, (vr_output){.kind = vr_report_kinds(), .target.kind = VR_TARGET_STDOUT});
+  return ok;
+}
+
+static bool write_one(vr_output *output, const vr_results *results, bool colour, vr_error *error) {
+  bool is_console = output->target.kind >= VR_TARGET_STDERR;
+  if (output->is_spent || (results->kind == VR_RESULTS_ERROR && is_console && output->kind->is_for_people))
+    return true;
+  output->is_spent = output->target.kind != VR_TARGET_FILE;
+  vr_buffer contents = {0};
+  output->kind->write[results->kind](&contents, results, colour && output->target.kind == VR_TARGET_STDOUT);
+  bool ok = vr_target_write(&output->target, vr_buffer_text(&contents), error);
+  vr_buffer_free(&contents);
+  // If the error cannot replace a verdict, as on a full disk, the verdict must still go.
+  vr_error ignored;
+  if (!ok && !output->is_spent) vr_target_clear(&output->target, &ignored);
+  return ok;
+}
+
+bool vr_outputs_write(vr_outputs *outputs, const vr_results *results, vr_error *error) {
+  bool ok = true;
+  for (vr_target_kind kind = 0; kind < VR_TARGET_KIND_COUNT; kind++)
+    for (size_t i = 0; i < outputs->list.count && (ok || results->kind == VR_RESULTS_ERROR); i++)
+      if (outputs->list.items[i].target.kind == kind)
+        ok &= write_one(&outputs->list.items[i], results, outputs->colour, error);
+  return ok;
+}
+
+void vr_outputs_free(vr_outputs *outputs) {
+  free(outputs->list.items);
+  vr_arena_free(&outputs->arena);
+  *outputs = (vr_outputs){0};
+}

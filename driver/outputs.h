@@ -1,0 +1,30 @@
+// Where the reports go.
+#ifndef VR_DRIVER_OUTPUTS_H
+#define VR_DRIVER_OUTPUTS_H
+
+#include "driver/files.h"
+#include "runtime/reports/kinds.h"
+
+typedef struct {
+  const vr_report_kind *kind;
+  vr_target target;
+  bool is_spent; // it is a stream, and what it was sent cannot be taken back
+} vr_output;
+
+// All zeroes has none.
+typedef struct {
+  vr_arena arena;
+  VR_ARRAY(vr_output) list;
+  bool colour; // on standard output
+} vr_outputs;
+
+// Takes each `KIND[:FILE]`, and adds the default kind if none goes to standard output. It removes the files'
+// earlier contents at once, so that not even a killed run leaves an old pass behind. After a failure the
+// sound ones are still taken, so that they can hold the error. `inputs` are the paths that the command reads.
+bool vr_outputs_open(vr_outputs *outputs, const vr_words *requests, const vr_words *inputs, vr_error *error);
+// Files come first and standard output last. Results stop at the first failure; an error goes wherever it
+// can.
+bool vr_outputs_write(vr_outputs *outputs, const vr_results *results, vr_error *error);
+void vr_outputs_free(vr_outputs *outputs);
+
+#endif

@@ -1,0 +1,30 @@
+// The runs that a command line names: its inputs, each with the --log files.
+#ifndef VR_DRIVER_RUNS_H
+#define VR_DRIVER_RUNS_H
+
+#include "driver/paths.h"
+#include "runtime/engine/engine.h"
+
+typedef struct {
+  const char *path, *shown;
+  int copy; // the open temporary file that holds it, or -1
+} vr_log;
+
+// All zeroes is ready to prepare. The caller frees it whatever the result.
+typedef struct {
+  vr_arena arena;
+  const vr_words *inputs;
+  VR_ARRAY(vr_log) logs;
+} vr_runs;
+
+// Reads to its end each log that can be read only once. Without inputs there is one run, of the logs alone.
+bool vr_runs_prepare(vr_runs *runs, const vr_words *inputs, const vr_words *logs, vr_error *error);
+size_t vr_runs_count(const vr_runs *runs);
+bool vr_runs_check(const vr_runs *runs, const vr_job *job, vr_report *report, vr_error *error);
+bool vr_runs_describe(const vr_runs *runs, vr_buffer *out, vr_error *error);
+void vr_runs_free(vr_runs *runs);
+
+// Whether any of the pack's results depends on a run.
+bool vr_pack_reads_input(const vr_pack *pack);
+
+#endif
