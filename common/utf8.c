@@ -25,6 +25,11 @@ size_t vr_utf8_step(vr_text text) {
   return decode(text, &code_point);
 }
 
+uint32_t vr_utf8_code(vr_text text) {
+  uint32_t code_point = 0;
+  return decode(text, &code_point) ? code_point : 0xFFFD;
+}
+
 size_t vr_utf8_valid_prefix(vr_text text) {
   size_t at = 0;
   while (at < text.len) {

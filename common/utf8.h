@@ -6,6 +6,8 @@
 
 // The length of the well-formed character that begins `text`, or 0.
 size_t vr_utf8_step(vr_text text);
+// The code of that character, or U+FFFD.
+uint32_t vr_utf8_code(vr_text text);
 // The length of the longest well-formed prefix.
 size_t vr_utf8_valid_prefix(vr_text text);
 size_t vr_utf8_length(vr_text text);

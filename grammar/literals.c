@@ -1,0 +1,133 @@
+// The tokens that carry something: names, numbers, texts and regexes, and the errors in them.
+#include "grammar/nodes.h"
+#include "grammar/tokens.h"
+
+#include "common/number.h"
+#include "common/utf8.h"
+
+static vr_text matched(const vr_scanner *scanner) {
+  return vr_scanned(scanner, scanner->place);
+}
+
+vr_node *vr_scan_literal(vr_scanner *scanner, vr_place place, vr_value value) {
+  vr_node *node = vr_node_new(scanner->arena, VR_N_LITERAL, place, place, NULL, 0);
+  node->value = value;
+  return node;
+}
+
+vr_node *vr_scan_name(vr_scanner *scanner, vr_text name) {
+  vr_node *node = vr_node_new(scanner->arena, VR_N_NAME, scanner->place, scanner->place, NULL, 0);
+  node->name = vr_text_copy(scanner->arena, name);
+  return node;
+}
+
+void vr_scan_bad(vr_scanner *scanner, const char *message, const char *hint) {
+  vr_token *token = vr_scan_token(scanner, VR_T_BAD);
+  token->message = message;
+  token->hint = hint;
+}
+
+void vr_scan_stray_character(vr_scanner *scanner) {
+  vr_text character = matched(scanner);
+  unsigned char first = (unsigned char)character.ptr[0];
+  if (first > ' ' && first < 0x7f) {
+    vr_scan_bad(scanner, NULL, NULL);
+    return;
+  }
+  // It may be invisible, or look like another, so it is named by its code.
+  uint32_t code = vr_utf8_code(character);
+  const char *hint = "outside texts and comments, a pack is plain ASCII; other names go in backticks";
+  if (code == 0xa0 || code == 0x202f || code == 0x3000 || (code >= 0x2000 && code <= 0x200a))
+    hint = "it only looks like a space: type an ordinary one";
+  if (code < 0xa0 || code == 0xfeff || (code >= 0x200b && code <= 0x200f))
+    hint = "it is invisible: delete it";
+  if (code == 0x2212 || (code >= 0x2010 && code <= 0x2015))
+    hint = "it only looks like a minus sign: type `-`";
+  vr_scan_bad(scanner, vr_text_format(scanner->arena, "the character U+%04X cannot stand here", code).ptr,
+              hint);
+}
+
+void vr_scan_quoted_name(vr_scanner *scanner) {
+  vr_text text = matched(scanner);
+  vr_node *name = vr_scan_name(scanner, vr_text_slice(text, 1, text.len - 1));
+  vr_scan_token(scanner, VR_T_NAME)->node = vr_node_flagged(name, VR_QUOTED);
+}
+
+void vr_scan_number(vr_scanner *scanner) {
+  vr_text text = matched(scanner);
+  vr_value number;
+  const char *fault = vr_parse_literal(text, &number);
+  if (fault)
+    vr_scan_bad(scanner, vr_text_format(scanner->arena, "cannot read `%.*s` as a number", VR_SHOW(text)).ptr,
+                fault);
+  else
+    vr_scan_token(scanner, VR_T_LITERAL)->node = vr_scan_literal(scanner, scanner->place, number);
+}
+
+static vr_node *take_piece(vr_scanner *scanner, vr_place place) {
+  return vr_scan_literal(scanner, place, vr_string(vr_buffer_finish(&scanner->piece, scanner->arena)));
+}
+
+void vr_scan_raw(vr_scanner *scanner) {
+  // A pack means the same with either kind of line end.
+  vr_text text = matched(scanner);
+  for (size_t i = 3; i < text.len - 3; i++)
+    if (text.ptr[i] != '\r') vr_buffer_putc(&scanner->piece, text.ptr[i]);
+  vr_scan_token(scanner, VR_T_RAW)->node = take_piece(scanner, scanner->place);
+}
+
+void vr_scan_code_point(vr_scanner *scanner) {
+  unsigned long code = strtoul(matched(scanner).ptr + strlen("\\u{"), NULL, 16);
+  if (code == 0 || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+    vr_scan_bad(scanner, "no character has this code", "codes run from 1 to 10ffff, without d800 to dfff");
+  else
+    vr_utf8_encode(&scanner->piece, (uint32_t)code);
+}
+
+static void end_piece(vr_scanner *scanner) {
+  vr_place place = {scanner->place.source, scanner->piece_offset,
+                    scanner->place.offset - scanner->piece_offset};
+  vr_scan_push(scanner, VR_T_PIECE, place)->node = take_piece(scanner, place);
+}
+
+void vr_scan_hole(vr_scanner *scanner) {
+  end_piece(scanner);
+  vr_scan_open(scanner, VR_T_HOLE_OPEN);
+}
+
+void vr_scan_unquote(vr_scanner *scanner) {
+  static const char letters[] = "imsx";
+  static const unsigned options[] = {VR_REGEX_I, VR_REGEX_M, VR_REGEX_S, VR_REGEX_X};
+  end_piece(scanner);
+  scanner->open.count--;
+  vr_text text = matched(scanner);
+  unsigned flags = 0;
+  for (size_t i = 1; i < text.len; i++) {
+    const char *letter = strchr(letters, text.ptr[i]);
+    if (!letter) {
+      vr_scan_bad(scanner, vr_text_format(scanner->arena, "`%c` is not a regex flag", text.ptr[i]).ptr,
+                  "the flags are i, m, s and x; a slash inside a regex is written `\\/`");
+      return;
+    }
+    flags |= options[letter - letters];
+  }
+  vr_scan_push(scanner, VR_T_UNQUOTE, scanner->place)->flags = flags;
+}
+
+void vr_scan_unclosed_text(vr_scanner *scanner) {
+  vr_buffer_free(&scanner->piece);
+  vr_token opener = scanner->tokens.items[scanner->open.items[--scanner->open.count]];
+  const char *message = "this text is never closed";
+  const char *hint = "end it with `\"` on the same line; text of several lines goes between `\"\"\"`";
+  if (opener.kind == VR_T_SLASH) {
+    message = "this regex is never closed";
+    hint = "end it with `/` on the same line, and each `[` in it with `]`";
+  }
+  // A text that stands in the `${` of another takes that one with it.
+  while (vr_scan_innermost_kind(scanner) == VR_T_HOLE_OPEN)
+    scanner->open.count -= 2;
+  vr_token *token = vr_scan_push(scanner, VR_T_BAD, opener.place);
+  token->message = message;
+  token->hint = hint;
+  scanner->on_new_line = true;
+}

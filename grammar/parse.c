@@ -1,0 +1,110 @@
+// One parse from end to end: the text is checked, split into tokens and given to the generated parser.
+#include "grammar/parse.h"
+
+#include "common/utf8.h"
+#include "grammar/nodes.h"
+#include "grammar/parsing.h"
+
+enum { MAX_SOURCE_MIB = 16 };
+
+const vr_token *vr_parser_next(vr_parser *parser) {
+  if (parser->next < parser->scanner.tokens.count) parser->next++;
+  return &parser->scanner.tokens.items[parser->next - 1];
+}
+
+void vr_parser_too_deep(vr_parser *parser, vr_place place) {
+  vr_error_at(parser->diagnostics, place, "this is nested or chained more than %d deep", VR_MAX_TREE_DEPTH);
+  vr_hint(parser->diagnostics, "name some parts with `let`; a long run of `or` can often be `x in [...]`");
+}
+
+// Whether the node's depth is within the limit. If not, the error goes where the limit is passed.
+static bool fits(vr_parser *parser, const vr_node *node, unsigned limit) {
+  if (node->depth <= limit) return true;
+  while (node->depth > limit + 1) {
+    vr_node *const *child = node->children;
+    while (!*child || (*child)->depth + 1 < node->depth)
+      child++;
+    node = *child;
+  }
+  vr_parser_too_deep(parser, node->focus);
+  return false;
+}
+
+void vr_parser_set_root(vr_parser *parser, vr_node *expression) {
+  if (fits(parser, expression, VR_MAX_TREE_DEPTH)) parser->root = expression;
+}
+
+void vr_parser_add_statement(vr_parser *parser, vr_node *statement) {
+  if (fits(parser, statement, VR_MAX_TREE_DEPTH - 1)) vr_node_append(parser->arena, parser->root, statement);
+}
+
+vr_node *vr_parser_text_key(vr_parser *parser, const vr_node *string) {
+  if (string->count > 1) {
+    vr_error_at(parser->diagnostics, string->children[1]->place, "a key cannot be computed");
+    vr_hint(parser->diagnostics, "write it out, or write `\\$` for a dollar sign");
+  }
+  vr_node *name = vr_node_new(parser->arena, VR_N_NAME, string->place, string->place, NULL, 0);
+  name->name = vr_text_of(string->children[0]->value);
+  return name;
+}
+
+static bool is_utf16(vr_text text) {
+  if (vr_text_starts(text, "\xff\xfe") || vr_text_starts(text, "\xfe\xff")) return true;
+  return text.len >= 4 && !text.ptr[0] != !text.ptr[1] && !text.ptr[0] == !text.ptr[2] &&
+         !text.ptr[1] == !text.ptr[3];
+}
+
+static bool refuse(vr_diagnostics *diagnostics, vr_place place, const char *message, const char *hint) {
+  vr_error_at(diagnostics, place, "%s", message);
+  vr_hint(diagnostics, "%s", hint);
+  return false;
+}
+
+// Whether the bytes are text that the lexer can read.
+static bool check_encoding(vr_diagnostics *diagnostics, uint32_t source, vr_text text) {
+  vr_place place = {source, 0, 0};
+  if (text.len > (size_t)MAX_SOURCE_MIB << 20) {
+    vr_error_at(diagnostics, place, "this file is over %d MiB, which is too large for a pack",
+                MAX_SOURCE_MIB);
+    return false;
+  }
+  if (is_utf16(text)) return refuse(diagnostics, place, "this file is in UTF-16", "save it as UTF-8");
+  size_t valid = vr_utf8_valid_prefix(text);
+  for (place.length = 1; place.offset < valid; place.offset++) {
+    const char *at = text.ptr + place.offset;
+    if (*at == '\0')
+      return refuse(diagnostics, place, "this file holds a NUL byte",
+                    "a pack is plain text: is this the right file?");
+    // Read as one line, such a file could be a single comment.
+    if (*at == '\r' && (place.offset + 1 == text.len || at[1] != '\n'))
+      return refuse(diagnostics, place, "this line ends in a carriage return alone",
+                    "save the file with LF or CRLF line ends");
+  }
+  return valid == text.len || refuse(diagnostics, place, "this is not valid UTF-8", "save the file as UTF-8");
+}
+
+bool vr_parse(vr_diagnostics *diagnostics, uint32_t source, vr_parse_goal goal, vr_arena *arena,
+              vr_tree *tree) {
+  vr_text text = diagnostics->sources.items[source].text;
+  vr_place start = {source, vr_text_starts(text, "\xef\xbb\xbf") ? 3 : 0, 0};
+  vr_parser parser = {
+      .diagnostics = diagnostics,
+      .arena = arena,
+      .scanner = {.arena = arena, .text = text, .is_expression = goal == VR_PARSE_EXPRESSION, .place = start},
+      .errors_before = diagnostics->errors,
+      .root = goal == VR_PARSE_STATEMENTS ? vr_node_new(arena, VR_N_BLOCK, start, start, NULL, 0) : NULL,
+  };
+  vr_scanner *scanner = &parser.scanner;
+  bool parsed = check_encoding(diagnostics, source, text);
+  if (parsed) {
+    vr_scan(scanner);
+    parsed = vr_yyparse(&parser) == 0;
+  }
+  *tree = (vr_tree){.root = parser.root, .comment_count = scanner->comments.count};
+  if (tree->comment_count)
+    tree->comments = vr_arena_copy(arena, scanner->comments.items, tree->comment_count * sizeof(vr_place));
+  free(scanner->tokens.items);
+  free(scanner->comments.items);
+  free(scanner->open.items);
+  return parsed && diagnostics->errors == parser.errors_before;
+}

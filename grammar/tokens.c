@@ -1,0 +1,276 @@
+// What a token means where it stands: keyword or name, block or record, regex or division, and whether the
+// line end before it closes a statement. All of these follow from whether the token before ends a value.
+#include "grammar/tokens.h"
+
+#include <ctype.h>
+
+// Where a word is a keyword.
+enum {
+  HEAD = 1,     // at the start of a statement
+  INFIX = 2,    // after a value
+  JOINS = 4,    // at the start of a line, which it joins to the line before
+  RESERVED = 8, // anywhere but after a dot
+};
+
+typedef struct {
+  const char *word;
+  int kind;
+  unsigned where;
+} keyword;
+
+static const keyword keywords[] = {
+    {"vrule", VR_T_VRULE, HEAD},
+    {"param", VR_T_PARAM, HEAD},
+    {"let", VR_T_LET, HEAD},
+    {"def", VR_T_DEF, HEAD},
+    {"use", VR_T_USE, HEAD},
+    {"rule", VR_T_RULE, HEAD},
+    {"tags", VR_T_TAGS, HEAD},
+    {"severity", VR_T_SEVERITY, HEAD},
+    {"formats", VR_T_FORMATS, HEAD},
+    {"skip", VR_T_SKIP, HEAD},
+    {"expect", VR_T_EXPECT, HEAD},
+    {"every", VR_T_EVERY, HEAD},
+    {"some", VR_T_SOME, HEAD},
+    {"no", VR_T_NO, HEAD},
+    {"measure", VR_T_MEASURE, HEAD},
+    {"waive", VR_T_WAIVE, HEAD},
+    {"workload", VR_T_WORKLOAD, HEAD},
+    {"matrix", VR_T_MATRIX, HEAD},
+    {"env", VR_T_ENV, HEAD},
+    {"run", VR_T_RUN, HEAD},
+    {"require", VR_T_REQUIRE, HEAD},
+    {"test", VR_T_TEST, HEAD},
+    {"given", VR_T_GIVEN, HEAD},
+    {"passes", VR_T_OUTCOME, HEAD},
+    {"fails", VR_T_OUTCOME, HEAD},
+    {"for", VR_T_FOR, HEAD | INFIX},
+    {"where", VR_T_WHERE, INFIX | JOINS},
+    {"during", VR_T_DURING, INFIX | JOINS},
+    {"outside", VR_T_OUTSIDE, INFIX | JOINS},
+    {"and", VR_T_AND, INFIX | JOINS},
+    {"or", VR_T_OR, INFIX | JOINS},
+    {"then", VR_T_THEN, INFIX | JOINS},
+    {"else", VR_T_ELSE, INFIX | JOINS},
+    {"when", VR_T_WHEN, INFIX | JOINS},
+    {"until", VR_T_UNTIL, INFIX | JOINS},
+    {"by", VR_T_BY, INFIX | JOINS},
+    {"as", VR_T_AS, INFIX | JOINS},
+    {"includes", VR_T_INCLUDES, INFIX | JOINS},
+    {"follows", VR_T_FOLLOWS, INFIX | JOINS},
+    {"with", VR_T_WITH, INFIX | JOINS},
+    {"allow", VR_T_ALLOW, INFIX | JOINS},
+    {"in", VR_T_IN, INFIX},
+    {"of", VR_T_OF, INFIX},
+    {"div", VR_T_DIV, INFIX},
+    {"mod", VR_T_MOD, INFIX},
+    {"not", VR_T_INFIX_NOT, INFIX},
+    {"not", VR_T_NOT, RESERVED},
+    {"if", VR_T_IF, HEAD | RESERVED},
+    {"has", VR_T_HAS, RESERVED},
+    {"true", VR_T_LITERAL, RESERVED},
+    {"false", VR_T_LITERAL, RESERVED},
+};
+
+// The token that the word is in any of these places, or NAME.
+static int keyword_kind(vr_text word, unsigned where) {
+  for (size_t i = 0; i < VR_COUNT(keywords); i++)
+    if (keywords[i].where & where && vr_text_is(word, keywords[i].word)) return keywords[i].kind;
+  return VR_T_NAME;
+}
+
+bool vr_is_infix_word(vr_text word) {
+  return keyword_kind(word, INFIX) != VR_T_NAME;
+}
+
+static void suggest_keyword(vr_suggestion *suggestion, unsigned where) {
+  for (size_t i = 0; i < VR_COUNT(keywords); i++)
+    if (keywords[i].where & where) vr_suggest(suggestion, vr_text_from(keywords[i].word));
+}
+
+void vr_suggest_statement(vr_suggestion *suggestion) {
+  suggest_keyword(suggestion, HEAD);
+}
+
+void vr_suggest_infix_word(vr_suggestion *suggestion) {
+  suggest_keyword(suggestion, INFIX);
+}
+
+// The token `back` places before the next.
+static vr_token *behind(const vr_scanner *scanner, size_t back) {
+  return &scanner->tokens.items[back <= scanner->tokens.count ? scanner->tokens.count - back : 0];
+}
+
+static bool after_value(const vr_scanner *scanner) {
+  switch (behind(scanner, 1)->kind) {
+  case VR_T_NAME:
+  case VR_T_LITERAL:
+  case VR_T_RAW:
+  case VR_T_UNQUOTE:
+  case VR_T_EMPTY:
+  case VR_T_BLOCK_CLOSE:
+  case VR_T_BAD:
+  case ')':
+  case ']':
+  case '}': return true;
+  default: return false;
+  }
+}
+
+static bool at_statement_start(const vr_scanner *scanner) {
+  int kind = behind(scanner, 1)->kind;
+  return kind == VR_T_END || kind == VR_T_BLOCK_OPEN || kind == VR_T_STATEMENTS_GOAL;
+}
+
+// The index of the innermost token that is still open, or 0.
+static size_t innermost(const vr_scanner *scanner) {
+  return scanner->open.count ? scanner->open.items[scanner->open.count - 1] : 0;
+}
+
+int vr_scan_innermost_kind(const vr_scanner *scanner) {
+  return scanner->tokens.items[innermost(scanner)].kind;
+}
+
+static bool in_brackets(const vr_scanner *scanner) {
+  return innermost(scanner) && vr_scan_innermost_kind(scanner) != VR_T_BLOCK_OPEN;
+}
+
+vr_token *vr_scan_push(vr_scanner *scanner, int kind, vr_place place) {
+  VR_PUSH(scanner->tokens, (vr_token){.kind = kind, .place = place});
+  scanner->on_new_line = false;
+  return behind(scanner, 1);
+}
+
+// Ends the statement, and with it any brackets that it has left open.
+static void end_statement(vr_scanner *scanner, vr_place place) {
+  size_t unclosed = in_brackets(scanner) ? innermost(scanner) : 0;
+  while (in_brackets(scanner))
+    scanner->open.count--;
+  vr_scan_push(scanner, VR_T_END, place)->unclosed = unclosed;
+}
+
+static void end_after_last_token(vr_scanner *scanner) {
+  end_statement(scanner, vr_place_after(behind(scanner, 1)->place));
+}
+
+static bool line_end_closes_statement(const vr_scanner *scanner) {
+  if (!scanner->on_new_line || scanner->is_expression || in_brackets(scanner)) return false;
+  const vr_token *last = behind(scanner, 1);
+  // A slip such as `&&` or a backslash at the end of a line was meant to carry the statement on.
+  if (last->kind == VR_T_BAD) return last->message != NULL;
+  return after_value(scanner);
+}
+
+vr_token *vr_scan_token(vr_scanner *scanner, int kind) {
+  if (line_end_closes_statement(scanner)) end_after_last_token(scanner);
+  return vr_scan_push(scanner, kind, scanner->place);
+}
+
+void vr_scan_symbol(vr_scanner *scanner, int kind) {
+  if (kind == VR_T_END && (scanner->is_expression || in_brackets(scanner))) kind = ';';
+  vr_scan_token(scanner, kind);
+}
+
+// Whether what follows the word could not follow a name: another name, a text or a number.
+static bool operand_follows(const vr_scanner *scanner) {
+  vr_text text = scanner->text;
+  size_t from = vr_place_after(scanner->place).offset;
+  while (from < text.len && (text.ptr[from] == ' ' || text.ptr[from] == '\t'))
+    from++;
+  size_t to = from;
+  while (to < text.len && (isalnum((unsigned char)text.ptr[to]) || text.ptr[to] == '_'))
+    to++;
+  if (to == from) return from < text.len && text.ptr[from] == '"';
+  return !vr_is_infix_word(vr_text_slice(text, from, to));
+}
+
+// A line such as `expect x` can only be a new statement, even after an open bracket or an operator. Taking
+// it for one keeps a slip on one line from hiding the rest of the file.
+static bool plainly_begins_statement(const vr_scanner *scanner, vr_text word) {
+  return scanner->on_new_line && !scanner->is_expression && keyword_kind(word, HEAD) != VR_T_NAME &&
+         keyword_kind(word, INFIX | RESERVED) == VR_T_NAME && operand_follows(scanner);
+}
+
+static void end_statement_before_word(vr_scanner *scanner, vr_text word) {
+  if (at_statement_start(scanner)) return;
+  if (plainly_begins_statement(scanner, word)) {
+    // After a faulty header, the brace of a block looks like that of a record.
+    if (behind(scanner, 1)->kind == '{') behind(scanner, 1)->kind = VR_T_BLOCK_OPEN;
+    end_after_last_token(scanner);
+  } else if (behind(scanner, 1)->kind == VR_T_BLOCK_CLOSE) {
+    if (!vr_text_is(word, "else")) end_after_last_token(scanner);
+  } else if (line_end_closes_statement(scanner) && keyword_kind(word, JOINS) == VR_T_NAME) {
+    end_after_last_token(scanner);
+  }
+}
+
+static int word_kind(const vr_scanner *scanner, vr_text word) {
+  int last = behind(scanner, 1)->kind;
+  if (last == '.') return VR_T_NAME;
+  if (last == VR_T_ALLOW && vr_text_is(word, "empty")) return VR_T_EMPTY;
+  if (at_statement_start(scanner)) return keyword_kind(word, HEAD | RESERVED);
+  return keyword_kind(word, after_value(scanner) || last == VR_T_INFIX_NOT ? INFIX | RESERVED : RESERVED);
+}
+
+void vr_scan_word(vr_scanner *scanner) {
+  vr_text word = vr_scanned(scanner, scanner->place);
+  end_statement_before_word(scanner, word);
+  vr_token *token = vr_scan_push(scanner, word_kind(scanner, word), scanner->place);
+  if (token->kind == VR_T_LITERAL)
+    token->node = vr_scan_literal(scanner, scanner->place, vr_bool(vr_text_is(word, "true")));
+  else if (token->kind == VR_T_NAME || token->kind == VR_T_OUTCOME)
+    token->node = vr_scan_name(scanner, word);
+}
+
+static bool brace_opens_block(const vr_scanner *scanner) {
+  if (scanner->is_expression) return false;
+  if (behind(scanner, 1)->kind == VR_T_ELSE) return behind(scanner, 2)->kind == VR_T_BLOCK_CLOSE;
+  return at_statement_start(scanner) || (after_value(scanner) && !in_brackets(scanner));
+}
+
+void vr_scan_open(vr_scanner *scanner, int kind) {
+  if (kind == '{' && brace_opens_block(scanner)) {
+    // No statement begins with a brace, so one on a line of its own belongs to the header above it.
+    vr_scan_push(scanner, VR_T_BLOCK_OPEN, scanner->place);
+  } else {
+    vr_scan_token(scanner, kind);
+  }
+  VR_PUSH(scanner->open, scanner->tokens.count - 1);
+  scanner->piece_offset = vr_place_after(scanner->place).offset;
+}
+
+void vr_scan_close(vr_scanner *scanner, int kind) {
+  vr_scan_token(scanner, kind);
+  if (vr_scan_innermost_kind(scanner) == '(' || vr_scan_innermost_kind(scanner) == '[') scanner->open.count--;
+}
+
+int vr_scan_close_brace(vr_scanner *scanner) {
+  size_t unclosed = 0;
+  for (; vr_scan_innermost_kind(scanner) == '(' || vr_scan_innermost_kind(scanner) == '[';
+       scanner->open.count--)
+    if (!unclosed) unclosed = innermost(scanner);
+  int opener = vr_scan_innermost_kind(scanner);
+  int kind = opener == VR_T_HOLE_OPEN ? VR_T_HOLE_CLOSE : opener == VR_T_BLOCK_OPEN ? VR_T_BLOCK_CLOSE : '}';
+  if (kind == VR_T_BLOCK_CLOSE || !scanner->open.count) {
+    end_after_last_token(scanner);
+    behind(scanner, 1)->unclosed = unclosed;
+  }
+  if (scanner->open.count) scanner->open.count--;
+  vr_scan_push(scanner, kind, scanner->place)->unclosed = unclosed;
+  scanner->piece_offset = vr_place_after(scanner->place).offset;
+  return kind == VR_T_HOLE_CLOSE ? vr_scan_innermost_kind(scanner) : 0;
+}
+
+bool vr_scan_slash(vr_scanner *scanner) {
+  bool opens_regex = !after_value(scanner);
+  if (opens_regex)
+    vr_scan_open(scanner, VR_T_SLASH);
+  else
+    vr_scan_token(scanner, '/');
+  return opens_regex;
+}
+
+void vr_scan_finish(vr_scanner *scanner) {
+  end_after_last_token(scanner);
+  vr_scan_push(scanner, VR_T_VR_YYEOF, behind(scanner, 1)->place)->unclosed = innermost(scanner);
+}

@@ -1,0 +1,78 @@
+// Source text as tokens. lexer.l finds their edges; tokens.c decides what each means where it stands.
+#ifndef VR_GRAMMAR_TOKENS_H
+#define VR_GRAMMAR_TOKENS_H
+
+#include "grammar/parser.h"
+
+typedef struct {
+  int kind;       // VR_T_, or a character
+  unsigned flags; // of an UNQUOTE: the regex's options
+  vr_place place;
+  vr_node *node;              // of a name, a literal or a piece of text
+  const char *message, *hint; // of a BAD token; the hint may be NULL
+  size_t unclosed;            // of an END or the end of the text: the index of a bracket still open, or 0
+} vr_token;
+
+typedef struct {
+  vr_arena *arena;
+  vr_text text;
+  bool is_expression; // then no line end matters
+  // The first names the goal, and the last is the end of the text.
+  VR_ARRAY(vr_token) tokens;
+  VR_ARRAY(vr_place) comments;
+  VR_ARRAY(size_t) open; // the tokens that opened the brackets, blocks and texts around this point
+  vr_place place;        // of what the lexer has just matched
+  bool on_new_line;      // a line has ended since the last token
+  vr_buffer piece;       // the text or pattern being read
+  uint32_t piece_offset;
+} vr_scanner;
+
+// Reads all of the text, which is valid UTF-8 without NUL.
+void vr_scan(vr_scanner *scanner);
+
+// The rest is for the lexer's actions, and works on what was just matched.
+void vr_scan_word(vr_scanner *scanner);
+void vr_scan_quoted_name(vr_scanner *scanner);
+void vr_scan_number(vr_scanner *scanner);
+void vr_scan_raw(vr_scanner *scanner);
+void vr_scan_symbol(vr_scanner *scanner, int kind);
+void vr_scan_bad(vr_scanner *scanner, const char *message, const char *hint);
+void vr_scan_stray_character(vr_scanner *scanner);
+void vr_scan_finish(vr_scanner *scanner);
+
+void vr_scan_open(vr_scanner *scanner, int kind);
+// For `)` and `]`.
+void vr_scan_close(vr_scanner *scanner, int kind);
+// Returns QUOTE or SLASH if the brace leads back into a text or a regex.
+int vr_scan_close_brace(vr_scanner *scanner);
+// Returns whether the slash opens a regex.
+bool vr_scan_slash(vr_scanner *scanner);
+
+void vr_scan_code_point(vr_scanner *scanner);
+void vr_scan_hole(vr_scanner *scanner);
+void vr_scan_unquote(vr_scanner *scanner);
+void vr_scan_unclosed_text(vr_scanner *scanner);
+
+// Whether the word is one of the language's where it follows a value, as `and` and `else` are.
+bool vr_is_infix_word(vr_text word);
+void vr_suggest_statement(vr_suggestion *suggestion);
+void vr_suggest_infix_word(vr_suggestion *suggestion);
+
+static inline vr_text vr_scanned(const vr_scanner *scanner, vr_place place) {
+  return vr_text_slice(scanner->text, place.offset, (size_t)place.offset + place.length);
+}
+static inline vr_place vr_place_after(vr_place place) {
+  return (vr_place){place.source, place.offset + place.length, 0};
+}
+
+// Shared by tokens.c and literals.c.
+// Adds a token, after an END if a statement has ended before it.
+vr_token *vr_scan_token(vr_scanner *scanner, int kind);
+// Adds a token as it is.
+vr_token *vr_scan_push(vr_scanner *scanner, int kind, vr_place place);
+// The kind of the innermost token that is still open, or that of the goal.
+int vr_scan_innermost_kind(const vr_scanner *scanner);
+vr_node *vr_scan_literal(vr_scanner *scanner, vr_place place, vr_value value);
+vr_node *vr_scan_name(vr_scanner *scanner, vr_text name);
+
+#endif
