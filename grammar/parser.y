@@ -50,6 +50,7 @@ static void yyerror(const vr_place *place, vr_parser *parser, const char *messag
   unsigned flags;
 }
 
+%token SOURCE_END 0
 %token STATEMENTS_GOAL EXPRESSION_GOAL
 %token BAD // a lexical error: no rule takes it, so it is reported like any token out of place
 %token END // of a statement

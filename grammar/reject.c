@@ -176,7 +176,7 @@ void vr_parser_reject(vr_parser *parser, const bool *expected) {
                  vr_scanned(scanner, token->place),
                  vr_scanned(scanner, token[-1].place)};
   // An earlier error may have hidden a brace, so that its partner is not at fault.
-  bool is_lone_brace = expected[VR_T_RULE] && (token->kind == '}' || token->kind == VR_T_VR_YYEOF);
+  bool is_lone_brace = expected[VR_T_RULE] && (token->kind == '}' || token->kind == VR_T_SOURCE_END);
   if (!is_lone_brace || parser->diagnostics->errors == parser->errors_before) {
     const char *suggestion = report(&r);
     if (suggestion) vr_hint(parser->diagnostics, "%s", suggestion);

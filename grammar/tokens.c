@@ -272,5 +272,5 @@ bool vr_scan_slash(vr_scanner *scanner) {
 
 void vr_scan_finish(vr_scanner *scanner) {
   end_after_last_token(scanner);
-  vr_scan_push(scanner, VR_T_VR_YYEOF, behind(scanner, 1)->place)->unclosed = innermost(scanner);
+  vr_scan_push(scanner, VR_T_SOURCE_END, behind(scanner, 1)->place)->unclosed = innermost(scanner);
 }

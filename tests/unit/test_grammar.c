@@ -219,7 +219,7 @@ TEST(an_error_costs_one_statement) {
   statements("rule r { no [a }\nno b", "(rule r _ (block)) (no b _) ![: this `[` is never closed");
   statements("no a\nrule r {\nrule s {\n}", "(no a _) !{: this `{` is never closed");
   statements("}\nno a", "(no a _) !}: this `}` closes nothing");
-  statements("no \"a ${b\"\nno c", "(no c _) !\": this text is never closed");
+  statements("no \"a ${b\"\nno c", "(no c _) !\": expected `}`, but found a text");
   expression("", "!: expected a value");
 }
 
