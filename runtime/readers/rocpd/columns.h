@@ -1,0 +1,27 @@
+// The optional columns of one source: which of them the file has, and the values of those that are wanted.
+#ifndef VR_READERS_ROCPD_COLUMNS_H
+#define VR_READERS_ROCPD_COLUMNS_H
+
+#include "runtime/readers/rocpd/layout.h"
+#include "runtime/readers/sqlite/lookup.h"
+
+typedef struct {
+  vr_fields carried;
+  const char *select; // the form's head, then a cell for each wanted column
+  size_t count;
+  struct {
+    vr_field field;
+    vr_kind kind;
+    vr_lookup lookup; // closed if the cell is the value
+  } wanted[VR_ROCPD_MAX_COLUMNS];
+} vr_rocpd_columns;
+
+// Values have the kinds that they have in `table`.
+void vr_rocpd_columns_open(vr_rocpd_columns *columns, const vr_rocpd_part *part, vr_rocpd_source source,
+                           vr_table table, vr_fields wanted);
+// Takes the cells that follow the head.
+bool vr_rocpd_columns_fill(vr_rocpd_columns *columns, sqlite3_value **cells, vr_value *row, vr_sink *sink,
+                           vr_error *error);
+void vr_rocpd_columns_close(vr_rocpd_columns *columns);
+
+#endif

@@ -1,0 +1,67 @@
+// The SQL that maps rocpd's stored tables, or its data views, onto the model.
+//
+// In this SQL, {region} stands for one process's table rocpd_region<suffix>, and {} for its guid.
+#ifndef VR_READERS_ROCPD_FORMS_H
+#define VR_READERS_ROCPD_FORMS_H
+
+#include "common/model.h"
+
+// In the order in which they are read.
+typedef enum {
+  VR_ROCPD_DISPATCHES,
+  VR_ROCPD_COPIES,
+  VR_ROCPD_ALLOCATIONS,
+  VR_ROCPD_REGIONS,
+  VR_ROCPD_SAMPLES,
+  VR_ROCPD_COUNTERS,
+  VR_ROCPD_DEVICES,
+  VR_ROCPD_THREADS,
+  VR_ROCPD_SOURCE_COUNT,
+  VR_ROCPD_TIMED_COUNT = VR_ROCPD_COUNTERS
+} vr_rocpd_source;
+
+// The cells that begin a timed row. Only the views give the last two, which a stored row has in its event.
+enum {
+  VR_ROCPD_ID,
+  VR_ROCPD_NAME,
+  VR_ROCPD_START,
+  VR_ROCPD_END,
+  VR_ROCPD_EVENT,
+  VR_ROCPD_CATEGORY,
+  VR_ROCPD_MESSAGE,
+};
+
+// A field that a file may or may not have.
+typedef struct {
+  vr_field field;
+  const char *expression;
+  const char *lookup; // if not NULL, the expression is an id, and this query turns ?1 into the value
+} vr_rocpd_column;
+
+enum { VR_ROCPD_MAX_COLUMNS = 20 };
+
+typedef struct {
+  const char *from;
+  const char *plainer_from; // for a file that lacks something that `from` names; may be NULL
+  const char *head;         // the first cells: those above, or the id alone for a row that is not timed
+  const char *name_lookup;  // as a column's lookup
+  const char *loses;        // a query that is true if the view leaves out or repeats stored rows; may be NULL
+  vr_rocpd_column columns[VR_ROCPD_MAX_COLUMNS]; // up to the first with no expression
+} vr_rocpd_form;
+
+typedef struct {
+  bool by_views;
+  size_t timed_head; // how many cells a timed row's head has
+  vr_rocpd_form sources[VR_ROCPD_SOURCE_COUNT];
+  const char *events, *event_columns; // id, category and stack id
+  const char *args, *arg_columns;     // event, name, value and position
+  // The rest are NULL for the views.
+  const char *category_lookup;
+  const char *message_lookup; // from an event: a text, NULL if it has none, or 0 if it cannot be read
+  const char *measurements;   // its rows' `event_id` are the events of counters
+} vr_rocpd_forms;
+
+const vr_rocpd_forms *vr_rocpd_stored_forms(void);
+const vr_rocpd_forms *vr_rocpd_view_forms(void);
+
+#endif
