@@ -181,12 +181,6 @@ static void settle_label(vr_value *row) {
   if (label.len == 0 || vr_text_equal(label, vr_text_of(row[VR_F_NAME]))) row[VR_F_LABEL] = vr_missing();
 }
 
-// Pinned host memory may be filed under a GPU, so the direction picks the side before the agents do.
-static void settle_copy(const operation *op, vr_value *row) {
-  bool from_device = vr_text_is(vr_text_of(op->detail), "d2h") || vr_is_absent(row[VR_F_DESTINATION]);
-  row[VR_F_DEVICE] = row[from_device ? VR_F_SOURCE : VR_F_DESTINATION];
-}
-
 // Two sources may fill one table, and a table's records must rise.
 static void emit(scan *self, vr_table table, int64_t id) {
   table_state *state = &self->tables[table];
@@ -203,7 +197,8 @@ static bool finish_row(scan *self, sqlite3_value **cells, size_t event, const op
   row[VR_F_CATEGORY] = op->category;
   if (op->table == VR_T_KERNELS) settle_label(row);
   if (op->table == VR_T_COPIES) row[VR_F_DIRECTION] = op->detail;
-  if (self->source == VR_ROCPD_COPIES) settle_copy(op, row);
+  if (self->source == VR_ROCPD_COPIES)
+    row[VR_F_DEVICE] = row[vr_is_absent(row[VR_F_SOURCE]) ? VR_F_DESTINATION : VR_F_SOURCE];
   if (op->table == VR_T_ALLOCATIONS) {
     row[VR_F_ACTION] = op->detail;
     row[VR_F_SCRATCH] = vr_bool(op->scratch);
