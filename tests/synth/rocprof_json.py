@@ -176,9 +176,9 @@ class _Writer:
             "thread_id": self.process.pid}
 
     def agents(self) -> list[Json]:
-        devices = self.rows("devices") or [{"kind": "cpu", "name": "Synthetic CPU"}, *[{}] * self.gpus]
+        usual: list[Row] = [{"kind": "cpu", "name": "Synthetic CPU"}] + [{"kind": "gpu"}] * self.gpus
         agents: list[Json] = []
-        for row in devices:
+        for row in self.rows("devices") or usual:
             kind = row.get("kind", "gpu")
             number = 1 if kind == "cpu" else 2
             index = row.get("index", sum(agent["type"] == number for agent in agents))

@@ -141,6 +141,13 @@ static vr_value read_kernel_name(vr_rp_trace *trace, vr_json *json) {
   return is_wanted ? keep(trace, name) : vr_missing();
 }
 
+static uint32_t read_registers(vr_json *json) {
+  uint64_t offset = vr_json_offset(json);
+  uint64_t count = vr_json_u64(json);
+  if (count > UINT32_MAX) vr_json_fail(json, offset, "no kernel has so many registers");
+  return (uint32_t)count;
+}
+
 static void read_symbol(vr_rp_trace *trace, vr_json *json) {
   vr_rp_entry symbol = {.number = -1};
   bool has_id = false;
@@ -155,9 +162,9 @@ static void read_symbol(vr_rp_trace *trace, vr_json *json) {
     else if (vr_text_is(key, "formatted_kernel_name"))
       symbol.name = read_kernel_name(trace, json);
     else if (vr_text_is(key, "arch_vgpr_count"))
-      symbol.number = (uint32_t)vr_json_u64(json);
+      symbol.number = read_registers(json);
     else if (vr_text_is(key, "accum_vgpr_count"))
-      accumulators = (uint32_t)vr_json_u64(json);
+      accumulators = read_registers(json);
     else
       vr_json_skip(json);
   }
