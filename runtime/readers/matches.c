@@ -250,7 +250,8 @@ static bool slide(window *view, cursor *cursors, size_t count) {
 
 bool vr_find_matches(const vr_input *input, const vr_search *searches, size_t count, vr_window_plan plan,
                      vr_error *error) {
-  window view = {.input = input, .plan = plan, .error = error, .start = {0, 1}};
+  window view = {.input = input, .plan = plan, .error = error, .capacity = plan.piece, .start = {0, 1}};
+  view.bytes = vr_resize(NULL, view.capacity, 1);
   view.stream = vr_stream_open(input, VR_STREAM_CONSOLE, error);
   cursor *cursors = vr_alloc(count, sizeof *cursors);
   bool ok = view.stream != NULL;
