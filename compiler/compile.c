@@ -1,0 +1,27 @@
+// Sources to a pack: load, check, then plan and emit.
+#include "compiler/compile.h"
+
+#include "common/verify.h"
+#include "compiler/emit.h"
+
+bool vr_compile(const vr_compilation *compilation, vr_diagnostics *diagnostics, vr_pack *pack) {
+  if (compilation->root_count == 0) return false;
+  size_t errors = diagnostics->errors;
+  vr_arena arena = {0};
+  vr_builder builder = {.arena = &arena, .diagnostics = diagnostics};
+  vr_modules modules = {.b = &builder, .compilation = compilation};
+  vr_checked_pack checked = {0};
+
+  vr_modules_load(&modules);
+  vr_check_modules(&modules, &checked);
+  if (diagnostics->errors == errors) vr_emit_pack(&modules, &checked, pack);
+  // The engine trusts what it is given, so nothing leaves here that a loader would refuse.
+  vr_error error;
+  if (diagnostics->errors == errors && !vr_pack_verify(pack, &error))
+    vr_error_at(diagnostics, (vr_place){.source = modules.list.items[0]->source},
+                "this pack cannot be run: %s", error.message);
+
+  vr_modules_free(&modules);
+  vr_arena_free(&arena);
+  return diagnostics->errors == errors;
+}
