@@ -24,7 +24,9 @@ static void add_note(noting *n, const vr_expr *value) {
 
 // Whether the expression is a conversion that the checker put round what was written.
 static bool is_implicit(const vr_expr *expr) {
-  return expr->count && expr->children[0] && expr->op != VR_IR_OPAQUE && !expr->name.len &&
+  bool converts = expr->op == VR_OP_NUMBER || expr->op == VR_OP_TRUTH || expr->op == VR_OP_CALL ||
+                  expr->op == VR_OP_MAP || expr->op == VR_OP_FOLD || expr->op == VR_OP_LIST;
+  return converts && expr->count && !expr->name.len &&
          memcmp(&expr->place, &expr->children[0]->place, sizeof expr->place) == 0;
 }
 
