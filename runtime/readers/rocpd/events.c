@@ -1,14 +1,32 @@
 // One process's events, which give each timed row its category and correlation, as arrays by position.
 #include "runtime/readers/rocpd/events.h"
 
+enum { MAX_CATEGORIES = 4096 };
+
 typedef struct {
   vr_rocpd_events *events;
+  const char *shown;
+  vr_error *error;
   size_t room;
   bool is_unordered;
 } loading;
 
 static bool take_count(void *context, sqlite3_value **cells) {
-  ((loading *)context)->room = (size_t)sqlite3_value_int64(cells[0]);
+  loading *self = context;
+  self->room = (size_t)sqlite3_value_int64(cells[0]);
+  if (sqlite3_value_int(cells[1])) self->events->claimed = vr_alloc(self->room + 1, sizeof(bool));
+  return true;
+}
+
+static bool take_category(loading *self, size_t event, int64_t id) {
+  vr_rocpd_events *events = self->events;
+  size_t found = 0;
+  while (found < events->category_ids.count && events->category_ids.items[found] != id)
+    found++;
+  if (found == MAX_CATEGORIES)
+    return VR_FAIL(self->error, "%s: its events have more than %d categories", self->shown, MAX_CATEGORIES);
+  if (found == events->category_ids.count) VR_PUSH(events->category_ids, id);
+  events->categories[event] = (uint16_t)found;
   return true;
 }
 
@@ -19,9 +37,8 @@ static bool take_event(void *context, sqlite3_value **cells) {
   int64_t id = vr_rocpd_id(cells[0]);
   self->is_unordered = at == self->room || id == VR_ROCPD_NO_ID || !vr_id_index_add(&events->index, id);
   if (self->is_unordered) return false;
-  events->categories[at] = vr_rocpd_id(cells[1]);
   if (events->stacks && !vr_cell_integer(cells[2], &events->stacks[at])) events->stacks[at] = 0;
-  return true;
+  return take_category(self, at, vr_rocpd_id(cells[1]));
 }
 
 static bool claim(void *context, sqlite3_value **cells) {
@@ -47,21 +64,26 @@ static bool take_events(loading *self, const vr_rocpd_part *part, const char *fr
 
 bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_part *part, bool with_stacks,
                           vr_error *error) {
-  loading self = {.events = events};
+  loading self = {.events = events, .shown = part->database->shown, .error = error};
   const char *from = vr_rocpd_expand(part, part->forms->events);
-  const char *counted = vr_text_format(part->arena, "(SELECT count(*) AS n FROM %s)", from).ptr;
-  if (!vr_database_scan(part->database, "n", counted, take_count, &self, error)) return false;
+  const char *counted =
+      vr_text_format(part->arena,
+                     "(SELECT count(*) AS n FROM %s), (SELECT EXISTS (SELECT 1 FROM %s) AS sampled)", from,
+                     part->from[VR_ROCPD_SAMPLES])
+          .ptr;
+  if (!vr_database_scan(part->database, "n, sampled", counted, take_count, &self, error)) return false;
   events->categories = vr_alloc(self.room + 1, sizeof *events->categories);
-  events->claimed = vr_alloc(self.room + 1, sizeof *events->claimed);
   if (with_stacks) events->stacks = vr_alloc(self.room + 1, sizeof *events->stacks);
   const char *measurements = part->forms->measurements;
   return take_events(&self, part, from, error) &&
-         (!measurements || vr_database_scan(part->database, "event_id", vr_rocpd_expand(part, measurements),
-                                            claim, events, error));
+         (!measurements || !events->claimed ||
+          vr_database_scan(part->database, "event_id", vr_rocpd_expand(part, measurements), claim, events,
+                           error));
 }
 
 void vr_rocpd_events_free(vr_rocpd_events *events) {
   vr_id_index_free(&events->index);
+  free(events->category_ids.items);
   free(events->categories);
   free(events->stacks);
   free(events->claimed);

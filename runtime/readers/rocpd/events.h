@@ -11,9 +11,10 @@
 // All zeroes has no events.
 typedef struct {
   vr_id_index index;
-  int64_t *categories; // ids of strings
-  int64_t *stacks;     // NULL unless they were asked for
-  bool *claimed;       // a counter or a region has the event, so a sample of it is no further record
+  VR_ARRAY(int64_t) category_ids; // the distinct ones
+  uint16_t *categories; // indexes of those: so small that reading them in no order stays in the cache
+  int64_t *stacks;      // NULL unless they were asked for
+  bool *claimed; // a counter or a region has it, so its sample is no further record; NULL with no samples
 } vr_rocpd_events;
 
 bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_part *part, bool with_stacks,

@@ -103,7 +103,8 @@ static operation *operation_of(scan *self, sqlite3_value **cells, size_t event, 
   sqlite3_value *name = cells[VR_ROCPD_NAME];
   bool by_ids = self->names.query != NULL;
   fresh->name_id = by_ids ? vr_rocpd_id(name) : VR_ROCPD_NO_ID;
-  fresh->category_id = event == SIZE_MAX ? VR_ROCPD_NO_ID : self->events.categories[event];
+  fresh->category_id =
+      event == SIZE_MAX ? VR_ROCPD_NO_ID : self->events.category_ids.items[self->events.categories[event]];
   uint64_t hash = vr_hash_mix(vr_hash_mix(0, (uint64_t)fresh->name_id), (uint64_t)fresh->category_id);
   operation *known = vr_map_find(&self->operations, hash, has_ids, fresh);
   if (known) return known;
@@ -215,8 +216,9 @@ static bool finish_row(scan *self, sqlite3_value **cells, size_t event, const op
 static bool take_row(void *context, sqlite3_value **cells) {
   scan *self = context;
   size_t event = vr_rocpd_event(&self->events, cells[VR_ROCPD_EVENT]);
-  if (event != SIZE_MAX && self->source == VR_ROCPD_REGIONS) self->events.claimed[event] = true;
-  if (event != SIZE_MAX && self->source == VR_ROCPD_SAMPLES && self->events.claimed[event]) return true;
+  bool *claimed = event != SIZE_MAX && self->events.claimed ? &self->events.claimed[event] : NULL;
+  if (claimed && self->source == VR_ROCPD_REGIONS) *claimed = true;
+  if (claimed && self->source == VR_ROCPD_SAMPLES && *claimed) return true;
   vr_value start;
   vr_value end;
   operation fresh;
