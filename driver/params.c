@@ -108,17 +108,22 @@ static bool read_list_literal(vr_arena *arena, vr_kind item_kind, vr_text text, 
   return true;
 }
 
+static bool is_bracketed(vr_kind item_kind, vr_text text) {
+  if (!vr_text_starts(text, "[")) return false;
+  // A bare regex may begin with a class of characters.
+  vr_text rest = vr_text_trim(vr_text_slice(text, 1, text.len));
+  return item_kind != VR_REGEX || vr_text_starts(rest, "/") || vr_text_is(rest, "]");
+}
+
 static bool read_list(vr_arena *arena, vr_kind item_kind, vr_text text, vr_value *value, vr_error *error) {
   text = vr_text_trim(text);
-  if (vr_text_starts(text, "[") && vr_text_ends(text, "]")) {
-    bool is_regex_literal = item_kind == VR_REGEX && has_any_of(text, "/");
+  if (is_bracketed(item_kind, text)) {
+    if (!vr_text_ends(text, "]")) return VR_FAIL(error, "the list has no closing ]");
     vr_text inside = vr_text_slice(text, 1, text.len - 1);
-    if (is_regex_literal || has_any_of(inside, "\"[{"))
+    if (item_kind == VR_REGEX || has_any_of(inside, "\"'[{"))
       return read_list_literal(arena, item_kind, text, value, error);
     // A shell turns ["a", "b"] into [a, b].
     text = vr_text_trim(inside);
-  } else if (vr_text_starts(text, "[") && item_kind != VR_REGEX) {
-    return VR_FAIL(error, "the list has no closing ]");
   }
   vr_value *items = VR_NEW_ARRAY(arena, vr_value, text.len);
   size_t count = 0;
