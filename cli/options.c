@@ -169,7 +169,7 @@ bool vr_parse_arguments(vr_arguments *arguments, vr_command command, int argc, c
   *arguments = (vr_arguments){.program = commands[command].program, .command = command};
   vr_error later;
   bool ok = true, options_ended = false;
-  for (char **words = argv + 1; words < argv + argc; words++) {
+  for (char **words = argc ? argv + 1 : argv; *words; words++) {
     if (options_ended || !is_option(arguments, *words)) {
       take_operand(arguments, *words);
     } else if (strcmp(*words, "--") != 0) {
