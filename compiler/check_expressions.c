@@ -65,7 +65,7 @@ static vr_expr *check_regex(vr_checker *c, const vr_node *node) {
     vr_place place = node->place;
     if (node->count == 1 && offset + 1 < place.length)
       place = (vr_place){place.source, place.offset + 1 + (uint32_t)offset, 1};
-    return vr_refuse(c->b, place, "%s", error.message);
+    return vr_refuse(c->b, place, "this regex is not valid: %s", error.message);
   }
   vr_regex_free(compiled);
   return node->count == 1 ? vr_make_constant(c->b, node->place, pattern) : regex;

@@ -114,7 +114,7 @@ static vr_expr *refuse_name(vr_checker *c, const vr_node *node) {
     vr_suggest(&suggestion, vr_text_from(built_in_names[i]));
   vr_refuse(c->b, node->place, "unknown %s `%.*s`", row ? "field or name" : "name", VR_SHOW(node->name));
   if (vr_find_declaration(c, node->name, true)) return vr_advise(c->b, "it is a def: call it with `(...)`");
-  if (!row && is_any_field(node->name))
+  if (!row && !suggestion.best.len && is_any_field(node->name))
     return vr_advise(c->b, "a field needs its rows, as in `every R: ...` or `max(%.*s of R)`",
                      VR_SHOW(node->name));
   return vr_advise_nearest(c->b, &suggestion, row ? vr_list_fields(c, row) : NULL);

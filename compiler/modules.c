@@ -177,8 +177,12 @@ static void use_module(vr_modules *m, vr_module *user, const vr_node *use, unsig
     declare(b, user->names, declaration, alias->place);
     return;
   }
-  for (size_t i = 0; used->names != user->names && i < used->names->all.count; i++)
-    declare(b, user->names, used->names->all.items[i], used->names->all.items[i]->place);
+  for (size_t i = 0; used->names != user->names && i < used->names->all.count; i++) {
+    vr_declaration *brought = used->names->all.items[i];
+    // `with step: step` hands the user's own `step` on, so the two are no clash.
+    if (brought->binder != user || !vr_namespace_find(user->names, brought->name, false))
+      declare(b, user->names, brought, brought->place);
+  }
 }
 
 static void check_version(vr_builder *b, const vr_node *node, size_t position) {
