@@ -99,6 +99,17 @@ static vr_expr *refuse_if_ambiguous(vr_checker *c, const vr_node *node) {
   return vr_advise(c->b, "write `R %s (%s where ...)` or `(R %s %s) where ...`", word, name, word, name);
 }
 
+// `where tid == row.tid` is meant as a join, but both sides are the inner row, so it would keep every row.
+static vr_expr *refuse_if_reflexive(vr_checker *c, const step_list *steps) {
+  for (size_t i = 0; i < steps->count; i++) {
+    const vr_expr *test = steps->items[i].test;
+    if (test->op != VR_OP_EQ || !test->rows || !vr_expr_same(test->children[0], test->children[1])) continue;
+    vr_refuse(c->b, test->place, "this compares a row with itself");
+    return vr_advise(c->b, "to compare with another row, go over those with `for r in R { ... }`");
+  }
+  return NULL;
+}
+
 static vr_expr *check_where(vr_checker *c, const vr_node *node) {
   vr_expr *ambiguous = refuse_if_ambiguous(c, node);
   if (ambiguous) return ambiguous;
@@ -107,6 +118,8 @@ static vr_expr *check_where(vr_checker *c, const vr_node *node) {
   if (vr_failed(condition)) return condition;
   step_list steps = {0};
   add_conjuncts(c, condition, &steps);
+  vr_expr *reflexive = refuse_if_reflexive(c, &steps);
+  if (reflexive) return reflexive;
   rows = with_steps(c, rows, node->place, steps.items, steps.count);
   if (vr_failed(rows)) return rows;
 
