@@ -23,6 +23,15 @@ static vr_bounds of_aggregate(vr_aggregate aggregate) {
   }
 }
 
+// `log ~ /re/` is a count of matches, compared with 0.
+static vr_bounds of_query(const vr_expr *query) {
+  const vr_expr *pattern = query->selection->origin == VR_FROM_SEARCH ? query->selection->inputs[0] : NULL;
+  if (query->a == VR_AGG_WITNESSES && pattern && pattern->op == VR_OP_CONST &&
+      vr_matches_any_text(pattern->value))
+    return (vr_bounds){1, INFINITY, "the regex matches any text"};
+  return of_aggregate(query->a);
+}
+
 static vr_bounds of_function(vr_function function) {
   switch (function) {
   case VR_FN_len: return never_negative("a length is never negative");
@@ -57,7 +66,7 @@ static vr_bounds bounds(const vr_expr *expr, int depth) {
   case VR_OP_CONST:
     return vr_is_number(expr->value) ? (vr_bounds){vr_real_of(expr->value), vr_real_of(expr->value), NULL}
                                      : unknown;
-  case VR_OP_QUERY:
+  case VR_OP_QUERY: return of_query(expr);
   case VR_OP_FOLD: return of_aggregate(expr->a);
   case VR_OP_CALL: return of_function(expr->b);
   default:
