@@ -57,9 +57,9 @@ static relation relation_of(const vr_claim *claim) {
   relation r = {condition->children[0], condition->children[1], orders};
   if (!orders) return r;
   if (!claim->holds) r.orders ^= ANY_ORDER;
-  if (is_constant(r.left)) r = reversed(r);
+  if (r.left->op == VR_OP_CONST) r = reversed(r);
   // Beside a number, a value is read as one with or without being asked.
-  if (r.left->op == VR_OP_NUMBER && is_constant(r.right) && vr_is_number(r.right->value))
+  if (r.left->op == VR_OP_NUMBER && r.right->op == VR_OP_CONST && vr_is_number(r.right->value))
     r.left = r.left->children[0];
   return r;
 }
