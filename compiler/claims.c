@@ -11,14 +11,15 @@
 enum { BELOW = 1, EQUAL = 2, ABOVE = 4, ANY_ORDER = 7 };
 enum { REGEX_WORK = 200 };
 
-// A claim as a relation, with any constant of a comparison on the right.
+// A claim as a relation, with any constant of a comparison on the right. A claim that is no relation
+// has itself on both sides.
 typedef struct {
   const vr_expr *left, *right;
   unsigned orders; // 0 unless it is a comparison
 } relation;
 
 static bool is_constant(const vr_expr *expr) {
-  return expr && expr->op == VR_OP_CONST;
+  return expr->op == VR_OP_CONST;
 }
 
 // Spends work, and says whether there was enough.
@@ -29,8 +30,7 @@ static bool spend(vr_inquiry *inquiry, size_t work) {
 
 // A field of an outer row is not that of an inner one, although it is computed alike.
 static bool same(vr_inquiry *inquiry, const vr_expr *a, const vr_expr *b) {
-  return a && b && a->op == b->op && a->rows == b->rows && spend(inquiry, 1 + a->weight) &&
-         vr_expr_same(a, b);
+  return a->op == b->op && a->rows == b->rows && spend(inquiry, 1 + a->weight) && vr_expr_same(a, b);
 }
 
 static unsigned orders_of(unsigned op) {
@@ -53,13 +53,14 @@ static relation reversed(relation r) {
 static relation relation_of(const vr_claim *claim) {
   const vr_expr *condition = claim->condition;
   unsigned orders = orders_of(condition->op);
-  if (!orders && condition->op != VR_OP_IN && condition->op != VR_OP_MATCH) return (relation){0};
+  if (!orders && condition->op != VR_OP_IN && condition->op != VR_OP_MATCH)
+    return (relation){condition, condition, 0};
   relation r = {condition->children[0], condition->children[1], orders};
   if (!orders) return r;
   if (!claim->holds) r.orders ^= ANY_ORDER;
-  if (r.left->op == VR_OP_CONST) r = reversed(r);
+  if (is_constant(r.left)) r = reversed(r);
   // Beside a number, a value is read as one with or without being asked.
-  if (r.left->op == VR_OP_NUMBER && r.right->op == VR_OP_CONST && vr_is_number(r.right->value))
+  if (r.left->op == VR_OP_NUMBER && is_constant(r.right) && vr_is_number(r.right->value))
     r.left = r.left->children[0];
   return r;
 }
