@@ -132,8 +132,7 @@ bool vr_target_choose(vr_target *target, const char *path, const vr_words *input
   if (target->kind == VR_TARGET_STREAM) return true;
   if (!(target->real = follow_links(arena, path))) return cannot_write(error, path);
   // Going by the name also covers sources that only `use` would reach.
-  if (vr_text_ends(vr_text_from(path), VR_SOURCE_SUFFIX) ||
-      vr_text_ends(vr_text_from(target->real), VR_SOURCE_SUFFIX))
+  if (vr_named_as_source(vr_text_from(path)) || vr_named_as_source(vr_text_from(target->real)))
     return VR_FAIL(error, "will not write %s: a " VR_SOURCE_SUFFIX " file is a source", path);
   return true;
 }

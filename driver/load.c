@@ -54,7 +54,7 @@ static bool load_compiled(vr_loaded *loaded, const char *path, vr_text bytes, vr
 // A pipe has no name to go by, so it is read whole. A large trace given in place of the pack is not.
 static bool read_pack_file(vr_arena *arena, const char *path, vr_text *bytes, vr_error *error) {
   vr_text name = vr_text_from(path);
-  bool is_named_as_pack = vr_text_ends(name, VR_SOURCE_SUFFIX) || vr_text_ends(name, ".vpack");
+  bool is_named_as_pack = vr_named_as_source(name) || vr_text_ends(name, ".vpack");
   if (!is_named_as_pack && vr_is_regular_file(path) && !vr_text_starts(name, "/dev/")) {
     if (!vr_read_start(path, VR_PACK_MAGIC_SIZE, arena, bytes, error)) return false;
     if (!vr_is_pack_file(*bytes))

@@ -4,6 +4,12 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+bool vr_named_as_source(vr_text path) {
+  size_t length = strlen(VR_SOURCE_SUFFIX);
+  return path.len >= length &&
+         vr_text_is_any_case(vr_text_slice(path, path.len - length, path.len), VR_SOURCE_SUFFIX);
+}
+
 vr_text vr_path_folder(vr_text path) {
   while (path.len && path.ptr[path.len - 1] != '/')
     path.len--;

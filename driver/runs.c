@@ -33,7 +33,7 @@ static bool looks_like_input(const char *path, vr_error *error) {
   if (name.len == 0) return VR_FAIL(error, "an INPUT's path is empty");
   if (access(path, F_OK) != 0) return vr_fail_on_file(error, path);
   // It would be taken for a log, and its rules would silently not run.
-  if ((vr_text_ends(name, VR_SOURCE_SUFFIX) || vr_text_ends(name, ".vpack")) && !vr_is_folder(path))
+  if ((vr_named_as_source(name) || vr_text_ends(name, ".vpack")) && !vr_is_folder(path))
     return VR_FAIL(error, "%s: it is a pack, not an INPUT; one pack can bring in others with `use`", path);
   return true;
 }

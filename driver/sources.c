@@ -8,7 +8,7 @@
 #include <errno.h>
 
 bool vr_source_is_standard(vr_text name) {
-  return vr_text_starts(name, VR_STANDARD_PREFIX) && !vr_text_ends(name, VR_SOURCE_SUFFIX);
+  return vr_text_starts(name, VR_STANDARD_PREFIX) && !vr_named_as_source(name);
 }
 
 static const vr_known_source *find_known(const vr_sources *sources, vr_text name, const char *real) {
@@ -48,7 +48,7 @@ bool vr_sources_add_root(vr_sources *sources, const char *path, vr_text text, vr
 
 static int is_source_entry(const struct dirent *entry) {
   // Hidden files are editors' locks and the like.
-  return entry->d_name[0] != '.' && vr_text_ends(vr_text_from(entry->d_name), VR_SOURCE_SUFFIX);
+  return entry->d_name[0] != '.' && vr_named_as_source(vr_text_from(entry->d_name));
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b) {
@@ -79,10 +79,15 @@ bool vr_sources_add_folder(vr_sources *sources, const char *path, vr_error *erro
 }
 
 static vr_text name_of_use(vr_arena *arena, vr_text from, vr_text path) {
-  if (vr_text_ends(path, VR_SOURCE_SUFFIX)) path.len -= strlen(VR_SOURCE_SUFFIX);
+  vr_text suffix = VR_TEXT_OF(VR_SOURCE_SUFFIX);
+  if (vr_named_as_source(path)) {
+    suffix = vr_text_slice(path, path.len - suffix.len, path.len);
+    path.len -= suffix.len;
+  }
   if (vr_text_starts(path, VR_STANDARD_PREFIX)) return path;
+  if (vr_source_is_standard(from)) suffix.len = 0;
   const char *tidy = vr_path_tidy(arena, vr_text_from(vr_path_join(arena, vr_path_folder(from), path)));
-  return vr_text_format(arena, "%s%s", tidy, vr_source_is_standard(from) ? "" : VR_SOURCE_SUFFIX);
+  return vr_text_format(arena, "%s%.*s", tidy, VR_SHOW(suffix));
 }
 
 // A file that two paths led to was carried under the first one's name, which ends in the same file name.
@@ -101,7 +106,7 @@ static bool find_on_disk(vr_sources *sources, vr_text name, vr_source_file *foun
   const char *real = vr_path_real(&sources->arena, path);
   if (!real) return vr_fail_on_file(error, path);
   // A compile error would quote the file, so a link must not lead a stranger's pack to just any file.
-  if (!vr_text_ends(vr_text_from(real), VR_SOURCE_SUFFIX))
+  if (!vr_named_as_source(vr_text_from(real)))
     return VR_FAIL(error, "%s: it is a link to something other than a .vrule file", path);
   const vr_known_source *known = find_known(sources, name, real);
   if (known) {
