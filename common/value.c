@@ -31,8 +31,9 @@ const vr_value *vr_record_find(vr_value record, vr_text key) {
   return NULL;
 }
 
-vr_value vr_value_copy(vr_arena *arena, vr_value value) {
-  if (value.flags & VR_LASTING) return value;
+static vr_value copy(vr_arena *arena, vr_value value, bool share) {
+  if (share && (value.flags & VR_LASTING)) return value;
+  value.flags &= ~(VR_LASTING | VR_INTERNED);
   if (vr_is_textual(value)) {
     value.s = value.len ? vr_arena_copy(arena, value.s, value.len) : "";
   } else if (value.kind == VR_RANGES) {
@@ -40,10 +41,18 @@ vr_value vr_value_copy(vr_arena *arena, vr_value value) {
   } else if (value.kind == VR_LIST || value.kind == VR_RECORD) {
     vr_value *items = vr_arena_take(arena, vr_item_count(value) * sizeof *items);
     for (size_t i = 0; i < vr_item_count(value); i++)
-      items[i] = vr_value_copy(arena, value.items[i]);
+      items[i] = copy(arena, value.items[i], share);
     value.items = items;
   }
   return value;
+}
+
+vr_value vr_value_copy(vr_arena *arena, vr_value value) {
+  return copy(arena, value, true);
+}
+
+vr_value vr_value_clone(vr_arena *arena, vr_value value) {
+  return copy(arena, value, false);
 }
 
 static int order_numbers(vr_value a, vr_value b) {

@@ -91,6 +91,10 @@ static inline vr_value vr_list(const vr_value *items, size_t count) {
 static inline vr_value vr_record(const vr_value *pairs, size_t count) {
   return (vr_value){.kind = VR_RECORD, .len = (uint32_t)count, .items = pairs};
 }
+static inline vr_value vr_lasting(vr_value value) {
+  value.flags |= VR_LASTING;
+  return value;
+}
 // An absent value with a formatted reason.
 vr_value vr_absent(vr_arena *arena, vr_kind kind, const char *format, ...) VR_PRINTF(3, 4);
 
@@ -143,6 +147,8 @@ const char *vr_kind_name(vr_kind kind);
 const vr_value *vr_record_find(vr_value record, vr_text key);
 // A deep copy. Lasting parts are shared.
 vr_value vr_value_copy(vr_arena *arena, vr_value value);
+// A deep copy that shares nothing, and so may outlive the run and the pack.
+vr_value vr_value_clone(vr_arena *arena, vr_value value);
 
 // A total order over all values, for sets, groups and keys. Numbers go by magnitude whatever their kind;
 // text is never read as a number. Values that it finds equal have equal hashes.

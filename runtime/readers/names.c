@@ -45,5 +45,5 @@ vr_value vr_intern(vr_name_cache *cache, vr_text text) {
     if (!name) return vr_missing();
     vr_map_add(&cache->known, hash, name);
   }
-  return (vr_value){.kind = VR_TEXT, .flags = VR_INTERNED | VR_LASTING, .len = name->len, .s = name->bytes};
+  return vr_interned(name);
 }

@@ -33,9 +33,15 @@ void vr_names_free(vr_names *names);
 // Missing if the name is new and either the table is full or the name is not valid UTF-8.
 vr_value vr_intern(vr_name_cache *cache, vr_text text);
 
+static inline vr_value vr_interned(const vr_name *name) {
+  return (vr_value){.kind = VR_TEXT, .flags = VR_INTERNED | VR_LASTING, .len = name->len, .s = name->bytes};
+}
+static inline const vr_name *vr_name_of(vr_value interned) {
+  return (const vr_name *)(const void *)(interned.s - offsetof(vr_name, bytes));
+}
 // Numbers are dense, from 0.
 static inline uint32_t vr_name_id(vr_value interned) {
-  return ((const vr_name *)(const void *)(interned.s - offsetof(vr_name, bytes)))->id;
+  return vr_name_of(interned)->id;
 }
 
 // What a predicate said of each name. All zeroes is an empty memo.

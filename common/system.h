@@ -1,0 +1,21 @@
+// What the machine offers.
+#ifndef VR_COMMON_SYSTEM_H
+#define VR_COMMON_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// How many processors this process may use.
+unsigned vr_processor_count(void);
+
+// TMPDIR, or /tmp.
+const char *vr_temporary_folder(void);
+// A private file there that has no name, so that nothing is left behind. On failure -1, with errno set.
+int vr_temporary_file(void);
+
+// These go on after a short or interrupted transfer. On failure they are false, with errno set.
+bool vr_write_all(int file, const void *bytes, size_t size);
+bool vr_read_all_at(int file, void *bytes, size_t size, uint64_t offset);
+
+#endif

@@ -1,0 +1,288 @@
+// What a query's tally comes to, once it is weighed against what the run recorded. This is where an empty or
+// undecided selection is kept from passing silently.
+#include "common/operate.h"
+#include "common/print.h"
+#include "runtime/engine/checking.h"
+
+#define SOUND vr_bool(true)
+
+const char *vr_rows_noun(const vr_query *query, uint64_t count) {
+  vr_table table = query->origin == VR_FROM_TABLE ? query->table : VR_T_ROWS;
+  if (count == 1) return vr_table_about(table)->singular;
+  if (table == VR_T_GPU) return "GPU rows";
+  if (table == VR_T_PROFILE) return "profile rows";
+  return table == VR_T_LOG || table == VR_T_OUTPUT ? "lines" : vr_table_about(table)->name;
+}
+
+static const vr_facts *facts_of(const vr_checking *checking, const vr_ask *ask) {
+  return ask->origin ? &ask->origin->facts : &checking->facts[ask->format];
+}
+
+static void suggest_for_missing(const vr_facts *facts, vr_value missing, bool is_dynamic, vr_buffer *out) {
+  vr_suggestion suggestion = {.word = vr_text_of(missing)};
+  bool occurs = false;
+  for (size_t i = 0; is_dynamic && i < facts->arg_keys.list.count; i++) {
+    occurs |= vr_text_equal(suggestion.word, vr_text_of(facts->arg_keys.list.items[i]));
+    vr_suggest(&suggestion, vr_text_of(facts->arg_keys.list.items[i]));
+  }
+  bool is_slip = suggestion.best.len && !occurs;
+  vr_value name = is_slip ? vr_textual(VR_MISSING, suggestion.best) : missing;
+  name.flags = missing.flags & VR_ARGUMENT;
+  vr_buffer_puts(out, is_slip ? "\ndid you mean `" : "\nif that is expected, test it first with `has ");
+  vr_print_missing_name(out, name);
+  vr_buffer_puts(out, is_slip ? "`?" : "`");
+}
+
+void vr_describe_trouble(const vr_checking *checking, const vr_ask *ask, const vr_trouble *trouble,
+                         vr_buffer *out) {
+  const vr_query *query = &checking->pack->queries.items[ask->query];
+  const vr_entry *first = &trouble->first;
+  vr_print_absence(out, first->value);
+  vr_buffer_printf(out, " at %s, %s %lld", checking->roster.run->inputs.items[first->key.file].shown,
+                   first->key.noun, (long long)first->key.record);
+  if (trouble->rows > 1)
+    vr_buffer_printf(out, ", the first of %llu such %s", (unsigned long long)trouble->rows,
+                     vr_rows_noun(query, trouble->rows));
+  bool is_dynamic = (first->value.flags & VR_ARGUMENT) || ask->origin || vr_table_about(query->table)->open;
+  if (first->value.kind == VR_MISSING)
+    suggest_for_missing(facts_of(checking, ask), first->value, is_dynamic, out);
+}
+
+static vr_value troubled(const vr_checking *checking, vr_arena *arena, const vr_ask *ask,
+                         vr_trouble_kind which) {
+  const vr_trouble *trouble = vr_tally_trouble_of(&ask->tally, which);
+  if (!trouble) return SOUND;
+  vr_buffer reason = {0};
+  if (which == VR_TROUBLE_UNDECIDED) vr_buffer_puts(&reason, "`where` cannot be decided: ");
+  vr_describe_trouble(checking, ask, trouble, &reason);
+  return vr_textual(which == VR_TROUBLE_UNDECIDED ? VR_UNCHECKED : VR_FAULT,
+                    vr_buffer_finish(&reason, arena));
+}
+
+static bool has_gpu_api(const vr_facts *facts) {
+  return vr_facts_have_api(facts, VR_TEXT_OF("hip")) || vr_facts_have_api(facts, VR_TEXT_OF("cuda"));
+}
+
+static vr_fields carried_by(const vr_facts *facts, vr_table table) {
+  vr_fields carried = 0;
+  for (unsigned member = 0; member < VR_TABLE_COUNT; member++)
+    if (vr_table_about(table)->members & VR_TABLE_BIT(member)) carried |= facts->carried[member];
+  return carried;
+}
+
+vr_fields vr_fields_carried(const vr_facts *facts, vr_table table) {
+  vr_fields carried = carried_by(facts, table) & ~(VR_F(LAUNCH) | VR_F(LAUNCHED));
+  bool correlates = (carried_by(facts, VR_T_GPU) & facts->carried[VR_T_CALLS] & VR_F(CORRELATION)) != 0;
+  if (carried && correlates && has_gpu_api(facts) && vr_facts_record(facts, VR_T_GPU))
+    carried |= VR_F(LAUNCH) | VR_F(LAUNCHED);
+  return carried & vr_table_about(table)->fields;
+}
+
+static vr_value not_carried(vr_arena *arena, vr_format format, vr_fields lacking, const char *owner) {
+  unsigned field = 0;
+  while (!(lacking & VR_FIELD_BIT(field)))
+    field++;
+  if (field == VR_F_LAUNCH || field == VR_F_LAUNCHED)
+    return vr_absent(arena, VR_LEFT_OUT,
+                     "`%s` needs both HIP or CUDA calls and GPU rows, and this %s trace lacks a side",
+                     vr_field_name(field), vr_format_name(format));
+  if (format == VR_FORMAT_NONE)
+    return vr_absent(arena, VR_LEFT_OUT, "no file of the run carries `%s.%s`", owner, vr_field_name(field));
+  return vr_absent(arena, VR_LEFT_OUT, "%s does not carry `%s.%s` here", vr_format_name(format), owner,
+                   vr_field_name(field));
+}
+
+static vr_value weigh_fields(const vr_checking *checking, vr_arena *arena, const vr_ask *ask,
+                             vr_empty_mode mode) {
+  const vr_query *query = &checking->pack->queries.items[ask->query];
+  const vr_query_demand *demand = &checking->demand.queries[ask->query];
+  const vr_table_info *table = vr_table_about(query->table);
+  const vr_facts *facts = facts_of(checking, ask);
+  vr_fields carried = vr_fields_carried(facts, query->table);
+  if (!carried && table->traced && ask->format != VR_FORMAT_NONE && mode == VR_EMPTY_STRICT &&
+      !vr_facts_record(facts, query->table))
+    return vr_absent(arena, VR_LEFT_OUT, "%s does not carry `%s` here", vr_format_name(ask->format),
+                     table->name);
+  if (!carried) return SOUND;
+  vr_fields lacking = demand->decisive & table->fields & ~carried;
+  if (lacking) return not_carried(arena, ask->format, lacking, table->name);
+  lacking = demand->decisive_of_launch & ~vr_fields_carried(facts, VR_T_CALLS);
+  return lacking ? not_carried(arena, ask->format, lacking, "launch") : SOUND;
+}
+
+static bool is_gpu_api(vr_value api) {
+  return api.kind == VR_TEXT && (vr_text_is(vr_text_of(api), "hip") || vr_text_is(vr_text_of(api), "cuda"));
+}
+
+// A selection needs each api that it names. One that names both vendors' needs either.
+static vr_value weigh_apis(const vr_facts *facts, vr_arena *arena, vr_value named) {
+  if (named.kind != VR_LIST || named.len == 0)
+    return has_gpu_api(facts) ? SOUND
+                              : vr_absent(arena, VR_EMPTY, "the run did not record HIP or CUDA calls");
+  bool has_vendor = false;
+  for (size_t i = 0; i < named.len; i++)
+    has_vendor |= is_gpu_api(named.items[i]) && vr_facts_have_api(facts, vr_text_of(named.items[i]));
+  for (size_t i = 0; i < named.len; i++) {
+    vr_text api = vr_printed(arena, named.items[i], VR_PRINT_PLAIN);
+    if (vr_facts_have_api(facts, api) || (has_vendor && is_gpu_api(named.items[i]))) continue;
+    vr_suggestion suggestion = {.word = api};
+    for (size_t j = 0; j < facts->apis.list.count; j++)
+      vr_suggest(&suggestion, vr_text_of(facts->apis.list.items[j]));
+    vr_text hint = suggestion.best.len
+                       ? vr_text_format(arena, "\ndid you mean \"%.*s\"?", VR_SHOW(suggestion.best))
+                       : VR_TEXT_OF("");
+    return vr_absent(arena, VR_EMPTY, "the run did not record calls of the api \"%s\"%s", api.ptr, hint.ptr);
+  }
+  return SOUND;
+}
+
+static vr_value weigh_table(const vr_facts *facts, vr_arena *arena, vr_table table) {
+  if (vr_facts_record(facts, table)) return SOUND;
+  if (table == VR_T_LOG) return vr_absent(arena, VR_EMPTY, "the run has no log; add one with --log");
+  return vr_absent(arena, VR_EMPTY, "the run did not record `%s`", vr_table_about(table)->name);
+}
+
+static vr_value weigh_kinds(const vr_facts *facts, vr_arena *arena, vr_table table, vr_value named) {
+  if (named.kind != VR_LIST) return weigh_table(facts, arena, table);
+  vr_value verdict = SOUND;
+  for (unsigned member = 0; member < VR_TABLE_COUNT; member++) {
+    vr_value kind = vr_string(vr_text_from(vr_table_about(member)->singular));
+    if ((vr_table_about(table)->members & VR_TABLE_BIT(member)) &&
+        vr_is_true(vr_contains(arena, named, kind)))
+      verdict = vr_worse(verdict, weigh_table(facts, arena, member));
+  }
+  return vr_is_absent(verdict) ? verdict : weigh_table(facts, arena, table);
+}
+
+static vr_value weigh_origin(vr_arena *arena, const vr_query *query, const vr_ask *ask) {
+  if (vr_facts_record(&ask->origin->facts, VR_T_ROWS)) return SOUND;
+  if (ask->origin->files == 0 && query->table != VR_T_ROWS)
+    return weigh_table(&ask->origin->facts, arena, query->table);
+  const char *first = vr_printed(arena, ask->captures[0], VR_PRINT_BRIEF).ptr;
+  const char *second = vr_printed(arena, ask->captures[1], VR_PRINT_BRIEF).ptr;
+  if (ask->origin->files == 0) return vr_absent(arena, VR_EMPTY, "no file of the run matches %s", first);
+  if (query->origin == VR_FROM_JSON)
+    return vr_absent(arena, VR_EMPTY, "no file that matches %s has the path %s", first, second);
+  return vr_is_absent(ask->captures[1])
+             ? vr_absent(arena, VR_EMPTY, "no table was found")
+             : vr_absent(arena, VR_EMPTY, "no table has a header that matches %s", second);
+}
+
+static vr_value weigh_emptiness(const vr_checking *checking, vr_arena *arena, const vr_ask *ask) {
+  const vr_query *query = &checking->pack->queries.items[ask->query];
+  if (ask->tally.rows) return SOUND;
+  if (ask->origin) return weigh_origin(arena, query, ask);
+  if (vr_table_about(query->table)->traced && ask->format == VR_FORMAT_NONE)
+    return vr_absent(arena, VR_EMPTY, "the run has no trace, so it did not record `%s`",
+                     vr_table_about(query->table)->name);
+  if (query->table == VR_T_CALLS) return weigh_apis(facts_of(checking, ask), arena, ask->captures[0]);
+  return weigh_kinds(facts_of(checking, ask), arena, query->table, ask->captures[0]);
+}
+
+static vr_value require(vr_arena *arena, vr_value capture, vr_kind kind) {
+  return capture.kind == kind
+             ? SOUND
+             : vr_not_a(arena, capture, vr_text_format(arena, "a %s", vr_kind_name(kind)).ptr);
+}
+
+static vr_value weigh_origin_captures(vr_arena *arena, const vr_query *query, const vr_value *captures) {
+  switch (query->origin) {
+  case VR_FROM_TABLE: return SOUND;
+  case VR_FROM_SEARCH:
+  case VR_FROM_EXTRACT: return require(arena, captures[0], VR_REGEX);
+  case VR_FROM_SQL: return require(arena, captures[0], VR_TEXT);
+  default: break;
+  }
+  vr_value glob = query->table == VR_T_ROWS ? require(arena, captures[0], VR_TEXT) : SOUND;
+  if (query->origin == VR_FROM_JSON) return vr_worse(glob, require(arena, captures[1], VR_TEXT));
+  return captures[1].kind == VR_MISSING ? glob : vr_worse(glob, require(arena, captures[1], VR_REGEX));
+}
+
+// A missing or faulty capture of a condition is left for the rows, which may never come to use it.
+static vr_value weigh_captures(const vr_pack *pack, vr_arena *arena, const vr_query *query,
+                               const vr_value *captures) {
+  vr_value verdict = weigh_origin_captures(arena, query, captures);
+  for (size_t i = 0, count = vr_query_capture_count(pack, query); i < count; i++)
+    if (captures[i].kind != VR_MISSING && captures[i].kind != VR_FAULT)
+      verdict = vr_worse(verdict, captures[i]);
+  captures += VR_ORIGIN_CAPTURES;
+  for (size_t i = 0; i < query->stages.count; i++) {
+    const vr_stage *stage = vr_query_stage(pack, query, i);
+    if (stage->kind >= VR_STAGE_DURING)
+      verdict =
+          vr_worse(verdict, require(arena, *captures, stage->kind >= VR_STAGE_DROP ? VR_LIST : VR_RANGES));
+    captures += stage->captures;
+  }
+  return vr_aggregate_about(query->aggregate)->has_parameter ? vr_worse(verdict, *captures) : verdict;
+}
+
+static bool is_sqlite(vr_format format) {
+  for (const vr_reader *const *reader = vr_readers(); *reader; reader++)
+    if ((*reader)->format == format && (*reader)->is_sqlite) return true;
+  return false;
+}
+
+static vr_value weigh_format(const vr_checking *checking, vr_arena *arena, const vr_query *query,
+                             vr_format format) {
+  if (format != VR_FORMAT_NONE && !(checking->roster.formats & 1U << format))
+    return vr_absent(arena, VR_UNCHECKED, "the run has no %s trace", vr_format_name(format));
+  if (query->origin != VR_FROM_SQL || is_sqlite(format)) return SOUND;
+  return vr_absent(arena, VR_LEFT_OUT, "sql() needs a SQLite trace");
+}
+
+vr_answer vr_consult(vr_checking *checking, vr_arena *arena, uint32_t query, vr_format format,
+                     const vr_value *captures, vr_empty_mode mode, bool adding) {
+  const vr_query *asked = &checking->pack->queries.items[query];
+  bool is_traced = asked->origin == VR_FROM_SQL ||
+                   (asked->origin == VR_FROM_TABLE && vr_table_about(asked->table)->traced);
+  if (asked->format != VR_FORMAT_NONE) format = asked->format;
+  if (!is_traced) format = VR_FORMAT_NONE;
+  vr_answer answer = {.doubt = SOUND, .unseen = SOUND};
+  answer.bar = vr_worse(weigh_format(checking, arena, asked, format),
+                        weigh_captures(checking->pack, arena, asked, captures));
+  if (vr_is_absent(answer.bar)) return answer;
+  const vr_ask *ask = vr_asks_find(&checking->asks, checking->pack, query, format, captures, adding);
+  if (!ask || !ask->is_answered) return (vr_answer){NULL, {.kind = VR_PENDING}, SOUND, SOUND};
+  answer.ask = ask;
+  if (!ask->origin)
+    answer.bar = weigh_fields(checking, arena, ask, mode);
+  else if (ask->origin->refusal.len)
+    answer.bar = vr_textual(VR_FAULT, ask->origin->refusal);
+  if (vr_is_absent(answer.bar)) return answer;
+  answer.bar = troubled(checking, arena, ask, VR_TROUBLE_FAULT);
+  answer.doubt = troubled(checking, arena, ask, VR_TROUBLE_UNDECIDED);
+  answer.unseen = weigh_emptiness(checking, arena, ask);
+  return answer;
+}
+
+vr_value vr_no_rows(const vr_checking *checking, vr_arena *arena, const vr_answer *answer) {
+  if (vr_is_absent(answer->unseen)) return answer->unseen;
+  const vr_pack *pack = checking->pack;
+  return vr_absent(arena, VR_EMPTY, "`%.*s` has no rows",
+                   VR_SHOW(vr_pack_text(pack, pack->queries.items[answer->ask->query].text)));
+}
+
+vr_value vr_answer_value(const vr_checking *checking, vr_arena *arena, const vr_answer *answer,
+                         vr_empty_mode mode) {
+  if (vr_is_absent(answer->bar)) return answer->bar;
+  const vr_ask *ask = answer->ask;
+  const vr_query *query = &checking->pack->queries.items[ask->query];
+  vr_value spoilt = vr_worse(answer->doubt, troubled(checking, arena, ask, VR_TROUBLE_VALUE));
+  if (vr_is_absent(spoilt)) return spoilt;
+  if (ask->tally.rows || query->aggregate == VR_AGG_CUT) return ask->result;
+  vr_value empty = vr_no_rows(checking, arena, answer);
+  if (query->aggregate == VR_AGG_WINDOWS && mode != VR_EMPTY_PLAIN)
+    return vr_absent(arena, VR_UNCHECKED, "there are no ranges to look in: %.*s", VR_SHOW(vr_text_of(empty)));
+  // Even where it is excused, a log that is not there neither matches nor fails to.
+  bool needs_record =
+      mode == VR_EMPTY_STRICT || (mode == VR_EMPTY_ALLOWED && query->origin == VR_FROM_SEARCH);
+  return ask->result.kind == VR_EMPTY || (needs_record && vr_is_absent(answer->unseen)) ? empty : ask->result;
+}
+
+vr_value vr_is_recorded(const vr_checking *checking, vr_table table, vr_format format, vr_value api) {
+  if (!checking->has_read) return (vr_value){.kind = VR_PENDING};
+  if (vr_is_absent(api) && (api.kind != VR_MISSING || api.len)) return api;
+  const vr_facts *facts = &checking->facts[vr_table_about(table)->traced ? format : VR_FORMAT_NONE];
+  return vr_bool(api.kind == VR_TEXT ? vr_facts_have_api(facts, vr_text_of(api))
+                                     : vr_facts_record(facts, table));
+}

@@ -1,0 +1,64 @@
+// The state of checking one run, shared by the parts of the engine.
+#ifndef VR_ENGINE_CHECKING_H
+#define VR_ENGINE_CHECKING_H
+
+#include "runtime/engine/launches.h"
+#include "runtime/engine/roster.h"
+#include "runtime/engine/worker.h"
+
+typedef struct vr_checking {
+  const vr_job *job;
+  const vr_pack *pack;
+  const vr_value *statics;
+  vr_roster roster;
+  vr_demand demand;
+  vr_names names;
+  vr_asks asks;
+  vr_routes routes; // of the pass under way
+  vr_worker *workers;
+  size_t worker_count;
+
+  pthread_mutex_t lock; // over what follows, and the outcomes of origins
+  bool has_read;        // the first pass is over, so the facts are known
+  vr_facts facts[VR_FORMAT_COUNT];
+  vr_launches launches[VR_FORMAT_COUNT];
+} vr_checking;
+
+// pass.c: answers every ask that can be answered now. The first pass reads the files; later ones replay the
+// rows that it set aside.
+vr_read_status vr_run_pass(vr_checking *checking, vr_error *error);
+
+// origins.c: reads one file for the pass's sql(), read_json(), read_csv(), extract() and searches.
+vr_read_status vr_read_origins(vr_worker *worker, size_t input, vr_error *error);
+
+// answers.c: what an ask's tally comes to, once the facts are weighed.
+typedef struct {
+  const vr_ask *ask; // NULL if it could not be asked or answered
+  vr_value bar;      // true, or the absent value that stands in for any result
+  vr_value doubt;    // true, or the unchecked value that says which rows a `where` left undecided
+  vr_value unseen;   // true, or the empty value that says that no row came, and that none was recorded
+} vr_answer;
+
+// Looks the query up for a rule in this format and, with `adding`, asks it if it is new.
+vr_answer vr_consult(vr_checking *checking, vr_arena *arena, uint32_t query, vr_format format,
+                     const vr_value *captures, vr_empty_mode mode, bool adding);
+// The value of a QUERY instruction.
+vr_value vr_answer_value(const vr_checking *checking, vr_arena *arena, const vr_answer *answer,
+                         vr_empty_mode mode);
+// The empty value that says that an answered selection has no rows, and why if the run did not record them.
+vr_value vr_no_rows(const vr_checking *checking, vr_arena *arena, const vr_answer *answer);
+// The fields of a table that these files carry, the joined ones included.
+vr_fields vr_fields_carried(const vr_facts *facts, vr_table table);
+// The value of a RECORDED instruction.
+vr_value vr_is_recorded(const vr_checking *checking, vr_table table, vr_format format, vr_value api);
+// "args.size is missing in 3 calls, first at out/1.db, region 17", with a suggestion if there is one.
+void vr_describe_trouble(const vr_checking *checking, const vr_ask *ask, const vr_trouble *trouble,
+                         vr_buffer *out);
+// "call" or "calls".
+const char *vr_rows_noun(const vr_query *query, uint64_t count);
+
+// judge.c: runs a rule in each of its formats. False if it still waits for a pass.
+bool vr_judge_rule(vr_checking *checking, vr_vm *vm, const vr_rule *rule, vr_arena *arena,
+                   vr_outcome *outcome);
+
+#endif

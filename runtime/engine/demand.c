@@ -1,0 +1,104 @@
+// What the selected rules need of each format.
+#include "runtime/engine/demand.h"
+
+bool vr_query_reads(const vr_query *query, vr_format format) {
+  if (query->origin != VR_FROM_TABLE) return false;
+  if (!vr_table_about(query->table)->traced) return format == VR_FORMAT_NONE;
+  return format != VR_FORMAT_NONE && (query->format == VR_FORMAT_NONE || query->format == format);
+}
+
+static bool is_early(const vr_pack *pack, const vr_stage *stage) {
+  vr_need need = {0};
+  vr_need_stage(&need, pack, stage);
+  bool early = stage->kind == VR_STAGE_WHERE && stage->captures == 0 && !vr_need_has_launches(&need);
+  vr_need_free(&need);
+  return early;
+}
+
+static void study_query(vr_query_demand *demand, const vr_pack *pack, const vr_query *query) {
+  demand->is_used = true;
+  vr_need_query(&demand->need, pack, query, false);
+  demand->decisive = demand->need.row.fields & ~(VR_F(ISSUED) | VR_F(GAP));
+  demand->decisive_of_launch = demand->need.launch.fields;
+  vr_need_query(&demand->need, pack, query, true);
+  bool joins = vr_need_has_launches(&demand->need);
+  if (joins) demand->need.row.fields |= VR_F(CORRELATION) | VR_F(START);
+  demand->is_late = query->origin == VR_FROM_TABLE && (query->late || joins);
+  demand->layout = vr_layout_of(demand->need.row.fields);
+  while (demand->early_stages < query->stages.count &&
+         is_early(pack, vr_query_stage(pack, query, demand->early_stages)))
+    demand->early_stages++;
+}
+
+static void want_query(vr_demand *demand, const vr_query *query, const vr_query_demand *asked,
+                       vr_format format) {
+  vr_wants *wants = &demand->wants[format];
+  vr_wants_add(wants, query->table, &asked->need.row);
+  for (unsigned table = 0; asked->is_late && table < VR_TABLE_COUNT; table++)
+    if (vr_table_about(query->table)->members & VR_TABLE_BIT(table))
+      demand->set_aside[format][table] =
+          vr_layout_of(demand->set_aside[format][table].fields | asked->need.row.fields);
+  if (!vr_need_has_launches(&asked->need)) return;
+  const vr_columns key = {.fields = VR_F(CORRELATION) | VR_F(START)};
+  demand->joins[format] = true;
+  demand->launch = vr_layout_of(demand->launch.fields | asked->need.launch.fields | key.fields);
+  vr_wants_add(wants, VR_T_GPU, &key);
+  vr_wants_add(wants, VR_T_CALLS, &key);
+}
+
+// A reader may say nothing of a table that nobody wants.
+static void want_recorded(vr_demand *demand, const vr_pack *pack, vr_format format) {
+  for (size_t i = 0; i < pack->code.count; i++) {
+    const vr_instruction *step = &pack->code.items[i];
+    if (step->op == VR_OP_RECORDED && vr_table_about(step->a)->traced == (format != VR_FORMAT_NONE))
+      vr_wants_add(&demand->wants[format], step->a, &(vr_columns){0});
+  }
+}
+
+// SQLite would compare any other kind of value by rules of its own.
+static void push_filter(vr_demand *demand, const vr_pack *pack, const vr_filter *filter,
+                        const vr_value *statics, vr_format format) {
+  vr_value *binds = VR_NEW_ARRAY(&demand->arena, vr_value, filter->binds.count);
+  for (size_t i = 0; i < filter->binds.count; i++) {
+    binds[i] = statics[vr_pack_link(pack, filter->binds, i)];
+    if (binds[i].kind != VR_TEXT && (!vr_is_integer(binds[i]) || (binds[i].flags & VR_ABOVE_INT64))) return;
+  }
+  vr_request *request = &demand->wants[format].requests[filter->table];
+  request->where = vr_pack_text(pack, filter->where);
+  request->binds = binds;
+  request->bind_count = filter->binds.count;
+}
+
+static void want_format(vr_demand *demand, const vr_job *job, const vr_value *statics, vr_format format) {
+  const vr_pack *pack = job->pack;
+  for (size_t i = 0; i < pack->queries.count; i++)
+    if (demand->queries[i].is_used && vr_query_reads(&pack->queries.items[i], format))
+      want_query(demand, &pack->queries.items[i], &demand->queries[i], format);
+  for (size_t i = 0; demand->joins[format] && i < pack->queries.count; i++)
+    vr_wants_add(&demand->wants[format], VR_T_CALLS, &demand->queries[i].need.launch);
+  want_recorded(demand, pack, format);
+  for (size_t i = 0; !job->without_filters && !demand->joins[format] && i < pack->filters.count; i++)
+    push_filter(demand, pack, &pack->filters.items[i], statics, format);
+}
+
+void vr_demand_open(vr_demand *demand, const vr_job *job, const vr_value *statics, uint32_t formats) {
+  const vr_pack *pack = job->pack;
+  *demand = (vr_demand){.query_count = pack->queries.count, .launch = vr_layout_of(0)};
+  demand->queries = VR_NEW_ARRAY(&demand->arena, vr_query_demand, pack->queries.count);
+  for (size_t i = 0; i < pack->rules.count; i++)
+    for (size_t j = 0; (!job->selected || job->selected[i]) && j < pack->rules.items[i].queries.count; j++) {
+      uint32_t query = vr_pack_link(pack, pack->rules.items[i].queries, j);
+      if (!demand->queries[query].is_used)
+        study_query(&demand->queries[query], pack, &pack->queries.items[query]);
+    }
+  for (unsigned format = 0; format < VR_FORMAT_COUNT; format++)
+    if (format == VR_FORMAT_NONE || (formats & 1U << format)) want_format(demand, job, statics, format);
+}
+
+void vr_demand_free(vr_demand *demand) {
+  for (size_t i = 0; i < demand->query_count; i++)
+    vr_need_free(&demand->queries[i].need);
+  for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
+    vr_wants_free(&demand->wants[format]);
+  vr_arena_free(&demand->arena);
+}

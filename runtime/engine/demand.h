@@ -1,0 +1,34 @@
+// What the selected rules need of each format: which fields to read, and which rows to set aside for the
+// queries that must wait for an earlier result. No trace is then read twice.
+#ifndef VR_ENGINE_DEMAND_H
+#define VR_ENGINE_DEMAND_H
+
+#include "runtime/engine/engine.h"
+#include "runtime/readers/sink_owner.h"
+
+typedef struct {
+  bool is_used;
+  bool is_late;                           // it is answered from rows set aside
+  size_t early_stages;                    // how many of a late query's stages can already thin those rows out
+  vr_need need;                           // with what a report shows
+  vr_fields decisive, decisive_of_launch; // without that
+  vr_layout layout;                       // of a row that it keeps whole, for `prev` and `gap`
+} vr_query_demand;
+
+typedef struct {
+  vr_query_demand *queries; // one for each of the pack's
+  size_t query_count;
+  vr_wants wants[VR_FORMAT_COUNT];
+  vr_layout set_aside[VR_FORMAT_COUNT][VR_TABLE_COUNT];
+  vr_layout launch;            // the fields of a call that are read through `launch`
+  bool joins[VR_FORMAT_COUNT]; // GPU rows must be matched with their launches
+  vr_arena arena;
+} vr_demand;
+
+void vr_demand_open(vr_demand *demand, const vr_job *job, const vr_value *statics, uint32_t formats);
+void vr_demand_free(vr_demand *demand);
+
+// Whether a query may be asked of this format. VR_FORMAT_NONE stands for the tables that no trace holds.
+bool vr_query_reads(const vr_query *query, vr_format format);
+
+#endif

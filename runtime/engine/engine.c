@@ -1,0 +1,121 @@
+// Checks a run: runs the rules, answers in one pass all that they asked, and repeats until none is waiting.
+#include "common/system.h"
+#include "runtime/engine/checking.h"
+
+// A pass answers one more level of the queries that depend on each other, so no pack needs this many.
+enum { MOST_PASSES = 4096, MOST_THREADS = 256 };
+
+static void open_workers(vr_checking *checking) {
+  size_t count = checking->job->threads ? checking->job->threads : vr_processor_count();
+  checking->worker_count = count < MOST_THREADS ? count : MOST_THREADS;
+  checking->workers = vr_alloc(checking->worker_count, sizeof(vr_worker));
+  for (size_t i = 0; i < checking->worker_count; i++) {
+    vr_worker *worker = &checking->workers[i];
+    worker->checking = checking;
+    worker->demand = &checking->demand;
+    worker->names.shared = &checking->names;
+    worker->vm.pack = checking->pack;
+    worker->vm.statics = checking->statics;
+  }
+}
+
+static void close_worker(vr_worker *worker) {
+  for (size_t i = 0; i < worker->levels.count; i++) {
+    free(worker->levels.items[i]->pairings.items);
+    free(worker->levels.items[i]);
+  }
+  free(worker->levels.items);
+  free(worker->doubts.items);
+  free(worker->memos.items);
+  vr_spool_free(&worker->spool);
+  vr_map_free(&worker->names.known);
+  vr_vm_free(&worker->vm);
+}
+
+static void close_checking(vr_checking *checking) {
+  for (size_t i = 0; i < checking->worker_count; i++)
+    close_worker(&checking->workers[i]);
+  for (size_t format = 0; format < VR_FORMAT_COUNT; format++) {
+    vr_facts_free(&checking->facts[format]);
+    vr_launches_free(&checking->launches[format]);
+  }
+  free(checking->workers);
+  vr_asks_free(&checking->asks);
+  vr_demand_free(&checking->demand);
+  vr_names_free(&checking->names);
+  vr_roster_free(&checking->roster);
+  pthread_mutex_destroy(&checking->lock);
+  free(checking);
+}
+
+static bool regexes_held(const vr_vm *vm, vr_error *error) {
+  if (vm->patterns.hit_limit) *error = vm->patterns.error;
+  return !vm->patterns.hit_limit;
+}
+
+// The first pass happens even if no rule asks for rows, so that a damaged input never gets a verdict.
+static vr_read_status judge_rules(vr_checking *checking, vr_arena *arena, vr_outcome *outcomes,
+                                  vr_error *error) {
+  const vr_pack *pack = checking->pack;
+  const bool *selected = checking->job->selected;
+  vr_vm vm = {.pack = pack, .statics = checking->statics};
+  bool *is_settled = vr_alloc(pack->rules.count, sizeof(bool));
+  vr_read_status status = VR_READ_OK;
+  for (size_t passes = 0; status == VR_READ_OK; passes++) {
+    bool waiting = !checking->has_read;
+    for (size_t i = 0; i < pack->rules.count; i++) {
+      if (is_settled[i] || (selected && !selected[i])) continue;
+      is_settled[i] = vr_judge_rule(checking, &vm, &pack->rules.items[i], arena, &outcomes[i]);
+      waiting |= !is_settled[i];
+    }
+    if (passes == MOST_PASSES) vr_error_set(error, "the pack needs more than %d passes", MOST_PASSES);
+    if (passes == MOST_PASSES || !regexes_held(&vm, error) || !regexes_held(&checking->workers[0].vm, error))
+      status = VR_READ_DAMAGED;
+    else if (waiting)
+      status = vr_run_pass(checking, error);
+    else
+      break;
+  }
+  free(is_settled);
+  vr_vm_free(&vm);
+  return status;
+}
+
+static vr_read_status attempt(const vr_job *job, const vr_value *statics, const vr_run *run, bool thorough,
+                              vr_report *report, vr_error *error) {
+  const vr_pack *pack = job->pack;
+  vr_checking *checking = vr_alloc(1, sizeof *checking);
+  checking->job = job;
+  checking->pack = pack;
+  checking->statics = statics;
+  pthread_mutex_init(&checking->lock, NULL);
+  vr_names_init(&checking->names);
+  vr_outcome *outcomes = vr_alloc(pack->rules.count, sizeof *outcomes);
+  vr_read_status status = VR_READ_DAMAGED;
+  if (vr_roster_open(&checking->roster, run, thorough, error)) {
+    vr_demand_open(&checking->demand, job, statics, checking->roster.formats);
+    open_workers(checking);
+    status = judge_rules(checking, &report->arena, outcomes, error);
+  }
+  for (size_t i = 0; status == VR_READ_OK && i < pack->rules.count; i++)
+    if (!job->selected || job->selected[i]) VR_PUSH(report->outcomes, outcomes[i]);
+  free(outcomes);
+  close_checking(checking);
+  return status;
+}
+
+bool vr_check_run(const vr_job *job, const vr_run *run, vr_report *report, vr_error *error) {
+  const vr_pack *pack = job->pack;
+  vr_value *statics = vr_alloc(pack->statics.count, sizeof *statics);
+  vr_vm vm = {.pack = pack, .params = job->params, .statics = statics};
+  for (size_t i = 0; i < pack->statics.count; i++)
+    statics[i] = vr_lasting(vr_vm_run(&vm, pack->statics.items[i].program));
+  vr_read_status status =
+      regexes_held(&vm, error) ? attempt(job, statics, run, false, report, error) : VR_READ_DAMAGED;
+  if (status == VR_READ_RESURVEY) status = attempt(job, statics, run, true, report, error);
+  if (status == VR_READ_RESURVEY)
+    vr_error_set(error, "%s: a file changed while it was being read", run->name);
+  vr_vm_free(&vm);
+  free(statics);
+  return status == VR_READ_OK;
+}

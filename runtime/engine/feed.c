@@ -1,0 +1,143 @@
+// Feeds an ask's aggregate with the rows that got through its stages.
+#include "common/operate.h"
+#include "runtime/engine/worker.h"
+#include "runtime/vm/ranges.h"
+
+// What stays the same for all the rows of one ask.
+typedef struct {
+  vr_worker *worker;
+  const vr_ask *ask;
+  const vr_query *query;
+  const vr_value *captures;
+  vr_folding how;
+  vr_tally *tally;
+} feeding;
+
+vr_folding vr_worker_folding(const vr_worker *worker, const vr_ask *ask) {
+  vr_folding how = vr_ask_folding(worker->vm.pack, ask);
+  if (worker->demand->queries[ask->query].need.in_sequence) how.aggregate = VR_AGG_LIST;
+  return how;
+}
+
+static feeding feeding_of(vr_worker *worker, const vr_ask *ask, vr_tally *tally) {
+  const vr_pack *pack = worker->vm.pack;
+  return (feeding){worker,
+                   ask,
+                   &pack->queries.items[ask->query],
+                   vr_ask_last_captures(pack, ask),
+                   vr_worker_folding(worker, ask),
+                   tally};
+}
+
+// The VM is on the row already.
+static void offend(const feeding *feed, const vr_key *key, vr_value truth) {
+  feed->tally->offenders++;
+  if (vr_is_absent(truth)) vr_tally_trouble(feed->tally, VR_TROUBLE_VALUE, key, truth);
+  if (!vr_tally_wants_witness(feed->tally, key)) return;
+  vr_vm *vm = &feed->worker->vm;
+  vm->captures = feed->captures;
+  vr_tally_witness(feed->tally, key,
+                   feed->query->show == VR_NONE ? vr_list(NULL, 0) : vr_vm_run(vm, feed->query->show));
+}
+
+static void feed_check(const feeding *feed, size_t row) {
+  vr_worker *worker = feed->worker;
+  vr_value truth = vr_bool(false);
+  if (feed->how.aggregate == VR_AGG_OFFENDERS)
+    truth = vr_worker_decide(worker, feed->query->value, feed->captures, row, feed->ask->memo,
+                             feed->ask->memo_field);
+  feed->tally->rows++;
+  if (vr_is_true(truth)) return;
+  vr_key key = vr_key_of(worker->batch, row);
+  worker->vm.row.cells = vr_batch_row(worker->batch, row);
+  offend(feed, &key, truth);
+}
+
+static void feed_interval(const feeding *feed, size_t row) {
+  const vr_batch *batch = feed->worker->batch;
+  vr_range range;
+  vr_value flaw =
+      vr_range_of(vr_int(batch->process), *vr_batch_cell(batch, row, VR_F_START),
+                  *vr_batch_cell(batch, row, VR_F_END), feed->how.aggregate == VR_AGG_WINDOWS, &range);
+  vr_key key = vr_key_of(batch, row);
+  if (vr_is_absent(flaw))
+    vr_tally_step(feed->tally, &feed->how, &feed->worker->vm.arena, &key, flaw);
+  else
+    vr_tally_step_range(feed->tally, &feed->how, range);
+}
+
+static vr_value whole_row(const feeding *feed, size_t row) {
+  const vr_layout *layout = &feed->worker->demand->queries[feed->ask->query].layout;
+  vr_value *cells = vr_arena_take(&feed->worker->vm.arena, layout->width * sizeof *cells);
+  for (size_t i = 0; i < layout->width; i++)
+    cells[i] = *vr_batch_cell(feed->worker->batch, row, layout->field[i]);
+  return vr_list(cells, layout->width);
+}
+
+static void feed_value(const feeding *feed, size_t row) {
+  vr_value value = vr_bool(true);
+  if (feed->how.aggregate != feed->query->aggregate)
+    value = whole_row(feed, row);
+  else if (feed->query->value != VR_NONE)
+    value = vr_worker_evaluate(feed->worker, feed->query->value, feed->captures, row);
+  vr_key key = vr_key_of(feed->worker->batch, row);
+  vr_tally_step(feed->tally, &feed->how, &feed->worker->vm.arena, &key, value);
+}
+
+static void feed_count(const feeding *feed, size_t row) {
+  (void)row;
+  feed->tally->rows++;
+}
+
+void vr_worker_feed(vr_worker *worker, const vr_ask *ask, const vr_pick *picks, size_t count) {
+  feeding feed = feeding_of(worker, ask, vr_worker_tally(worker, ask->slot));
+  void (*feed_row)(const feeding *, size_t) = feed_value;
+  if (feed.how.aggregate == VR_AGG_COUNT) feed_row = feed_count;
+  if (feed.how.aggregate == VR_AGG_WITNESSES || feed.how.aggregate == VR_AGG_OFFENDERS) feed_row = feed_check;
+  if (vr_aggregate_about(feed.how.aggregate)->input == VR_INPUT_INTERVAL) feed_row = feed_interval;
+  for (size_t i = 0; i < count; i++) {
+    if (!picks[i].doubt) {
+      feed_row(&feed, picks[i].row);
+      continue;
+    }
+    vr_key key = vr_key_of(worker->batch, picks[i].row);
+    vr_tally_trouble(feed.tally, VR_TROUBLE_UNDECIDED, &key, worker->doubts.items[picks[i].doubt - 1]);
+  }
+}
+
+// Once a row has no end, the latest end is unknown.
+static vr_value later(vr_value a, vr_value b) {
+  if (vr_is_absent(a) || vr_is_absent(b)) return vr_missing();
+  return vr_value_order(a, b) < 0 ? b : a;
+}
+
+void vr_worker_check_sequence(vr_worker *worker, vr_ask *ask) {
+  vr_tally rows = ask->tally;
+  ask->tally = (vr_tally){.rows = rows.rows};
+  vr_tally_merge_troubles(&ask->tally, &rows);
+  feeding feed = feeding_of(worker, ask, &ask->tally);
+  const vr_layout *layout = &worker->demand->queries[ask->query].layout;
+  bool has_gap = (layout->fields & VR_F(GAP)) != 0;
+  vr_entry *entries = rows.kept ? rows.kept->entries.items : NULL;
+  size_t count = rows.kept ? rows.kept->entries.count : 0;
+  vr_sort(entries, count, sizeof *entries, vr_entry_order_by_process);
+  vr_vm *vm = &worker->vm;
+  vr_value latest_end = vr_missing();
+  for (size_t i = 0; i < count; i++) {
+    vr_value *cells = (vr_value *)entries[i].value.items;
+    vr_value end = cells[layout->cell[VR_F_END]];
+    bool is_first = i == 0 || entries[i].key.process != entries[i - 1].key.process;
+    if (has_gap && !is_first)
+      cells[layout->cell[VR_F_GAP]] =
+          vr_calculate(&rows.kept->arena, VR_OP_SUB, cells[layout->cell[VR_F_START]], latest_end);
+    latest_end = is_first ? end : later(latest_end, end);
+    if (is_first) continue;
+    vm->row = (vr_row){cells, entries[i - 1].value.items, layout, &worker->demand->launch,
+                       vr_table_about(feed.query->table)->open};
+    vm->captures = feed.captures;
+    vr_value truth = vr_to_bool(&vm->arena, vr_vm_run(vm, feed.query->value));
+    if (!vr_is_true(truth)) offend(&feed, &entries[i].key, truth);
+    vr_arena_reset(&vm->arena);
+  }
+  vr_tally_free(&rows);
+}

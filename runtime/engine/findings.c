@@ -1,0 +1,174 @@
+// Settles checks, and writes down what a report needs to explain those that did not hold.
+#include "common/print.h"
+#include "runtime/engine/judge.h"
+
+// A check in a loop has a finding for this many turns, and then a count.
+enum { MOST_TURNS_SHOWN = 10 };
+
+vr_location vr_location_of(const vr_pack *pack, vr_arena *arena, vr_place place) {
+  return (vr_location){vr_text_copy(arena, vr_pack_text(pack, pack->sources.items[place.source].name)),
+                       vr_place_line(pack, place)};
+}
+
+static vr_check_state *state_of(vr_judge *judge, uint32_t check) {
+  for (size_t i = 0; i < judge->checks.count; i++)
+    if (judge->checks.items[i].check == check) return &judge->checks.items[i];
+  VR_PUSH(judge->checks, (vr_check_state){.check = check});
+  return &judge->checks.items[judge->checks.count - 1];
+}
+
+static void worsen(vr_format_verdict *format, vr_verdict verdict) {
+  if (format->verdict < verdict) format->verdict = verdict;
+}
+
+vr_text vr_judge_text(vr_judge *judge, uint32_t program) {
+  if (program == VR_NONE) return VR_TEXT_OF("");
+  vr_value text = vr_vm_run(judge->vm, program);
+  judge->is_pending |= text.kind == VR_PENDING;
+  return vr_printed(&judge->vm->arena, text, VR_PRINT_PLAIN);
+}
+
+static vr_text describe_turn(vr_judge *judge) {
+  vr_buffer turn = {0};
+  for (size_t i = 0; i < judge->loops.count; i++) {
+    vr_text label = vr_judge_text(judge, judge->loops.items[i]->message);
+    if (turn.len && label.len) vr_buffer_puts(&turn, ", ");
+    vr_buffer_add(&turn, label);
+  }
+  return vr_buffer_finish(&turn, judge->arena);
+}
+
+// A value that the check never got as far as asking for is not worth another pass.
+static vr_value take_notes(vr_judge *judge, const vr_check *check) {
+  const vr_pack *pack = judge->checking->pack;
+  vr_value *pairs = VR_NEW_ARRAY(&judge->vm->arena, vr_value, 2 * (size_t)check->notes.count);
+  size_t count = 0;
+  judge->only_looking = true;
+  for (size_t i = 0; i < check->notes.count; i++) {
+    const vr_note *note = &pack->notes.items[vr_pack_link(pack, check->notes, i)];
+    pairs[2 * count] = pack->constants.items[note->label];
+    pairs[2 * count + 1] = vr_vm_run(judge->vm, note->program);
+    count += !vr_is_absent(pairs[2 * count + 1]);
+  }
+  judge->only_looking = false;
+  return count ? vr_value_clone(judge->arena, vr_record(pairs, count)) : vr_missing();
+}
+
+static void add_witnesses(const vr_judge *judge, const vr_ask *ask, vr_finding *finding) {
+  const vr_pack *pack = judge->checking->pack;
+  uint32_t headings = pack->queries.items[ask->query].headings;
+  finding->headings =
+      headings == VR_NONE ? vr_list(NULL, 0) : vr_value_clone(judge->arena, pack->constants.items[headings]);
+  finding->offenders = ask->tally.offenders;
+  finding->witness_count = ask->tally.kept ? ask->tally.kept->entries.count : 0;
+  vr_witness *witnesses = VR_NEW_ARRAY(judge->arena, vr_witness, finding->witness_count);
+  for (size_t i = 0; i < finding->witness_count; i++) {
+    const vr_entry *row = &ask->tally.kept->entries.items[i];
+    vr_value blanks =
+        vr_list(VR_NEW_ARRAY(judge->arena, vr_value, finding->headings.len), finding->headings.len);
+    witnesses[i].cells = row->value.kind == VR_LIST ? vr_value_clone(judge->arena, row->value) : blanks;
+    witnesses[i].file = vr_text_copy(
+        judge->arena, vr_text_from(judge->checking->roster.run->inputs.items[row->key.file].shown));
+    witnesses[i].record = vr_text_format(judge->arena, "%s %lld", row->key.noun, (long long)row->key.record);
+  }
+  finding->witnesses = witnesses;
+}
+
+static vr_finding new_finding(const vr_judge *judge, uint32_t check, vr_verdict verdict, vr_text summary) {
+  const vr_pack *pack = judge->checking->pack;
+  vr_place place = pack->checks.items[check].place;
+  return (vr_finding){.verdict = verdict,
+                      .format = judge->format,
+                      .location = vr_location_of(pack, judge->arena, place),
+                      .source = vr_text_copy(judge->arena, vr_place_text(pack, place)),
+                      .summary = vr_text_copy(judge->arena, summary)};
+}
+
+// An `else` speaks of a failure, so it is no help when nothing could be checked.
+static void report(vr_judge *judge, uint32_t index, vr_verdict verdict, vr_text summary, const vr_ask *ask,
+                   bool with_message) {
+  const vr_check *check = &judge->checking->pack->checks.items[index];
+  vr_check_state *state = state_of(judge, index);
+  state->was_made = true;
+  worsen(judge->verdict, verdict);
+  if (state->findings++ >= MOST_TURNS_SHOWN) {
+    vr_finding *last = &judge->findings.items[state->last_finding];
+    last->more_turns++;
+    return;
+  }
+  state->last_finding = judge->findings.count;
+  vr_finding finding = new_finding(judge, index, verdict, summary);
+  finding.turn = describe_turn(judge);
+  if (with_message) finding.message = vr_text_copy(judge->arena, vr_judge_text(judge, check->message));
+  finding.values = take_notes(judge, check);
+  if (ask) add_witnesses(judge, ask, &finding);
+  VR_PUSH(judge->findings, finding);
+}
+
+void vr_judge_pass(vr_judge *judge, uint32_t check) {
+  state_of(judge, check)->was_made = true;
+  worsen(judge->verdict, VR_VERDICT_PASS);
+}
+
+void vr_judge_fail(vr_judge *judge, uint32_t check, vr_text summary, const vr_ask *ask) {
+  report(judge, check, VR_VERDICT_FAIL, summary, ask, true);
+}
+
+static void leave_out(vr_judge *judge, uint32_t check, vr_text reason) {
+  vr_check_state *state = state_of(judge, check);
+  if (state->is_left_out) return;
+  state->is_left_out = true;
+  VR_PUSH(judge->findings, new_finding(judge, check, VR_VERDICT_SKIP, reason));
+  VR_PUSH(judge->left_out, (vr_left_out){judge->findings.count - 1, check, judge->verdict});
+}
+
+void vr_judge_absent(vr_judge *judge, uint32_t check, vr_value absent, bool is_header) {
+  const vr_check *statement = &judge->checking->pack->checks.items[check];
+  if (absent.kind == VR_PENDING) {
+    judge->is_pending = true;
+    // Whatever the message asks for is then answered in the same pass.
+    if (!is_header) vr_judge_text(judge, statement->message);
+  } else if (absent.kind == VR_LEFT_OUT) {
+    leave_out(judge, check, vr_text_of(absent));
+  } else if (absent.kind == VR_EMPTY && statement->allow_empty) {
+    vr_judge_pass(judge, check);
+  } else {
+    vr_buffer reason = {0};
+    vr_print_absence(&reason, absent);
+    bool fails = absent.kind == VR_MISSING || absent.kind == VR_FAULT;
+    report(judge, check, fails ? VR_VERDICT_FAIL : VR_VERDICT_UNCHECKED, vr_buffer_text(&reason), NULL,
+           fails && !is_header);
+    vr_buffer_free(&reason);
+  }
+}
+
+void vr_judge_enter(vr_judge *judge, uint32_t check) {
+  state_of(judge, check)->was_made = true;
+}
+
+void vr_judge_close(vr_judge *judge, vr_outcome *outcome) {
+  for (size_t i = 0; i < judge->left_out.count; i++) {
+    const vr_left_out *left = &judge->left_out.items[i];
+    if (state_of(judge, left->check)->was_made) continue;
+    judge->findings.items[left->finding].verdict = VR_VERDICT_UNCHECKED;
+    worsen(left->verdict, VR_VERDICT_UNCHECKED);
+  }
+  // A warning softens a failure, but a check that looked at nothing still fails the run.
+  for (size_t i = 0; outcome->is_warning && i < outcome->format_count; i++) {
+    vr_format_verdict *format = &outcome->formats[i];
+    if (format->verdict == VR_VERDICT_FAIL) format->verdict = VR_VERDICT_WARN;
+    for (size_t j = 0; j < judge->findings.count; j++)
+      if (judge->findings.items[j].verdict == VR_VERDICT_UNCHECKED &&
+          judge->findings.items[j].format == format->format)
+        worsen(format, VR_VERDICT_UNCHECKED);
+  }
+  for (size_t i = 0; i < outcome->format_count; i++) {
+    vr_format_verdict *format = &outcome->formats[i];
+    if (format->verdict == VR_VERDICT_SKIP && !format->reason.len)
+      format->reason = VR_TEXT_OF("none of its checks applies");
+    if (outcome->verdict < format->verdict) outcome->verdict = format->verdict;
+  }
+  outcome->finding_count = judge->findings.count;
+  outcome->findings =
+      vr_arena_copy(judge->arena, judge->findings.items, judge->findings.count * sizeof(vr_finding));
+}

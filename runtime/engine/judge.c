@@ -1,0 +1,233 @@
+// Runs a rule: the VM's host, which answers its queries and carries out its statements.
+#include "runtime/engine/judge.h"
+
+#include "common/operate.h"
+#include "common/print.h"
+
+static const vr_check *check_at(const vr_judge *judge, uint32_t check) {
+  return &judge->checking->pack->checks.items[check];
+}
+
+static vr_value query(vr_judge *judge, const vr_instruction *step, const vr_value *captures) {
+  vr_checking *checking = judge->checking;
+  vr_arena *arena = &judge->vm->arena;
+  vr_answer answer =
+      vr_consult(checking, arena, step->a, judge->format, captures, step->b, !judge->only_looking);
+  if (answer.ask) vr_buffer_add(&judge->remarks, answer.ask->remarks);
+  if (answer.ask && checking->pack->queries.items[step->a].origin == VR_FROM_SEARCH) {
+    if (answer.ask->tally.rows)
+      judge->match = answer.ask;
+    else
+      vr_buffer_printf(&judge->remarks, "nothing matches %s\n",
+                       vr_printed(arena, captures[0], VR_PRINT_BRIEF).ptr);
+  }
+  return vr_answer_value(checking, arena, &answer, step->b);
+}
+
+static void expect(vr_judge *judge, uint32_t check, vr_value truth) {
+  if (vr_is_absent(truth)) {
+    vr_judge_absent(judge, check, truth, false);
+  } else if (truth.i) {
+    vr_judge_pass(judge, check);
+  } else {
+    if (judge->match) vr_buffer_puts(&judge->remarks, "the text matches");
+    vr_text remarks = vr_text_copy(&judge->vm->arena, vr_text_trim(vr_buffer_text(&judge->remarks)));
+    vr_judge_fail(judge, check, remarks.len ? remarks : VR_TEXT_OF("it is false"), judge->match);
+  }
+}
+
+static void fail_on_rows(vr_judge *judge, const vr_instruction *step, const vr_ask *ask) {
+  const vr_query *asked = &judge->checking->pack->queries.items[step->a];
+  unsigned long long rows = ask->tally.rows;
+  unsigned long long offenders = ask->tally.offenders;
+  vr_buffer summary = {0};
+  if (step->op == VR_OP_EVERY)
+    vr_buffer_printf(&summary, "%llu of %llu %s %s it", offenders, rows, vr_rows_noun(asked, rows),
+                     offenders == 1 ? "breaks" : "break");
+  else if (rows)
+    vr_buffer_printf(&summary, "%llu %s %s", rows, vr_rows_noun(asked, rows),
+                     rows == 1 ? "matches" : "match");
+  else
+    vr_buffer_printf(&summary, "no %s matches", vr_rows_noun(asked, 1));
+  const vr_trouble *trouble = vr_tally_trouble_of(&ask->tally, VR_TROUBLE_VALUE);
+  if (trouble) {
+    vr_buffer_putc(&summary, '\n');
+    vr_describe_trouble(judge->checking, ask, trouble, &summary);
+  }
+  vr_judge_fail(judge, step->b, vr_buffer_text(&summary), offenders ? ask : NULL);
+  vr_buffer_free(&summary);
+}
+
+// `every`, `some` and `no`. A row that settles the matter outweighs those that were left undecided.
+static void check_rows(vr_judge *judge, const vr_instruction *step, const vr_value *captures) {
+  vr_arena *arena = &judge->vm->arena;
+  vr_empty_mode mode = check_at(judge, step->b)->allow_empty ? VR_EMPTY_ALLOWED : VR_EMPTY_STRICT;
+  vr_answer answer = vr_consult(judge->checking, arena, step->a, judge->format, captures, mode, true);
+  if (vr_is_absent(answer.bar)) {
+    vr_judge_absent(judge, step->b, answer.bar, false);
+    return;
+  }
+  const vr_tally *tally = &answer.ask->tally;
+  vr_value absent = vr_worse(answer.doubt, answer.unseen);
+  if (step->op == VR_OP_EVERY && tally->rows == 0)
+    absent = vr_worse(absent, vr_no_rows(judge->checking, arena, &answer));
+  if (vr_is_absent(absent) && !tally->offenders)
+    vr_judge_absent(judge, step->b, absent, false);
+  else if ((step->op == VR_OP_SOME) == (tally->offenders > 0))
+    vr_judge_pass(judge, step->b);
+  else
+    fail_on_rows(judge, step, answer.ask);
+}
+
+static void forget_evidence(vr_judge *judge) {
+  judge->remarks.len = 0;
+  judge->match = NULL;
+}
+
+static bool run_block(vr_judge *judge, uint32_t program) {
+  forget_evidence(judge);
+  return program == VR_NONE || vr_is_true(vr_vm_run(judge->vm, program));
+}
+
+// While the condition is pending both branches run, so that they ask for their queries in the same pass.
+static bool run_if(vr_judge *judge, uint32_t index, vr_value truth) {
+  const vr_check *check = check_at(judge, index);
+  if (!vr_is_absent(truth)) {
+    vr_judge_enter(judge, index);
+    return run_block(judge, truth.i ? check->body : check->otherwise);
+  }
+  vr_judge_absent(judge, index, truth, true);
+  if (truth.kind != VR_PENDING) return true;
+  run_block(judge, check->body);
+  run_block(judge, check->otherwise);
+  return true;
+}
+
+static void run_for(vr_judge *judge, const vr_instruction *step, vr_value list) {
+  const vr_check *check = check_at(judge, step->a);
+  vr_vm *vm = judge->vm;
+  if (list.kind != VR_LIST)
+    list = vr_not_a(&vm->arena, list, "a list");
+  else if (list.len == 0)
+    list = vr_textual(VR_EMPTY, VR_TEXT_OF("the list is empty"));
+  if (vr_is_absent(list)) {
+    vr_judge_absent(judge, step->a, list, true);
+    return;
+  }
+  vr_judge_enter(judge, step->a);
+  const vr_value outer[] = {vm->locals[step->b], vm->locals[step->b + 1]};
+  VR_PUSH(judge->loops, check);
+  for (size_t i = 0; i < list.len; i++) {
+    vr_arena mark = vm->arena;
+    vm->locals[step->b] = list.items[i];
+    vm->locals[step->b + 1] = vr_int((int64_t)i + 1);
+    run_block(judge, check->body);
+    vr_arena_rewind(&vm->arena, mark);
+  }
+  judge->loops.count--;
+  memcpy(&vm->locals[step->b], outer, sizeof outer);
+}
+
+// Returns whether the rule goes on. Inside a loop, a skip ends only that turn.
+static bool run_skip(vr_judge *judge, uint32_t index, vr_value truth) {
+  if (vr_is_absent(truth)) {
+    vr_judge_absent(judge, index, truth, truth.kind != VR_PENDING);
+    return truth.kind == VR_PENDING;
+  }
+  vr_judge_enter(judge, index);
+  if (!truth.i) return true;
+  if (!judge->verdict->reason.len)
+    judge->verdict->reason =
+        vr_text_copy(judge->arena, vr_judge_text(judge, check_at(judge, index)->message));
+  // What passed before it is only part of the rule. What failed stays failed.
+  if (judge->loops.count == 0 && judge->verdict->verdict == VR_VERDICT_PASS)
+    judge->verdict->verdict = VR_VERDICT_SKIP;
+  return false;
+}
+
+static void yield(vr_judge *judge, uint32_t check, vr_value value) {
+  VR_PUSH(judge->yielded, vr_string(vr_text_from(vr_format_name(judge->format))));
+  VR_PUSH(judge->yielded, vr_value_clone(judge->arena, value));
+  if (vr_is_absent(value))
+    vr_judge_absent(judge, check, value, true);
+  else
+    vr_judge_pass(judge, check);
+}
+
+static bool host(void *context, const vr_instruction *step, const vr_value *operands, vr_value *result) {
+  vr_judge *judge = context;
+  vr_arena *arena = &judge->vm->arena;
+  bool goes_on = true;
+  switch (step->op) {
+  case VR_OP_QUERY: *result = query(judge, step, operands); return true;
+  case VR_OP_RECORDED:
+    *result = vr_is_recorded(judge->checking, step->a, step->b ? step->b : judge->format, *operands);
+    return true;
+  case VR_OP_EXPECT: expect(judge, step->a, vr_to_bool(arena, *operands)); break;
+  case VR_OP_IF: goes_on = run_if(judge, step->a, vr_to_bool(arena, *operands)); break;
+  case VR_OP_FOR: run_for(judge, step, *operands); break;
+  case VR_OP_SKIP: goes_on = run_skip(judge, step->a, vr_to_bool(arena, *operands)); break;
+  case VR_OP_YIELD: yield(judge, step->a, *operands); break;
+  default: check_rows(judge, step, operands);
+  }
+  forget_evidence(judge);
+  return goes_on;
+}
+
+static void run_in_format(vr_judge *judge, const vr_rule *rule, vr_format format, vr_outcome *outcome) {
+  judge->format = format;
+  judge->verdict = &outcome->formats[outcome->format_count++];
+  judge->verdict->format = format;
+  if (format != VR_FORMAT_NONE && !(judge->checking->roster.formats & 1U << format)) {
+    judge->verdict->verdict = VR_VERDICT_UNCHECKED;
+    judge->verdict->reason = vr_text_format(judge->arena, "the run has no %s trace", vr_format_name(format));
+    return;
+  }
+  for (size_t i = 0; i < judge->checks.count; i++) {
+    judge->checks.items[i].findings = 0;
+    judge->checks.items[i].is_left_out = false;
+  }
+  run_block(judge, rule->program);
+  vr_arena_reset(&judge->vm->arena);
+}
+
+// A bit for each format that the rule gets a verdict in. That of VR_FORMAT_NONE means once, in no format.
+static uint32_t formats_of(const vr_rule *rule, uint32_t present) {
+  if (!rule->per_format) return 1U << VR_FORMAT_NONE | (rule->formats & ~present);
+  uint32_t formats = rule->formats ? rule->formats : present;
+  return formats ? formats : 1U << VR_FORMAT_NONE;
+}
+
+bool vr_judge_rule(vr_checking *checking, vr_vm *vm, const vr_rule *rule, vr_arena *arena,
+                   vr_outcome *outcome) {
+  const vr_pack *pack = checking->pack;
+  vr_arena mark = *arena;
+  vr_judge judge = {.checking = checking, .vm = vm, .arena = arena};
+  vm->host = host;
+  vm->context = &judge;
+  vm->remarks = &judge.remarks;
+  *outcome = (vr_outcome){
+      .run = vr_text_copy(arena, vr_text_from(checking->roster.run->name ? checking->roster.run->name : "")),
+      .name = vr_text_copy(arena, vr_pack_text(pack, rule->name)),
+      .title = vr_text_copy(arena, vr_pack_text(pack, rule->title)),
+      .tags = vr_value_clone(arena, pack->constants.items[rule->tags]),
+      .location = vr_location_of(pack, arena, rule->place),
+      .is_warning = rule->is_warning};
+  for (unsigned format = 0; format < VR_FORMAT_COUNT; format++)
+    if (formats_of(rule, checking->roster.formats) & 1U << format)
+      run_in_format(&judge, rule, format, outcome);
+  vr_judge_close(&judge, outcome);
+  if (judge.yielded.count)
+    outcome->yielded =
+        vr_record(vr_arena_copy(arena, judge.yielded.items, judge.yielded.count * sizeof(vr_value)),
+                  judge.yielded.count / 2);
+  if (judge.is_pending) vr_arena_rewind(arena, mark);
+  vm->context = vm->remarks = NULL;
+  free(judge.findings.items);
+  free(judge.checks.items);
+  free(judge.left_out.items);
+  free(judge.loops.items);
+  free(judge.yielded.items);
+  vr_buffer_free(&judge.remarks);
+  return !judge.is_pending;
+}

@@ -1,0 +1,57 @@
+// The state of running one rule, shared by its statements and by the findings that they make.
+#ifndef VR_ENGINE_JUDGE_H
+#define VR_ENGINE_JUDGE_H
+
+#include "runtime/engine/checking.h"
+
+// What has become of one check, over all the turns of its loops.
+typedef struct {
+  uint32_t check;
+  bool was_made;    // in some format
+  bool is_left_out; // of the present format
+  size_t findings;  // in the present format
+  size_t last_finding;
+} vr_check_state;
+
+// A check that one format could not carry. It is unchecked unless another can.
+typedef struct {
+  size_t finding;
+  uint32_t check;
+  vr_format_verdict *verdict;
+} vr_left_out;
+
+typedef struct {
+  vr_checking *checking;
+  vr_vm *vm;
+  vr_arena *arena; // the report's
+  vr_format format;
+  vr_format_verdict *verdict;
+  bool is_pending;
+  bool only_looking; // it asks nothing new, and waits for nothing
+
+  VR_ARRAY(vr_finding) findings;
+  VR_ARRAY(vr_check_state) checks;
+  VR_ARRAY(vr_left_out) left_out;
+  VR_ARRAY(const vr_check *) loops;
+  VR_ARRAY(vr_value) yielded;
+
+  // The evidence that the present statement's queries and list tests have left.
+  vr_buffer remarks;
+  const vr_ask *match;
+} vr_judge;
+
+// findings.c. Each of these settles one check in the present format and turn.
+void vr_judge_pass(vr_judge *judge, uint32_t check);
+// The witnesses are those of `ask`, if it is set.
+void vr_judge_fail(vr_judge *judge, uint32_t check, vr_text summary, const vr_ask *ask);
+// The verdict follows from the kind of absence. A header is that of an `if`, a `for` or a `skip`.
+void vr_judge_absent(vr_judge *judge, uint32_t check, vr_value absent, bool is_header);
+// A header was decided, which passes nothing by itself.
+void vr_judge_enter(vr_judge *judge, uint32_t check);
+// Makes unchecked the checks that every format left out.
+void vr_judge_close(vr_judge *judge, vr_outcome *outcome);
+// Runs a program that gives a text, such as a message. Empty for VR_NONE.
+vr_text vr_judge_text(vr_judge *judge, uint32_t program);
+vr_location vr_location_of(const vr_pack *pack, vr_arena *arena, vr_place place);
+
+#endif

@@ -1,0 +1,105 @@
+// Reads one file for the origins other than tables: sql(), read_json(), read_csv(), extract() and searches.
+#include "runtime/engine/checking.h"
+#include "runtime/readers/sources.h"
+
+// One root reading one file.
+typedef struct {
+  vr_worker *worker;
+  const vr_root *root;
+  vr_facts facts;
+  vr_sink *sink;
+} reading;
+
+static void take_batch(void *context, vr_batch *batch) {
+  const reading *own = context;
+  vr_worker_route(own->worker, own->root, batch);
+}
+
+static bool applies(const vr_root *root, const vr_input *input) {
+  const vr_query *query = root->query;
+  if (query->origin == VR_FROM_SQL)
+    return input->reader && input->reader->is_sqlite && input->reader->format == root->format;
+  if (query->table == VR_T_LOG) return input->is_log;
+  if (query->table == VR_T_OUTPUT) return input->is_output;
+  return input->is_listed && !input->is_alias &&
+         vr_input_matches(input, vr_text_of(root->branch.captures[0]));
+}
+
+static void begin(reading *own, vr_worker *worker, const vr_root *root, size_t input) {
+  *own = (reading){.worker = worker, .root = root};
+  vr_file_role role = root->query->table == VR_T_ROWS ? VR_AS_FILE : VR_AS_LOG;
+  vr_sink_setup setup = {.wants = root->wants,
+                         .names = &worker->names,
+                         .facts = &own->facts,
+                         .take = take_batch,
+                         .context = own};
+  vr_roster_describe(&worker->checking->roster, input,
+                     root->query->origin == VR_FROM_SQL ? VR_AS_TRACE : role, &setup);
+  own->sink = vr_sink_open(&setup);
+}
+
+// A refusal fails only the checks that asked, so the pass goes on.
+static vr_read_status end(reading *own, size_t input, vr_read_status status, const vr_error *error) {
+  vr_sink_close(own->sink);
+  vr_checking *checking = own->worker->checking;
+  vr_origin_outcome *outcome = own->root->outcome;
+  pthread_mutex_lock(&checking->lock);
+  vr_facts_merge(&outcome->facts, &own->facts);
+  outcome->files++;
+  if (status == VR_READ_REFUSED && (!outcome->refusal.len || input < outcome->refused_file)) {
+    outcome->refusal = vr_text_copy(&outcome->facts.arena, vr_text_from(error->message));
+    outcome->refused_file = input;
+  }
+  pthread_mutex_unlock(&checking->lock);
+  vr_facts_free(&own->facts);
+  return status == VR_READ_REFUSED ? VR_READ_OK : status;
+}
+
+static vr_read_status read_rows(const vr_root *root, const vr_input *input, vr_sink *sink, vr_error *error) {
+  const vr_value *captures = root->branch.captures;
+  if (root->query->origin == VR_FROM_SQL) return vr_read_sql(input, vr_text_of(captures[0]), sink, error);
+  if (root->query->origin == VR_FROM_JSON) return vr_read_json(input, vr_text_of(captures[1]), sink, error);
+  vr_error_set(error, "read_csv is not supported yet");
+  return VR_READ_DAMAGED;
+}
+
+static bool is_search(const vr_root *root) {
+  return root->query->origin == VR_FROM_SEARCH || root->query->origin == VR_FROM_EXTRACT;
+}
+
+static vr_read_status search(vr_worker *worker, size_t index, vr_error *error) {
+  const vr_routes *routes = &worker->checking->routes;
+  const vr_input *input = &worker->checking->roster.run->inputs.items[index];
+  reading *readings = vr_alloc(routes->others.count, sizeof *readings);
+  vr_search *searches = vr_alloc(routes->others.count, sizeof *searches);
+  size_t count = 0;
+  for (size_t i = 0; i < routes->others.count; i++) {
+    const vr_root *root = routes->others.items[i];
+    if (!is_search(root) || !applies(root, input)) continue;
+    begin(&readings[count], worker, root, index);
+    searches[count] =
+        (vr_search){root->branch.captures[0], root->query->origin == VR_FROM_EXTRACT, readings[count].sink};
+    count++;
+  }
+  vr_read_status searched = count ? vr_search_log(input, searches, count, error) : VR_READ_OK;
+  vr_read_status status = VR_READ_OK;
+  for (size_t i = 0; i < count; i++)
+    status = end(&readings[i], index, searched, error);
+  free(searches);
+  free(readings);
+  return status;
+}
+
+vr_read_status vr_read_origins(vr_worker *worker, size_t input, vr_error *error) {
+  const vr_routes *routes = &worker->checking->routes;
+  const vr_input *file = &worker->checking->roster.run->inputs.items[input];
+  vr_read_status status = file->is_log ? search(worker, input, error) : VR_READ_OK;
+  for (size_t i = 0; status == VR_READ_OK && i < routes->others.count; i++) {
+    const vr_root *root = routes->others.items[i];
+    if (is_search(root) || !applies(root, file)) continue;
+    reading own;
+    begin(&own, worker, root, input);
+    status = end(&own, input, read_rows(root, file, own.sink, error), error);
+  }
+  return status;
+}

@@ -1,0 +1,165 @@
+// Who is in a run.
+#include "runtime/engine/roster.h"
+
+#include "runtime/readers/sources.h"
+
+// A process, or with `part` one share of its records, under the reader that found it.
+typedef struct {
+  const vr_reader *reader;
+  vr_text key, part;
+  uint32_t number;
+  int64_t rank;
+  vr_process_number *supplier;
+  size_t supplier_company; // how many processes the supplier's file holds
+} known;
+
+static bool is_same(const void *item, const void *key) {
+  const known *a = item;
+  const known *b = key;
+  return a->reader == b->reader && vr_text_equal(a->key, b->key) && vr_text_equal(a->part, b->part);
+}
+
+static known *find_or_add(vr_roster *roster, vr_map *map, known wanted, bool *is_new) {
+  uint64_t hash = vr_hash_mix(vr_text_hash(wanted.key), vr_text_hash(wanted.part));
+  known *found = wanted.key.len ? vr_map_find(map, hash, is_same, &wanted) : NULL;
+  *is_new = !found;
+  if (found) return found;
+  found = vr_arena_copy(&roster->arena, &wanted, sizeof wanted);
+  if (wanted.key.len) vr_map_add(map, hash, found);
+  return found;
+}
+
+// A rank's own file is a better supplier than a merged one: its name may give the rank, and it is smaller.
+static void choose_supplier(vr_roster *roster, vr_map *parts, const vr_reader *reader, vr_roster_entry *entry,
+                            size_t index) {
+  const vr_process *process = &entry->surveyed[index];
+  bool is_new = false;
+  known *part = find_or_add(roster, parts,
+                            (known){.reader = reader, .key = process->key, .part = process->part}, &is_new);
+  if (!is_new && entry->count >= part->supplier_company) {
+    entry->numbers[index].is_repeat = true;
+    return;
+  }
+  if (!is_new) part->supplier->is_repeat = true;
+  part->supplier = &entry->numbers[index];
+  part->supplier_company = entry->count;
+}
+
+static void number_processes(vr_roster *roster, const vr_reader *reader) {
+  vr_map processes = {0};
+  vr_map parts = {0};
+  VR_ARRAY(known *) numbered = {0};
+  const vr_input *inputs = roster->run->inputs.items;
+  for (size_t i = 0; i < roster->run->inputs.count; i++) {
+    vr_roster_entry *entry = &roster->entries[i];
+    for (size_t j = 0; inputs[i].reader == reader && j < entry->count; j++) {
+      bool is_new = false;
+      known wanted = {
+          .reader = reader, .key = entry->surveyed[j].key, .number = (uint32_t)numbered.count, .rank = -1};
+      known *process = find_or_add(roster, &processes, wanted, &is_new);
+      if (is_new) VR_PUSH(numbered, process);
+      if (entry->surveyed[j].rank >= 0) process->rank = entry->surveyed[j].rank;
+      if (process->rank < 0 && entry->count == 1) process->rank = vr_rank_in_path(&inputs[i]);
+      entry->numbers[j].process = process->number;
+      choose_supplier(roster, &parts, reader, entry, j);
+    }
+  }
+  for (size_t i = 0; numbered.count && i < roster->run->inputs.count; i++)
+    for (size_t j = 0; inputs[i].reader == reader && j < roster->entries[i].count; j++) {
+      vr_process_number *number = &roster->entries[i].numbers[j];
+      int64_t rank = numbered.items[number->process]->rank;
+      number->rank = rank >= 0 ? rank : number->process;
+    }
+  free(numbered.items);
+  vr_map_free(&parts);
+  vr_map_free(&processes);
+}
+
+static bool survey_file(vr_roster *roster, const vr_input *input, vr_roster_entry *entry, vr_error *error) {
+  vr_survey survey = {.thorough = roster->thorough, .arena = &roster->arena};
+  bool ok = !input->reader->survey || input->reader->survey(input, &survey, error);
+  if (!input->reader->survey) VR_PUSH(survey.processes, (vr_process){.rank = -1});
+  entry->count = survey.processes.count;
+  entry->surveyed = vr_arena_copy(&roster->arena, survey.processes.items, entry->count * sizeof(vr_process));
+  entry->numbers = VR_NEW_ARRAY(&roster->arena, vr_process_number, entry->count);
+  if (input->reader->format != VR_FORMAT_NONE) roster->formats |= 1U << input->reader->format;
+  free(survey.processes.items);
+  return ok;
+}
+
+static vr_process_number by_position(const vr_input *input, uint32_t position) {
+  int64_t rank = vr_rank_in_path(input);
+  return (vr_process_number){position, rank >= 0 ? rank : position, false};
+}
+
+bool vr_roster_open(vr_roster *roster, const vr_run *run, bool thorough, vr_error *error) {
+  *roster = (vr_roster){.run = run, .thorough = thorough};
+  roster->entries = VR_NEW_ARRAY(&roster->arena, vr_roster_entry, run->inputs.count);
+  uint32_t logs = 0;
+  for (size_t i = 0; i < run->inputs.count; i++) {
+    const vr_input *input = &run->inputs.items[i];
+    roster->entries[i].as_file = by_position(input, (uint32_t)i);
+    if (input->is_log) roster->entries[i].as_log = by_position(input, logs++);
+    if (input->reader && !survey_file(roster, input, &roster->entries[i], error)) return false;
+  }
+  for (const vr_reader *const *reader = vr_readers(); *reader; reader++)
+    number_processes(roster, *reader);
+  return true;
+}
+
+void vr_roster_free(vr_roster *roster) {
+  vr_arena_free(&roster->arena);
+}
+
+void vr_roster_describe(const vr_roster *roster, size_t input, vr_file_role role, vr_sink_setup *setup) {
+  static const vr_process anonymous = {.rank = -1};
+  const vr_roster_entry *entry = &roster->entries[input];
+  setup->file = (uint32_t)input;
+  setup->file_name = vr_text_from(roster->run->inputs.items[input].shown);
+  setup->thorough = roster->thorough;
+  setup->surveyed = role == VR_AS_TRACE ? entry->surveyed : &anonymous;
+  setup->process_count = role == VR_AS_TRACE ? entry->count : 1;
+  setup->numbers = role == VR_AS_LOG ? &entry->as_log : &entry->as_file;
+  if (role == VR_AS_TRACE) setup->numbers = entry->numbers;
+}
+
+typedef vr_read_status scan_function(const vr_input *, vr_sink *, vr_error *);
+
+static vr_read_status scan_with(const vr_roster *roster, size_t index, vr_file_role role, scan_function *scan,
+                                const vr_scan_target *target, vr_error *error) {
+  const vr_input *input = &roster->run->inputs.items[index];
+  vr_format format = role == VR_AS_TRACE ? input->reader->format : VR_FORMAT_NONE;
+  vr_sink_setup setup = {.wants = &target->wants[format],
+                         .names = target->names,
+                         .facts = &target->facts[format],
+                         .take = target->take,
+                         .context = target->context};
+  vr_roster_describe(roster, index, role, &setup);
+  vr_sink *sink = vr_sink_open(&setup);
+  vr_read_status status = scan(input, sink, error);
+  vr_sink_close(sink);
+  // The model's tables are not the pack's own request, so whatever stops them stops the run.
+  return status == VR_READ_REFUSED ? VR_READ_DAMAGED : status;
+}
+
+vr_read_status vr_roster_scan(const vr_roster *roster, size_t input, const vr_scan_target *target,
+                              vr_error *error) {
+  const vr_input *file = &roster->run->inputs.items[input];
+  vr_tables wanted = 0;
+  for (unsigned table = 0; table < VR_TABLE_COUNT; table++)
+    if (target->wants[VR_FORMAT_NONE].requests[table].columns.fields) wanted |= VR_TABLE_BIT(table);
+  vr_read_status status = VR_READ_OK;
+  if (file->reader) status = scan_with(roster, input, VR_AS_TRACE, file->reader->scan, target, error);
+  for (const vr_reader *const *reader = vr_readers(); *reader && file->is_log && status == VR_READ_OK;
+       reader++)
+    if (*reader != file->reader && ((*reader)->log_tables & wanted))
+      status = scan_with(roster, input, VR_AS_LOG, (*reader)->scan_log, target, error);
+  if (status == VR_READ_OK && file->is_listed && (wanted & VR_TABLE_BIT(VR_T_FILES)))
+    status = scan_with(roster, input, VR_AS_FILE, vr_list_file, target, error);
+  return status;
+}
+
+vr_format vr_format_of_batch(const vr_roster *roster, const vr_batch *batch) {
+  const vr_reader *reader = roster->run->inputs.items[batch->file].reader;
+  return reader && vr_table_about(batch->table)->traced ? reader->format : VR_FORMAT_NONE;
+}

@@ -1,0 +1,45 @@
+// Who is in a run: its formats, and a number and a rank for each process. Rows are then read with these.
+#ifndef VR_ENGINE_ROSTER_H
+#define VR_ENGINE_ROSTER_H
+
+#include "runtime/readers/sink_owner.h"
+
+typedef struct {
+  const vr_process *surveyed;
+  vr_process_number *numbers;
+  size_t count;
+  vr_process_number as_log, as_file; // its place among the logs, and among all the files
+} vr_roster_entry;
+
+typedef struct {
+  const vr_run *run;
+  vr_arena arena;
+  vr_roster_entry *entries; // one for each input
+  uint32_t formats;         // a bit for each trace format
+  bool thorough;
+} vr_roster;
+
+// The caller frees it whatever the result.
+bool vr_roster_open(vr_roster *roster, const vr_run *run, bool thorough, vr_error *error);
+void vr_roster_free(vr_roster *roster);
+
+typedef enum { VR_AS_TRACE, VR_AS_LOG, VR_AS_FILE } vr_file_role;
+
+// Fills in which file a sink serves, and its processes.
+void vr_roster_describe(const vr_roster *roster, size_t input, vr_file_role role, vr_sink_setup *setup);
+
+// Where the model tables of a file go. The arrays are indexed by format.
+typedef struct {
+  const vr_wants *wants;
+  vr_facts *facts;
+  vr_name_cache *names;
+  vr_take_batch *take;
+  void *context;
+} vr_scan_target;
+
+// Reads the file with its own reader, even if no rows are wanted, and as a log and a file if those are.
+vr_read_status vr_roster_scan(const vr_roster *roster, size_t input, const vr_scan_target *target,
+                              vr_error *error);
+vr_format vr_format_of_batch(const vr_roster *roster, const vr_batch *batch);
+
+#endif

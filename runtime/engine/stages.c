@@ -1,0 +1,160 @@
+// Sends a batch down the routes, through the stages that thin it out.
+#include "common/operate.h"
+#include "runtime/engine/worker.h"
+#include "runtime/vm/ranges.h"
+
+vr_value vr_worker_decide(vr_worker *worker, uint32_t program, const vr_value *captures, size_t row,
+                          uint32_t memo, vr_field field) {
+  uint8_t *known = NULL;
+  if (memo != VR_NONE)
+    known = vr_memo_slot(&worker->memos.items[memo], *vr_batch_cell(worker->batch, row, field));
+  if (known && *known != VR_MEMO_UNKNOWN) return vr_bool(*known == VR_MEMO_TRUE);
+  vr_value truth = vr_worker_evaluate(worker, program, captures, row);
+  if (truth.kind != VR_BOOL) return vr_to_bool(&worker->vm.arena, truth);
+  if (known) *known = truth.i ? VR_MEMO_TRUE : VR_MEMO_FALSE;
+  return truth;
+}
+
+static vr_value time_of(const vr_worker *worker, const vr_stage *stage, size_t row) {
+  vr_value time = *vr_batch_cell(worker->batch, row, stage->field);
+  if (!vr_is_integer(time)) return vr_textual(VR_MISSING, VR_TEXT_OF("start"));
+  return time.flags & VR_ABOVE_INT64 ? vr_int(INT64_MAX - 1) : time;
+}
+
+static vr_value passes(vr_worker *worker, const vr_branch *branch, size_t row) {
+  const vr_stage *stage = branch->stage;
+  if (stage->kind == VR_STAGE_WHERE)
+    return vr_worker_decide(worker, stage->program, branch->captures, row, branch->memo, branch->memo_field);
+  if (stage->kind == VR_STAGE_OUTSIDE) {
+    vr_value time = time_of(worker, stage, row);
+    return vr_is_absent(time) ? time
+                              : vr_bool(!vr_ranges_hold(branch->captures[0], worker->batch->process, time.i));
+  }
+  vr_key key = vr_key_of(worker->batch, row);
+  return vr_bool(vr_is_after_cut(branch->captures[0], &key) == (stage->kind == VR_STAGE_DROP));
+}
+
+static void note_trouble(vr_worker *worker, const vr_branch *branch, vr_trouble_kind kind, size_t row,
+                         vr_value absent) {
+  vr_key key = vr_key_of(worker->batch, row);
+  vr_tally_trouble(vr_worker_tally(worker, branch->slot), kind, &key, absent);
+}
+
+// Whether the row goes on past a stage that gave it this value. An undecided row does, with its doubt, since
+// a later stage may drop it. A row that fails a stage fails every ask beneath, so it is noted once, here.
+static bool goes_on(vr_worker *worker, const vr_branch *branch, vr_value truth, vr_pick *pick) {
+  if (truth.kind == VR_BOOL) return truth.i;
+  if (truth.kind != VR_MISSING) {
+    note_trouble(worker, branch, VR_TROUBLE_FAULT, pick->row, truth);
+    worker->aside[pick->row] |= branch->leads_aside;
+    return false;
+  }
+  if (!pick->doubt) {
+    VR_PUSH(worker->doubts, truth);
+    pick->doubt = (uint32_t)worker->doubts.count;
+  }
+  return true;
+}
+
+static void pair_by_comparing(vr_worker *worker, const vr_branch *child, vr_value key, vr_pick pick,
+                              vr_pairings *pairings) {
+  vr_value equal = vr_compare(&worker->vm.arena, VR_OP_EQ, key, child->captures[0]);
+  if (goes_on(worker, child, equal, &pick)) VR_PUSH(*pairings, (vr_pairing){child, pick});
+}
+
+static void pair_without_key(vr_worker *worker, const vr_branch *branch, vr_value absent, vr_pick pick,
+                             vr_pairings *pairings) {
+  if (!goes_on(worker, branch, absent, &pick)) return;
+  if (!branch->join->has_more_stages) {
+    note_trouble(worker, branch, VR_TROUBLE_UNDECIDED, pick.row, worker->doubts.items[pick.doubt - 1]);
+    return;
+  }
+  for (const vr_branch *child = branch->child; child; child = child->sibling)
+    VR_PUSH(*pairings, (vr_pairing){child, pick});
+}
+
+static void pair(vr_worker *worker, const vr_branch *branch, vr_pick pick, vr_pairings *pairings) {
+  const vr_stage *stage = branch->stage;
+  const vr_join *join = branch->join;
+  bool during = stage->kind == VR_STAGE_DURING;
+  vr_value key =
+      during ? time_of(worker, stage, pick.row) : vr_worker_evaluate(worker, stage->program, NULL, pick.row);
+  if (vr_is_absent(key)) {
+    pair_without_key(worker, branch, key, pick, pairings);
+  } else if (during) {
+    vr_join_stab(join, worker->batch->process, key.i, pick, pairings);
+  } else if (vr_join_can_look_up(branch, key)) {
+    const vr_branch *child = vr_join_look_up(join, key);
+    if (child) VR_PUSH(*pairings, (vr_pairing){child, pick});
+    for (size_t i = 0; i < join->odd_ones.count; i++)
+      pair_by_comparing(worker, join->odd_ones.items[i], key, pick, pairings);
+  } else {
+    for (const vr_branch *child = branch->child; child; child = child->sibling)
+      pair_by_comparing(worker, child, key, pick, pairings);
+  }
+}
+
+static int by_child(const void *a, const void *b) {
+  return VR_ORDER(((const vr_pairing *)a)->child->slot, ((const vr_pairing *)b)->child->slot);
+}
+
+static void arrive(vr_worker *worker, const vr_branch *branch, const vr_pick *picks, size_t count,
+                   size_t depth);
+
+static vr_level *level_at(vr_worker *worker, size_t depth) {
+  while (worker->levels.count <= depth)
+    VR_PUSH(worker->levels, (vr_level *)vr_alloc(1, sizeof(vr_level)));
+  return worker->levels.items[depth];
+}
+
+static void run_join(vr_worker *worker, const vr_branch *branch, const vr_pick *picks, size_t count,
+                     size_t depth) {
+  vr_level *level = level_at(worker, depth);
+  vr_pairings *pairings = &level->pairings;
+  pairings->count = 0;
+  for (size_t i = 0; i < count; i++)
+    pair(worker, branch, picks[i], pairings);
+  vr_sort(pairings->items, pairings->count, sizeof(vr_pairing), by_child);
+  for (size_t i = 0; i < pairings->count;) {
+    const vr_branch *child = pairings->items[i].child;
+    size_t taken = 0;
+    while (i < pairings->count && pairings->items[i].child == child && taken < VR_BATCH_ROWS)
+      level->picks[taken++] = pairings->items[i++].pick;
+    arrive(worker, child, level->picks, taken, depth + 1);
+  }
+}
+
+static void run_filter(vr_worker *worker, const vr_branch *branch, const vr_pick *picks, size_t count,
+                       size_t depth) {
+  vr_pick *kept = level_at(worker, depth)->picks;
+  size_t taken = 0;
+  for (size_t i = 0; i < count; i++) {
+    kept[taken] = picks[i];
+    taken += goes_on(worker, branch, passes(worker, branch, picks[i].row), &kept[taken]);
+  }
+  if (taken) arrive(worker, branch, kept, taken, depth + 1);
+}
+
+static void arrive(vr_worker *worker, const vr_branch *branch, const vr_pick *picks, size_t count,
+                   size_t depth) {
+  for (size_t i = 0; branch->sets_aside && i < count; i++)
+    worker->aside[picks[i].row] = true;
+  for (const vr_ask *ask = branch->asks; ask; ask = ask->next)
+    vr_worker_feed(worker, ask, picks, count);
+  for (const vr_branch *next = branch->child; next; next = next->sibling)
+    (next->join ? run_join : run_filter)(worker, next, picks, count, depth);
+}
+
+void vr_worker_route(vr_worker *worker, const vr_root *root, const vr_batch *batch) {
+  if (worker->vm.patterns.hit_limit) return;
+  worker->batch = batch;
+  worker->vm.row = (vr_row){.layout = batch->layout,
+                            .launch_layout = &worker->demand->launch,
+                            .is_open = vr_table_about(batch->table)->open};
+  vr_pick *all = level_at(worker, 0)->picks;
+  for (uint32_t row = 0; row < batch->count; row++)
+    all[row] = (vr_pick){row, 0};
+  arrive(worker, &root->branch, all, batch->count, 1);
+  worker->doubts.count = 0;
+  vr_arena_reset(&worker->vm.arena);
+}

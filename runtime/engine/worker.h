@@ -1,0 +1,60 @@
+// One thread's share of a pass: it sends batches down the routes, into tallies of its own.
+#ifndef VR_ENGINE_WORKER_H
+#define VR_ENGINE_WORKER_H
+
+#include "runtime/engine/joins.h"
+#include "runtime/engine/spool.h"
+#include "runtime/vm/vm.h"
+
+typedef struct {
+  vr_pick picks[VR_BATCH_ROWS];
+  vr_pairings pairings;
+} vr_level;
+
+// A worker lasts for all the passes over a run.
+typedef struct {
+  struct vr_checking *checking;
+  const vr_demand *demand;
+  vr_vm vm;
+  vr_name_cache names;
+  vr_spool spool;
+
+  // For one pass.
+  vr_tally **tallies; // by slot, each made when first needed
+  vr_arena tally_arena;
+  VR_ARRAY(vr_name_memo) memos;
+
+  // For one batch.
+  const vr_batch *batch;
+  VR_ARRAY(vr_level *) levels; // by depth in the routes
+  VR_ARRAY(vr_value) doubts;
+  bool aside[VR_BATCH_ROWS]; // the rows that a later pass wants
+} vr_worker;
+
+// Sends the batch down from one root. It marks rows in `aside`, which the caller clears.
+void vr_worker_route(vr_worker *worker, const vr_root *root, const vr_batch *batch);
+
+// Feeds the rows that got through an ask's stages to its aggregate.
+void vr_worker_feed(vr_worker *worker, const vr_ask *ask, const vr_pick *picks, size_t count);
+// Checks the rows that were kept whole for `prev` and `gap`, now that all are there.
+void vr_worker_check_sequence(vr_worker *worker, vr_ask *ask);
+// How the ask's tallies aggregate while rows are still coming.
+vr_folding vr_worker_folding(const vr_worker *worker, const vr_ask *ask);
+
+static inline vr_tally *vr_worker_tally(vr_worker *worker, uint32_t slot) {
+  if (!worker->tallies[slot]) worker->tallies[slot] = VR_NEW(&worker->tally_arena, vr_tally);
+  return worker->tallies[slot];
+}
+
+static inline vr_value vr_worker_evaluate(vr_worker *worker, uint32_t program, const vr_value *captures,
+                                          size_t row) {
+  worker->vm.captures = captures;
+  worker->vm.row.cells = vr_batch_row(worker->batch, row);
+  return vr_vm_run(&worker->vm, program);
+}
+
+// A condition's value for a row. With a memo, it runs once for each distinct name in `field`.
+vr_value vr_worker_decide(vr_worker *worker, uint32_t program, const vr_value *captures, size_t row,
+                          uint32_t memo, vr_field field);
+
+#endif

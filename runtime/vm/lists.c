@@ -1,0 +1,107 @@
+// The instructions that build and examine lists, records and texts.
+#include "runtime/vm/lists.h"
+
+#include "common/operate.h"
+#include "common/print.h"
+
+vr_value vr_gather(vr_arena *arena, vr_opcode op, const vr_value *items, size_t count) {
+  vr_value absent = vr_bool(false);
+  for (size_t i = 0; i < count; i++)
+    if (op == VR_OP_LIST || items[i].kind != VR_MISSING) absent = vr_worse(absent, items[i]);
+  if (vr_is_absent(absent)) return absent;
+  const vr_value *copy = vr_arena_copy(arena, items, count * sizeof *items);
+  return op == VR_OP_RECORD ? vr_record(copy, count / 2) : vr_list(copy, count);
+}
+
+vr_value vr_index(vr_arena *arena, vr_value whole, vr_value index) {
+  if (vr_is_absent(whole) || vr_is_absent(index)) return vr_worse(whole, index);
+  if (whole.kind == VR_RECORD) {
+    if (index.kind != VR_TEXT) return vr_not_a(arena, index, "the key of a record");
+    const vr_value *value = vr_record_find(whole, vr_text_of(index));
+    return value && (value->kind != VR_MISSING || value->len) ? *value
+                                                              : vr_textual(VR_MISSING, vr_text_of(index));
+  }
+  if (whole.kind != VR_LIST || index.kind == VR_TEXT)
+    return vr_not_a(arena, whole, index.kind == VR_TEXT ? "a record" : "a list");
+  if (index.kind != VR_INT) return vr_not_a(arena, index, "a whole number");
+  vr_wide at = vr_wide_of(index) + (vr_wide_of(index) < 0 ? whole.len : 0);
+  if (at >= 0 && at < whole.len) return whole.items[at];
+  return vr_absent(arena, VR_MISSING, "item %s of a list of %u", vr_printed(arena, index, VR_PRINT_PLAIN).ptr,
+                   whole.len);
+}
+
+vr_value vr_concatenate(vr_arena *arena, const vr_value *parts, size_t count, bool is_message) {
+  vr_value absent = vr_bool(false);
+  for (size_t i = 0; i < count; i++)
+    if (!is_message || parts[i].kind == VR_PENDING) absent = vr_worse(absent, parts[i]);
+  if (vr_is_absent(absent)) return absent;
+  vr_buffer out = {0};
+  for (size_t i = 0; i < count && out.len <= VR_MAX_LENGTH; i++)
+    vr_print(&out, parts[i], is_message && parts[i].kind != VR_TEXT ? VR_PRINT_BRIEF : VR_PRINT_PLAIN);
+  vr_text text = vr_buffer_finish(&out, arena);
+  return text.len > VR_MAX_LENGTH ? vr_absent(arena, VR_FAULT, "the text is too long") : vr_string(text);
+}
+
+// If they are not, says what the operation gives instead.
+static bool are_lists(vr_arena *arena, vr_value a, vr_value b, vr_value *instead) {
+  if (a.kind == VR_LIST && b.kind == VR_LIST) return true;
+  *instead = vr_is_absent(a) || vr_is_absent(b) ? vr_worse(a, b)
+                                                : vr_not_a(arena, a.kind == VR_LIST ? b : a, "a list");
+  return false;
+}
+
+static int by_order(const void *a, const void *b) {
+  return vr_value_order(*(const vr_value *)a, *(const vr_value *)b);
+}
+
+// A sorted copy of a long list of one plain kind, so that two sets of ids are not compared pair by pair.
+static const vr_value *sorted_copy(vr_arena *arena, vr_value list, vr_value wanted) {
+  if (list.len < 32 || wanted.len < 32) return NULL;
+  vr_kind kind = list.items[0].kind;
+  if (kind != VR_TEXT && !vr_is_integer(list.items[0])) return NULL;
+  for (size_t i = 0; i < list.len; i++)
+    if (list.items[i].kind != kind) return NULL;
+  vr_value *sorted = vr_arena_copy(arena, list.items, list.len * sizeof *sorted);
+  vr_sort(sorted, list.len, sizeof *sorted, by_order);
+  return sorted;
+}
+
+vr_value vr_includes(vr_arena *arena, vr_value list, vr_value wanted, vr_buffer *remarks) {
+  vr_value result = vr_bool(true);
+  if (!are_lists(arena, list, wanted, &result)) return result;
+  const vr_value *sorted = sorted_copy(arena, list, wanted);
+  vr_value *lacking = VR_NEW_ARRAY(arena, vr_value, wanted.len);
+  size_t lacks = 0;
+  for (size_t i = 0; i < wanted.len; i++) {
+    vr_value item = wanted.items[i];
+    vr_value found = sorted && item.kind == sorted->kind
+                         ? vr_bool(bsearch(&item, sorted, list.len, sizeof item, by_order) != NULL)
+                         : vr_contains(arena, list, item);
+    if (vr_is_false(found)) lacking[lacks++] = item;
+    if (vr_is_absent(found)) result = vr_worse(result, found);
+  }
+  if (lacks == 0) return result;
+  if (remarks)
+    vr_buffer_printf(remarks, "it lacks %s\n",
+                     vr_printed(arena, vr_list(lacking, lacks), VR_PRINT_BRIEF).ptr);
+  return vr_bool(false);
+}
+
+vr_value vr_follows(vr_arena *arena, vr_value list, vr_value wanted, vr_buffer *remarks) {
+  vr_value result = vr_bool(false);
+  if (!are_lists(arena, list, wanted, &result)) return result;
+  size_t found = 0;
+  for (size_t i = 0; i < list.len && found < wanted.len; i++) {
+    vr_value equal = vr_compare(arena, VR_OP_EQ, list.items[i], wanted.items[found]);
+    if (vr_is_absent(equal)) result = vr_worse(result, equal);
+    found += vr_is_true(equal);
+  }
+  if (found == wanted.len) return vr_bool(true);
+  if (remarks && vr_is_false(result)) {
+    vr_buffer_printf(remarks, "it lacks %s", vr_printed(arena, wanted.items[found], VR_PRINT_BRIEF).ptr);
+    if (found)
+      vr_buffer_printf(remarks, " after %s", vr_printed(arena, wanted.items[found - 1], VR_PRINT_BRIEF).ptr);
+    vr_buffer_putc(remarks, '\n');
+  }
+  return result;
+}

@@ -1,0 +1,185 @@
+// The interpreter. The verifier has vouched for operands and stack depth; tags are checked here.
+#include "runtime/vm/vm.h"
+
+#include "common/operate.h"
+#include "runtime/vm/builtins.h"
+#include "runtime/vm/lists.h"
+#include "runtime/vm/tally.h"
+
+// The opcode table ends with the instructions that the host carries out, and those end with the statements.
+enum { VR_FIRST_HOST_OP = VR_OP_QUERY, VR_FIRST_STATEMENT_OP = VR_OP_EXPECT };
+
+// A missing cell takes its field's name, so that the check it spoils can say what was missing.
+static vr_value cell(const vr_value *cells, const vr_layout *layout, vr_field field) {
+  vr_value value = cells[layout->cell[field]];
+  if (value.kind != VR_MISSING) return value;
+  return vr_lasting(vr_textual(VR_MISSING, vr_text_trim(vr_text_from(vr_field_name(field)))));
+}
+
+static vr_value read_field(const vr_row *row, vr_field field, uint32_t side) {
+  const vr_value *cells = side & VR_SIDE_PREV ? row->prev : row->cells;
+  if (!(side & VR_SIDE_LAUNCH)) return cell(cells, row->layout, field);
+  vr_value launch = cell(cells, row->layout, VR_F_LAUNCH);
+  return vr_is_absent(launch) ? launch : cell(launch.items, row->launch_layout, field);
+}
+
+static vr_value read_arg(const vr_row *row, vr_text key, uint32_t side) {
+  vr_value args = read_field(row, VR_F_ARGS, side);
+  if (vr_is_absent(args)) return args;
+  const vr_value *value = vr_record_find(args, key);
+  if (value && value->kind != VR_MISSING) return *value;
+  vr_value missing = vr_lasting(vr_textual(VR_MISSING, key));
+  if (!row->is_open) missing.flags |= VR_ARGUMENT;
+  return missing;
+}
+
+// `and` when `decisive` is false, `or` when it is true. The left side is not decisive, or we would have
+// jumped.
+static vr_value connect(vr_vm *vm, vr_value left, vr_value right, bool decisive) {
+  left = vr_to_bool(&vm->arena, left);
+  right = vr_to_bool(&vm->arena, right);
+  if (left.kind == VR_BOOL) return left.i == decisive ? left : right;
+  // An emptiness that `allow empty` would excuse must not hide a right side that fails.
+  if (!decisive && left.kind == VR_EMPTY && !vr_is_true(right)) return right;
+  if (!decisive && right.kind == VR_EMPTY) return left;
+  if (left.kind == VR_MISSING && right.kind == VR_BOOL && right.i == decisive) return right;
+  return vr_worse(left, right);
+}
+
+static vr_value negation(vr_vm *vm, vr_value value) {
+  value = vr_to_bool(&vm->arena, value);
+  return vr_is_absent(value) ? value : vr_bool(!value.i);
+}
+
+static vr_value presence(vr_value value) {
+  return vr_is_absent(value) && value.kind != VR_MISSING ? value : vr_bool(value.kind != VR_MISSING);
+}
+
+static vr_value choose(vr_vm *vm, const vr_value *values) {
+  vr_value condition = vr_to_bool(&vm->arena, values[0]);
+  return vr_is_absent(condition) ? condition : values[condition.i ? 1 : 2];
+}
+
+static vr_value map(vr_vm *vm, vr_value list, uint32_t program, uint32_t local) {
+  if (list.kind != VR_LIST) return vr_not_a(&vm->arena, list, "a list");
+  vr_value *results = VR_NEW_ARRAY(&vm->arena, vr_value, list.len);
+  vr_value outer = vm->locals[local];
+  // Every turn runs, even after one is pending, so that all ask for their queries in the same pass.
+  for (size_t i = 0; i < list.len; i++) {
+    vm->locals[local] = list.items[i];
+    results[i] = vr_vm_run(vm, program);
+  }
+  vm->locals[local] = outer;
+  return vr_gather(&vm->arena, VR_OP_TUPLE, results, list.len);
+}
+
+static vr_value nonempty(vr_vm *vm, vr_value list, uint32_t selection) {
+  if (list.kind != VR_LIST || list.len) return list;
+  return vr_absent(&vm->arena, VR_EMPTY, "`%.*s` has no rows", VR_SHOW(vr_pack_text(vm->pack, selection)));
+}
+
+// The instructions that pop a fixed number of values, or their COUNT, and push one.
+static vr_value operate(vr_vm *vm, const vr_instruction *step, const vr_value *in) {
+  vr_arena *arena = &vm->arena;
+  switch ((vr_opcode)step->op) {
+  case VR_OP_PARAM: return vm->params[step->a];
+  case VR_OP_LOCAL: return vm->locals[step->a];
+  case VR_OP_ARG: return read_arg(&vm->row, vr_pack_text(vm->pack, step->a), step->b);
+  case VR_OP_INDEX: return vr_index(arena, in[0], in[1]);
+  case VR_OP_LIST:
+  case VR_OP_TUPLE:
+  case VR_OP_RECORD: return vr_gather(arena, step->op, in, step->a);
+  case VR_OP_CONCAT: return vr_concatenate(arena, in, step->a, step->b);
+  case VR_OP_REGEX: return vr_patterns_build(&vm->patterns, arena, in, step->a, step->b);
+  case VR_OP_NUMBER: return vr_to_number(arena, in[0]);
+  case VR_OP_TRUTH: return vr_to_bool(arena, in[0]);
+  case VR_OP_NEG: return vr_negate(arena, in[0]);
+  case VR_OP_MATCH: return vr_patterns_match(&vm->patterns, arena, in[0], in[1]);
+  case VR_OP_IN: return vr_contains(arena, in[1], in[0]);
+  case VR_OP_INCLUDES: return vr_includes(arena, in[0], in[1], vm->remarks);
+  case VR_OP_FOLLOWS: return vr_follows(arena, in[0], in[1], vm->remarks);
+  case VR_OP_NOT: return negation(vm, in[0]);
+  case VR_OP_HAS: return presence(in[0]);
+  case VR_OP_AND: return connect(vm, in[0], in[1], false);
+  case VR_OP_OR: return connect(vm, in[0], in[1], true);
+  case VR_OP_DEFAULT: return in[0].kind == VR_MISSING ? in[1] : in[0];
+  case VR_OP_CHOOSE: return choose(vm, in);
+  case VR_OP_CALL: return vr_call(arena, step->b, in);
+  case VR_OP_MAP: return map(vm, in[0], step->a, step->b);
+  case VR_OP_FOLD: return vr_fold(arena, (vr_folding){step->a, step->b, in[1]}, in[0], vm->remarks);
+  case VR_OP_NONEMPTY: return nonempty(vm, in[0], step->a);
+  default: return vr_calculate(arena, step->op, in[0], in[1]);
+  }
+}
+
+static size_t pop_count(const vr_pack *pack, const vr_instruction *step) {
+  static const struct {
+    char letters[4];
+    uint8_t count;
+  } pops[] = {
+#define X(name, a, b, popped, pushed, roles) {popped, sizeof(popped) - 1},
+      VR_OPCODES(X)
+#undef X
+  };
+  if (pops[step->op].letters[0] == '#') return step->a;
+  if (pops[step->op].letters[0] == '?') return vr_query_capture_count(pack, &pack->queries.items[step->a]);
+  return pops[step->op].count;
+}
+
+static bool jumps(vr_opcode op, const vr_value *top) {
+  switch (op) {
+  case VR_OP_IF_TRUE: return vr_is_true(top[-1]);
+  case VR_OP_IF_PRESENT: return !vr_is_absent(top[-1]);
+  case VR_OP_ELSE: return vr_is_true(top[-2]);
+  default: return vr_is_false(top[-1]);
+  }
+}
+
+// The analyser cannot know what the verifier has proved: that no instruction pops what none has pushed.
+// NOLINTBEGIN(clang-analyzer-core.*)
+vr_value vr_vm_run(vr_vm *vm, uint32_t program) {
+  const vr_program *extent = &vm->pack->programs.items[program];
+  vr_value stack[VR_MAX_STACK + 1];
+  vr_value *top = stack;
+  for (uint32_t at = 0; at < extent->count;) {
+    const vr_instruction *step = &vm->pack->code.items[extent->first + at++];
+    switch ((vr_opcode)step->op) {
+    case VR_OP_CONST: *top++ = vr_lasting(vm->pack->constants.items[step->a]); break;
+    case VR_OP_STATIC: *top++ = vm->statics[step->a]; break;
+    case VR_OP_CAPTURE: *top++ = vm->captures[step->a]; break;
+    case VR_OP_FIELD: *top++ = read_field(&vm->row, step->a, step->b); break;
+    case VR_OP_EQ:
+    case VR_OP_NE:
+    case VR_OP_LT:
+    case VR_OP_LE:
+    case VR_OP_GT:
+    case VR_OP_GE:
+      top--;
+      top[-1] = vr_compare(&vm->arena, step->op, top[-1], top[0]);
+      break;
+    case VR_OP_IF_FALSE:
+    case VR_OP_IF_TRUE:
+    case VR_OP_IF_PRESENT:
+    case VR_OP_THEN:
+    case VR_OP_ELSE:
+      if (!jumps(step->op, top)) break;
+      if (step->op == VR_OP_THEN || step->op == VR_OP_ELSE) *top++ = vr_missing();
+      at = step->a;
+      break;
+    default:
+      top -= pop_count(vm->pack, step);
+      if (step->op < VR_FIRST_HOST_OP)
+        *top = operate(vm, step, top);
+      else if (!vm->host(vm->context, step, top, top))
+        return vr_bool(false);
+      top += step->op < VR_FIRST_STATEMENT_OP;
+    }
+  }
+  return top > stack ? stack[0] : vr_bool(true);
+}
+// NOLINTEND(clang-analyzer-core.*)
+
+void vr_vm_free(vr_vm *vm) {
+  vr_arena_free(&vm->arena);
+  vr_patterns_free(&vm->patterns);
+}

@@ -1,0 +1,40 @@
+// Runs verified bytecode. One VM serves one thread.
+#ifndef VR_VM_VM_H
+#define VR_VM_VM_H
+
+#include "common/pack.h"
+#include "runtime/readers/batch.h"
+#include "runtime/vm/patterns.h"
+
+// Carries out an instruction that only a rule can hold: a query, RECORDED or a statement. `operands` are the
+// values that it pops. Returns false to end the block, as a `skip` does.
+typedef bool vr_host(void *context, const vr_instruction *instruction, const vr_value *operands,
+                     vr_value *result);
+
+// The row that a ROW program reads. Its `launch` cell, if not missing, is a list of a call's cells.
+typedef struct {
+  const vr_value *cells, *prev;
+  const vr_layout *layout, *launch_layout;
+  bool is_open; // its `args` are dynamic fields, which rules name bare
+} vr_row;
+
+// Set the first group of members, and leave the rest zero.
+typedef struct {
+  const vr_pack *pack;
+  const vr_value *params, *statics;
+  vr_host *host;
+  void *context;
+  vr_buffer *remarks; // if set, gets a line for each list test that comes out false, saying why
+
+  const vr_value *captures;
+  vr_row row;
+  vr_value locals[VR_MAX_LOCALS];
+  vr_arena arena; // for results; the VM's owner resets it
+  vr_patterns patterns;
+} vr_vm;
+
+// A block gives true, or false if it was ended early.
+vr_value vr_vm_run(vr_vm *vm, uint32_t program);
+void vr_vm_free(vr_vm *vm);
+
+#endif
