@@ -126,7 +126,7 @@ vr_expr *vr_ranges_of(vr_checker *c, vr_expr *timed, vr_aggregate aggregate);
 // Whether two selections or rows are on one clock; if not, it reports that.
 bool vr_share_clock(vr_checker *c, const vr_expr *x, const vr_expr *y);
 // `log ~ regex`.
-vr_expr *vr_search_log(vr_checker *c, vr_expr *log, vr_expr *regex);
+vr_expr *vr_check_log_search(vr_checker *c, vr_expr *log, vr_expr *regex);
 
 // check_loops.c
 

@@ -114,7 +114,7 @@ static vr_expr *check_lists(vr_builder *b, const vr_node *node, vr_expr *left, v
 }
 
 static vr_expr *check_match(vr_checker *c, vr_expr *subject, vr_expr *regex) {
-  if (subject->op == VR_IR_SELECTION) return vr_search_log(c, subject, regex);
+  if (subject->op == VR_IR_SELECTION) return vr_check_log_search(c, subject, regex);
   subject = vr_as_text(c->b, vr_as_value(c, subject));
   return truth(c->b, VR_OP_MATCH, subject, vr_as_regex(c->b, regex));
 }

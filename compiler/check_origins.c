@@ -54,7 +54,7 @@ static vr_expr *as_log_pattern(vr_checker *c, vr_expr *regex) {
   return regex;
 }
 
-vr_expr *vr_search_log(vr_checker *c, vr_expr *log, vr_expr *regex) {
+vr_expr *vr_check_log_search(vr_checker *c, vr_expr *log, vr_expr *regex) {
   log = as_log(c, log);
   if (vr_failed(log)) return log;
   vr_selection search = {
