@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -29,10 +30,17 @@ int vr_temporary_file(void) {
   return file;
 }
 
+// Another program may have left a pipe non-blocking.
+bool vr_may_retry(int file, short event) {
+  if (errno == EAGAIN)
+    return poll(&(struct pollfd){.fd = file, .events = event}, 1, -1) >= 0 || errno == EINTR;
+  return errno == EINTR;
+}
+
 bool vr_write_all(int file, const void *bytes, size_t size) {
   for (size_t done = 0; done < size;) {
     ssize_t wrote = write(file, (const char *)bytes + done, size - done);
-    if (wrote < 0 && errno != EINTR) return false;
+    if (wrote < 0 && !vr_may_retry(file, POLLOUT)) return false;
     if (wrote > 0) done += (size_t)wrote;
   }
   return true;
