@@ -1,6 +1,8 @@
 // The driver's reading and writing of files.
 #include "driver/files.h"
 
+#include "common/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -15,29 +17,11 @@ bool vr_fail_on_file(vr_error *error, const char *path) {
   return VR_FAIL(error, "%s: %s", path, strerror(errno));
 }
 
-// After a failed read or write: whether to try again. Another program may have left a pipe non-blocking.
-static bool may_retry(int file, short event) {
-  if (errno == EAGAIN)
-    return poll(&(struct pollfd){.fd = file, .events = event}, 1, -1) >= 0 || errno == EINTR;
-  return errno == EINTR;
-}
-
 static ssize_t read_some(int file, char *block, size_t size) {
   ssize_t got = 0;
-  while ((got = read(file, block, size)) < 0 && may_retry(file, POLLIN)) {
+  while ((got = read(file, block, size)) < 0 && vr_may_retry(file, POLLIN)) {
   }
   return got;
-}
-
-static bool write_all(int file, vr_text rest) {
-  while (rest.len) {
-    ssize_t written = write(file, rest.ptr, rest.len);
-    if (written >= 0)
-      rest = vr_text_slice(rest, (size_t)written, rest.len);
-    else if (!may_retry(file, POLLOUT))
-      return false;
-  }
-  return true;
 }
 
 bool vr_read_start(const char *path, size_t limit, vr_arena *arena, vr_text *contents, vr_error *error) {
@@ -64,17 +48,15 @@ bool vr_read_whole(const char *path, vr_arena *arena, vr_text *contents, vr_erro
 }
 
 static bool copy_to_temporary(int from, const char *shown, int *copy, vr_error *error) {
-  const char *folder = getenv("TMPDIR");
-  if (!folder || !*folder) folder = "/tmp";
   char block[BLOCK_SIZE];
-  (void)snprintf(block, sizeof block, "%s/vrule-XXXXXX", folder);
-  *copy = mkostemp(block, O_CLOEXEC);
-  bool ok = *copy >= 0 && unlink(block) == 0;
+  *copy = vr_temporary_file();
+  bool ok = *copy >= 0;
   for (ssize_t got; ok && (got = read_some(from, block, sizeof block)) != 0;) {
     if (got < 0) return vr_fail_on_file(error, shown);
-    ok = write_all(*copy, (vr_text){block, (size_t)got});
+    ok = vr_write_all(*copy, block, (size_t)got);
   }
-  return ok || VR_FAIL(error, "%s: cannot keep a copy in %s: %s", shown, folder, strerror(errno));
+  return ok ||
+         VR_FAIL(error, "%s: cannot keep a copy in %s: %s", shown, vr_temporary_folder(), strerror(errno));
 }
 
 bool vr_spool(const char *path, const char *shown, int *copy, vr_error *error) {
@@ -139,7 +121,7 @@ bool vr_target_choose(vr_target *target, const char *path, const vr_words *input
 
 // Closes the file. After a failure, errno is that of the first step that failed.
 static bool write_and_close(int file, vr_text contents) {
-  if (write_all(file, contents)) return close(file) == 0;
+  if (vr_write_all(file, contents.ptr, contents.len)) return close(file) == 0;
   int cause = errno;
   close(file);
   errno = cause;
@@ -163,14 +145,14 @@ static bool replace(const vr_target *target, vr_text contents, vr_error *error) 
 }
 
 bool vr_write_stdout(vr_text contents, vr_error *error) {
-  return write_all(STDOUT_FILENO, contents) || cannot_write(error, "standard output");
+  return vr_write_all(STDOUT_FILENO, contents.ptr, contents.len) || cannot_write(error, "standard output");
 }
 
 bool vr_target_write(const vr_target *target, vr_text contents, vr_error *error) {
   if (target->kind == VR_TARGET_FILE) return replace(target, contents, error);
   if (target->kind == VR_TARGET_STDOUT) return vr_write_stdout(contents, error);
   if (target->kind == VR_TARGET_STDERR)
-    return write_all(STDERR_FILENO, contents) || cannot_write(error, "standard error");
+    return vr_write_all(STDERR_FILENO, contents.ptr, contents.len) || cannot_write(error, "standard error");
   int file = open(target->path, O_WRONLY | O_APPEND | O_CLOEXEC);
   return (file >= 0 && write_and_close(file, contents)) || cannot_write(error, target->path);
 }

@@ -6,6 +6,7 @@
 
 #include "common/codec.h"
 #include "common/map.h"
+#include "common/system.h"
 #include "common/utf8.h"
 
 #include <errno.h>
@@ -71,17 +72,9 @@ static bool cannot_spill(const vr_rocpd_args *args) {
 }
 
 static bool spill(vr_rocpd_args *args) {
-  if (args->descriptor < 0) {
-    char *path = vr_temporary_template(&args->arena);
-    args->descriptor = mkstemp(path);
-    if (args->descriptor < 0) return cannot_spill(args);
-    unlink(path);
-  }
-  for (size_t done = 0; done < args->tail.len;) {
-    ssize_t wrote = write(args->descriptor, args->tail.data + done, args->tail.len - done);
-    if (wrote <= 0) return cannot_spill(args);
-    done += (size_t)wrote;
-  }
+  if (args->descriptor < 0) args->descriptor = vr_temporary_file();
+  if (args->descriptor < 0 || !vr_write_all(args->descriptor, args->tail.data, args->tail.len))
+    return cannot_spill(args);
   args->spilled += args->tail.len;
   args->tail.len = 0;
   return true;

@@ -1,6 +1,7 @@
 // Finds or makes a plain file that holds all of a SQLite database, without touching the input or its folder.
 #include "runtime/readers/sqlite/file.h"
 
+#include "common/system.h"
 #include "runtime/readers/bytes.h"
 #include "runtime/readers/stream.h"
 
@@ -8,7 +9,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sqlite3.h>
-#include <stdio.h>
 #include <unistd.h>
 
 // Sizes and offsets from https://www.sqlite.org/fileformat.html.
@@ -71,25 +71,20 @@ static bool cannot_copy(const vr_sqlite_file *file, vr_error *error) {
 }
 
 static bool copy_out(vr_sqlite_file *file, vr_stream *stream, const char *path, vr_error *error) {
-  FILE *out = fopen(path, "wbe");
-  if (!out) return cannot_copy(file, error);
+  int out = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  if (out < 0) return cannot_copy(file, error);
   char *piece = vr_resize(NULL, COPY_PIECE, 1);
   bool ok = true;
   for (size_t got = COPY_PIECE; ok && got == COPY_PIECE;)
     ok = vr_stream_read(stream, piece, COPY_PIECE, &got, error) &&
-         (fwrite(piece, 1, got, out) == got || cannot_copy(file, error));
+         (vr_write_all(out, piece, got) || cannot_copy(file, error));
   free(piece);
-  if (fclose(out) != 0 && ok) return cannot_copy(file, error);
+  if (close(out) != 0 && ok) return cannot_copy(file, error);
   return ok;
 }
 
-char *vr_temporary_template(vr_arena *arena) {
-  const char *folder = getenv("TMPDIR");
-  return (char *)vr_text_format(arena, "%s/vrule-XXXXXX", folder && *folder ? folder : "/tmp").ptr;
-}
-
 static bool copy_database(vr_sqlite_file *file, vr_stream *stream, vr_error *error) {
-  char *folder = vr_temporary_template(&file->arena);
+  char *folder = (char *)beside(file, vr_temporary_folder(), "/vrule-XXXXXX");
   if (!mkdtemp(folder)) return cannot_copy(file, error);
   file->folder = folder;
   file->path = beside(file, folder, "/db");

@@ -25,7 +25,4 @@ void vr_sqlite_file_unlink(vr_sqlite_file *file);
 bool vr_sqlite_file_unchanged(const vr_sqlite_file *file, vr_error *error);
 void vr_sqlite_file_close(vr_sqlite_file *file);
 
-// A name for mkstemp() or mkdtemp(), under TMPDIR.
-char *vr_temporary_template(vr_arena *arena);
-
 #endif
