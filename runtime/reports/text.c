@@ -75,12 +75,14 @@ static void write_values(vr_buffer *out, vr_value values) {
   }
 }
 
-static void write_summary(vr_buffer *out, const vr_finding *finding) {
+static void write_summary(vr_buffer *out, const vr_finding *finding, vr_verdict headed) {
   vr_text rest = finding->summary;
   vr_text first = vr_take_line(&rest);
-  bool has_values = vr_item_count(finding->values) > 0;
-  if (!first.len && !has_values) return;
+  bool has_values = vr_item_count(finding->values) > 0, differs = finding->verdict != headed;
+  if (!first.len && !has_values && !differs) return;
   vr_buffer_puts(out, "  ");
+  if (differs) vr_buffer_puts(out, finding->verdict == VR_VERDICT_FAIL ? "failed" : "unchecked");
+  if (differs && (first.len || has_values)) vr_buffer_puts(out, ": ");
   vr_show_text(out, first);
   if (has_values && first.len) vr_buffer_puts(out, " (");
   write_values(out, finding->values);
@@ -112,14 +114,13 @@ static void write_witnesses(vr_buffer *out, const vr_finding *finding) {
                      (unsigned long long)(finding->offenders - finding->witness_count));
 }
 
-static void write_finding(vr_buffer *out, const vr_finding *finding) {
-  write_source(out, finding);
+static void write_finding(vr_buffer *out, const vr_finding *finding, vr_verdict headed) {
   if (finding->turn.len) {
     vr_buffer_puts(out, "  for ");
     vr_show_lines(out, 0, finding->turn);
   }
   vr_show_lines(out, 2, finding->message);
-  write_summary(out, finding);
+  write_summary(out, finding, headed);
   if (finding->witness_count) write_witnesses(out, finding);
   if (finding->more_turns) {
     vr_buffer_puts(out, "  ... and for ");
@@ -137,6 +138,36 @@ static void write_left_out(vr_buffer *out, const vr_finding *finding) {
   vr_buffer_putc(out, '\n');
 }
 
+static bool is_broken_in(const vr_finding *finding, vr_format format) {
+  return finding->verdict != VR_VERDICT_SKIP &&
+         (finding->format == format || finding->format == VR_FORMAT_NONE);
+}
+
+static bool is_same_check(const vr_finding *a, const vr_finding *b) {
+  return a->location.line == b->location.line && vr_text_equal(a->location.file, b->location.file) &&
+         vr_text_equal(a->source, b->source);
+}
+
+// A check in a loop has a finding for each turn. They go together, under one copy of its source.
+static void write_findings(vr_buffer *out, const vr_outcome *outcome, const vr_format_verdict *in) {
+  VR_ARRAY(const vr_finding *) left = {0};
+  for (size_t i = 0; i < outcome->finding_count; i++)
+    if (is_broken_in(&outcome->findings[i], in->format)) VR_PUSH(left, &outcome->findings[i]);
+  while (left.count) {
+    const vr_finding *first = left.items[0];
+    write_source(out, first);
+    size_t kept = 0;
+    for (size_t i = 0; i < left.count; i++) {
+      if (is_same_check(first, left.items[i]))
+        write_finding(out, left.items[i], in->verdict);
+      else
+        left.items[kept++] = left.items[i];
+    }
+    left.count = kept;
+  }
+  free((void *)left.items);
+}
+
 // A rule that does not hold gets a heading for each format in which it does not.
 static void write_broken(vr_buffer *out, const vr_outcome *outcome, bool colour) {
   for (size_t i = 0; i < outcome->format_count; i++) {
@@ -144,11 +175,7 @@ static void write_broken(vr_buffer *out, const vr_outcome *outcome, bool colour)
     if (in->verdict <= VR_VERDICT_PASS) continue;
     write_heading(out, outcome, in->verdict, only(in->format), colour);
     vr_show_lines(out, 2, in->reason);
-    for (size_t at = 0; at < outcome->finding_count; at++) {
-      const vr_finding *finding = &outcome->findings[at];
-      if (finding->verdict == VR_VERDICT_SKIP) continue;
-      if (finding->format == in->format || finding->format == VR_FORMAT_NONE) write_finding(out, finding);
-    }
+    write_findings(out, outcome, in);
   }
   write_formats(out, "  it passes in ", formats_with(outcome, VR_VERDICT_PASS), "\n");
 }
