@@ -107,14 +107,35 @@ static bool is_log_by_name(const vr_input *input, const vr_head *head) {
   return !input->reader || !is_binary(head->text);
 }
 
+static bool is_named_as_database(const vr_input *input) {
+  vr_text name = vr_inner_name(input->shown);
+  return vr_text_ends(name, ".db") || vr_text_ends(name, ".sqlite");
+}
+
+// SQLite's signature is text, so what is left of such a file would pass for a log.
+static bool is_cut_in_signature(const vr_input *input, const vr_head *head) {
+  vr_text signature = VR_TEXT_OF("SQLite format 3");
+  if (head->bytes.len == 0 || head->bytes.len > signature.len || !is_named_as_database(input)) return false;
+  return vr_text_equal(head->bytes, vr_text_slice(signature, 0, head->bytes.len));
+}
+
+static const char *about_json(const vr_head *head) {
+  vr_text text = vr_text_trim(head->text);
+  bool is_open = (vr_text_starts(text, "{") && !vr_text_ends(text, "}")) ||
+                 (vr_text_starts(text, "[") && !vr_text_ends(text, "]"));
+  if (head->is_whole && is_open)
+    return "it is JSON of no known format, and it is cut short before its last bracket";
+  return "it is JSON of no known format; read_json() can read it";
+}
+
 static bool judge_given(vr_input *input, const vr_head *head, vr_error *error) {
   if (head->text.len == 0) return VR_FAIL(error, "%s: the file is empty", input->shown);
   if (is_binary(head->text))
     return VR_FAIL(error, "%s: %s", input->shown,
                    input->unknown ? input->unknown : "it is a binary file of no known format");
   if (is_json(input, head->text))
-    input->unknown = "it is JSON of no known format; read_json() can read it";
-  else if (vr_promised_reader(input->shown))
+    input->unknown = about_json(head);
+  else if (vr_promised_reader(input->shown) || is_named_as_database(input))
     input->unknown = "it is text of no known format, although it is named like a trace";
   else
     input->is_log = true;
@@ -139,6 +160,8 @@ static bool judge(vr_input *input, vr_arrival arrival, const sample *file, vr_er
   if (archive) return !matters || VR_FAIL(error, "%s: %s", input->shown, archive);
   if (arrival == VR_GIVEN_AS_LOG || is_log_by_name(input, head)) input->is_log = true;
   if (input->reader || input->is_log) return true;
+  if (is_cut_in_signature(input, head))
+    return VR_FAIL(error, "%s: byte %zu: the database is cut short", input->shown, head->bytes.len);
   return arrival == VR_GIVEN_AS_RUN ? judge_given(input, head, error) : judge_found(input, head, error);
 }
 
