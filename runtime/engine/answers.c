@@ -48,6 +48,10 @@ void vr_describe_trouble(const vr_checking *checking, const vr_ask *ask, const v
     suggest_for_missing(facts_of(checking, ask), first->value, is_dynamic, out);
 }
 
+static bool is_check(const vr_query *query) {
+  return query->aggregate == VR_AGG_WITNESSES || query->aggregate == VR_AGG_OFFENDERS;
+}
+
 static vr_value troubled(const vr_checking *checking, vr_arena *arena, const vr_ask *ask,
                          vr_trouble_kind which) {
   const vr_trouble *trouble = vr_tally_trouble_of(&ask->tally, which);
@@ -55,8 +59,10 @@ static vr_value troubled(const vr_checking *checking, vr_arena *arena, const vr_
   vr_buffer reason = {0};
   if (which == VR_TROUBLE_UNDECIDED) vr_buffer_puts(&reason, "`where` cannot be decided: ");
   vr_describe_trouble(checking, ask, trouble, &reason);
-  return vr_textual(which == VR_TROUBLE_UNDECIDED ? VR_UNCHECKED : VR_FAULT,
-                    vr_buffer_finish(&reason, arena));
+  vr_kind kind = which == VR_TROUBLE_VALUE || which == VR_TROUBLE_FAULT ? VR_FAULT : VR_UNCHECKED;
+  // A check still judges its other rows, but an aggregate of only some would be wrong.
+  if (which == VR_TROUBLE_EMPTY && is_check(&checking->pack->queries.items[ask->query])) kind = VR_EMPTY;
+  return vr_textual(kind, vr_buffer_finish(&reason, arena));
 }
 
 static bool has_gpu_api(const vr_facts *facts) {
@@ -198,12 +204,15 @@ static vr_value weigh_origin_captures(vr_arena *arena, const vr_query *query, co
   return captures[1].kind == VR_MISSING ? glob : vr_worse(glob, require(arena, captures[1], VR_REGEX));
 }
 
-// A missing or faulty capture of a condition is left for the rows, which may never come to use it.
+// A missing or faulty capture of a condition is left for the rows, which may never come to use it. So is an
+// empty one that is excused, since the rest of the condition may still find a row at fault.
 static vr_value weigh_captures(const vr_pack *pack, vr_arena *arena, const vr_query *query,
-                               const vr_value *captures) {
+                               const vr_value *captures, vr_empty_mode mode) {
   vr_value verdict = weigh_origin_captures(arena, query, captures);
+  bool excuses = mode == VR_EMPTY_ALLOWED && is_check(query);
   for (size_t i = 0, count = vr_query_capture_count(pack, query); i < count; i++)
-    if (captures[i].kind != VR_MISSING && captures[i].kind != VR_FAULT)
+    if (captures[i].kind != VR_MISSING && captures[i].kind != VR_FAULT &&
+        !(excuses && captures[i].kind == VR_EMPTY))
       verdict = vr_worse(verdict, captures[i]);
   captures += VR_ORIGIN_CAPTURES;
   for (size_t i = 0; i < query->stages.count; i++) {
@@ -239,7 +248,7 @@ vr_answer vr_consult(vr_checking *checking, vr_arena *arena, uint32_t query, vr_
   if (!is_traced) format = VR_FORMAT_NONE;
   vr_answer answer = {.doubt = SOUND, .unseen = SOUND};
   answer.bar = vr_worse(weigh_format(checking, arena, asked, format),
-                        weigh_captures(checking->pack, arena, asked, captures));
+                        weigh_captures(checking->pack, arena, asked, captures, mode));
   if (vr_is_absent(answer.bar)) return answer;
   const vr_ask *ask = vr_asks_find(&checking->asks, checking->pack, query, format, captures, adding);
   if (!ask || !ask->is_answered) return (vr_answer){NULL, {.kind = VR_PENDING}, SOUND, SOUND};
@@ -250,7 +259,8 @@ vr_answer vr_consult(vr_checking *checking, vr_arena *arena, uint32_t query, vr_
     answer.bar = vr_textual(VR_FAULT, ask->origin->refusal);
   if (vr_is_absent(answer.bar)) return answer;
   answer.bar = troubled(checking, arena, ask, VR_TROUBLE_FAULT);
-  answer.doubt = troubled(checking, arena, ask, VR_TROUBLE_UNDECIDED);
+  answer.doubt = vr_worse(troubled(checking, arena, ask, VR_TROUBLE_UNDECIDED),
+                          troubled(checking, arena, ask, VR_TROUBLE_EMPTY));
   answer.unseen = weigh_emptiness(checking, arena, ask);
   return answer;
 }

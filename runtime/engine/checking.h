@@ -35,7 +35,7 @@ vr_read_status vr_read_origins(vr_worker *worker, size_t input, vr_error *error)
 typedef struct {
   const vr_ask *ask; // NULL if it could not be asked or answered
   vr_value bar;      // true, or the absent value that stands in for any result
-  vr_value doubt;    // true, or the unchecked value that says which rows a `where` left undecided
+  vr_value doubt;    // true, or the unchecked or empty value that says which rows were left undecided
   vr_value unseen;   // true, or the empty value that says that no row came, and that none was recorded
 } vr_answer;
 

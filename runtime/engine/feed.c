@@ -31,6 +31,10 @@ static feeding feeding_of(vr_worker *worker, const vr_ask *ask, vr_tally *tally)
 
 // The VM is on the row already.
 static void offend(const feeding *feed, const vr_key *key, vr_value truth) {
+  if (truth.kind == VR_EMPTY) {
+    vr_tally_trouble(feed->tally, VR_TROUBLE_EMPTY, key, truth);
+    return;
+  }
   feed->tally->offenders++;
   if (vr_is_absent(truth)) vr_tally_trouble(feed->tally, VR_TROUBLE_VALUE, key, truth);
   if (!vr_tally_wants_witness(feed->tally, key)) return;

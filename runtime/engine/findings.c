@@ -89,14 +89,14 @@ static void report(vr_judge *judge, uint32_t index, vr_verdict verdict, vr_text 
                    bool with_message) {
   const vr_check *check = &judge->checking->pack->checks.items[index];
   vr_check_state *state = state_of(judge, index);
-  state->was_made = true;
+  state->is_made = true;
   worsen(judge->verdict, verdict);
-  if (state->findings++ >= MOST_TURNS_SHOWN) {
-    vr_finding *last = &judge->findings.items[state->last_finding];
-    last->more_turns++;
+  vr_shown_turns *turns = verdict == VR_VERDICT_FAIL ? &state->failed : &state->unchecked;
+  if (turns->count++ >= MOST_TURNS_SHOWN) {
+    judge->findings.items[turns->last_finding].more_turns++;
     return;
   }
-  state->last_finding = judge->findings.count;
+  turns->last_finding = judge->findings.count;
   vr_finding finding = new_finding(judge, index, verdict, summary);
   finding.turn = describe_turn(judge);
   if (with_message) finding.message = vr_text_copy(judge->arena, vr_judge_text(judge, check->message));
@@ -106,7 +106,7 @@ static void report(vr_judge *judge, uint32_t index, vr_verdict verdict, vr_text 
 }
 
 void vr_judge_pass(vr_judge *judge, uint32_t check) {
-  state_of(judge, check)->was_made = true;
+  state_of(judge, check)->is_made = true;
   worsen(judge->verdict, VR_VERDICT_PASS);
 }
 
@@ -143,14 +143,18 @@ void vr_judge_absent(vr_judge *judge, uint32_t check, vr_value absent, bool is_h
 }
 
 void vr_judge_enter(vr_judge *judge, uint32_t check) {
-  state_of(judge, check)->was_made = true;
+  state_of(judge, check)->is_made = true;
 }
 
 void vr_judge_close(vr_judge *judge, vr_outcome *outcome) {
   for (size_t i = 0; i < judge->left_out.count; i++) {
     const vr_left_out *left = &judge->left_out.items[i];
-    if (state_of(judge, left->check)->was_made) continue;
-    judge->findings.items[left->finding].verdict = VR_VERDICT_UNCHECKED;
+    if (state_of(judge, left->check)->was_whole) continue;
+    vr_finding *finding = &judge->findings.items[left->finding];
+    finding->verdict = VR_VERDICT_UNCHECKED;
+    if (outcome->format_count > 1)
+      finding->summary = vr_text_format(judge->arena, "%.*s\nnor was this checked in another format",
+                                        VR_SHOW(finding->summary));
     worsen(left->verdict, VR_VERDICT_UNCHECKED);
   }
   // A warning softens a failure, but a check that looked at nothing still fails the run.

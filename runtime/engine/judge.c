@@ -36,7 +36,8 @@ static void expect(vr_judge *judge, uint32_t check, vr_value truth) {
   }
 }
 
-static void fail_on_rows(vr_judge *judge, const vr_instruction *step, const vr_ask *ask) {
+static void fail_on_rows(vr_judge *judge, const vr_instruction *step, const vr_answer *answer) {
+  const vr_ask *ask = answer->ask;
   const vr_query *asked = &judge->checking->pack->queries.items[step->a];
   unsigned long long rows = ask->tally.rows;
   unsigned long long offenders = ask->tally.offenders;
@@ -54,6 +55,8 @@ static void fail_on_rows(vr_judge *judge, const vr_instruction *step, const vr_a
     vr_buffer_putc(&summary, '\n');
     vr_describe_trouble(judge->checking, ask, trouble, &summary);
   }
+  if (answer->doubt.kind == VR_UNCHECKED)
+    vr_buffer_printf(&summary, "\nthere may be more, as %.*s", VR_SHOW(vr_text_of(answer->doubt)));
   vr_judge_fail(judge, step->b, vr_buffer_text(&summary), offenders ? ask : NULL);
   vr_buffer_free(&summary);
 }
@@ -76,7 +79,7 @@ static void check_rows(vr_judge *judge, const vr_instruction *step, const vr_val
   else if ((step->op == VR_OP_SOME) == (tally->offenders > 0))
     vr_judge_pass(judge, step->b);
   else
-    fail_on_rows(judge, step, answer.ask);
+    fail_on_rows(judge, step, &answer);
 }
 
 static void forget_evidence(vr_judge *judge) {
@@ -183,11 +186,12 @@ static void run_in_format(vr_judge *judge, const vr_rule *rule, vr_format format
     judge->verdict->reason = vr_text_format(judge->arena, "the run has no %s trace", vr_format_name(format));
     return;
   }
-  for (size_t i = 0; i < judge->checks.count; i++) {
-    judge->checks.items[i].findings = 0;
-    judge->checks.items[i].is_left_out = false;
-  }
   run_block(judge, rule->program);
+  for (size_t i = 0; i < judge->checks.count; i++) {
+    vr_check_state *state = &judge->checks.items[i];
+    *state = (vr_check_state){.check = state->check,
+                              .was_whole = state->was_whole || (state->is_made && !state->is_left_out)};
+  }
   vr_arena_reset(&judge->vm->arena);
 }
 

@@ -4,13 +4,18 @@
 
 #include "runtime/engine/checking.h"
 
+typedef struct {
+  size_t count;
+  size_t last_finding;
+} vr_shown_turns;
+
 // What has become of one check, over all the turns of its loops.
 typedef struct {
   uint32_t check;
-  bool was_made;    // in some format
-  bool is_left_out; // of the present format
-  size_t findings;  // in the present format
-  size_t last_finding;
+  bool was_whole; // some earlier format made it, and left out none of its turns
+  // The rest is about the present format.
+  bool is_made, is_left_out;
+  vr_shown_turns failed, unchecked; // kept apart, so that many of one verdict cannot hide the other
 } vr_check_state;
 
 // A check that one format could not carry. It is unchecked unless another can.

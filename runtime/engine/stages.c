@@ -45,7 +45,8 @@ static void note_trouble(vr_worker *worker, const vr_branch *branch, vr_trouble_
 static bool goes_on(vr_worker *worker, const vr_branch *branch, vr_value truth, vr_pick *pick) {
   if (truth.kind == VR_BOOL) return truth.i;
   if (truth.kind != VR_MISSING) {
-    note_trouble(worker, branch, VR_TROUBLE_FAULT, pick->row, truth);
+    note_trouble(worker, branch, truth.kind == VR_EMPTY ? VR_TROUBLE_EMPTY : VR_TROUBLE_FAULT, pick->row,
+                 truth);
     worker->aside[pick->row] |= branch->leads_aside;
     return false;
   }

@@ -86,7 +86,6 @@ long double vr_exact_value(const vr_exact *sum) {
 
 // (n * squares - sum^2) / (n (n - 1)). The difference is exact, so timestamps lose nothing to cancellation.
 long double vr_exact_variance(const vr_exact *sum, const vr_exact *squares, uint64_t count) {
-  if (count < 2) return 0;
   bool negative = false;
   vr_exact s = magnitude_of(sum, &negative);
   vr_exact q = magnitude_of(squares, &negative);

@@ -18,7 +18,7 @@ void vr_exact_add_square(vr_exact *sum, vr_value number);
 void vr_exact_add_wide(vr_exact *sum, vr_wide number);
 void vr_exact_merge(vr_exact *sum, const vr_exact *more);
 long double vr_exact_value(const vr_exact *sum);
-// The sample variance of `count` numbers, from their sum and the sum of their squares.
+// The sample variance of two or more numbers, from their sum and the sum of their squares.
 long double vr_exact_variance(const vr_exact *sum, const vr_exact *squares, uint64_t count);
 
 #endif

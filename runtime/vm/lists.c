@@ -6,8 +6,15 @@
 
 vr_value vr_gather(vr_arena *arena, vr_opcode op, const vr_value *items, size_t count) {
   vr_value absent = vr_bool(false);
-  for (size_t i = 0; i < count; i++)
+  size_t empties = 0;
+  for (size_t i = 0; i < count; i++) {
     if (op == VR_OP_LIST || items[i].kind != VR_MISSING) absent = vr_worse(absent, items[i]);
+    empties += items[i].kind == VR_EMPTY;
+  }
+  // Excusing the whole would leave the other items unseen.
+  if (absent.kind == VR_EMPTY && empties < (op == VR_OP_RECORD ? count / 2 : count))
+    return vr_absent(arena, VR_UNCHECKED, "one item among others is empty: %.*s",
+                     VR_SHOW(vr_text_of(absent)));
   if (vr_is_absent(absent)) return absent;
   const vr_value *copy = vr_arena_copy(arena, items, count * sizeof *items);
   return op == VR_OP_RECORD ? vr_record(copy, count / 2) : vr_list(copy, count);

@@ -37,6 +37,7 @@ typedef enum {
   VR_TROUBLE_VALUE,     // the aggregate's own input was absent
   VR_TROUBLE_FAULT,     // a stage failed
   VR_TROUBLE_UNDECIDED, // a stage met a missing value
+  VR_TROUBLE_EMPTY,     // a stage or a check's predicate met an aggregate of nothing
   VR_TROUBLE_COUNT
 } vr_trouble_kind;
 

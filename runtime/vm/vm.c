@@ -39,10 +39,10 @@ static vr_value connect(vr_vm *vm, vr_value left, vr_value right, bool decisive)
   left = vr_to_bool(&vm->arena, left);
   right = vr_to_bool(&vm->arena, right);
   if (left.kind == VR_BOOL) return left.i == decisive ? left : right;
-  // An emptiness that `allow empty` would excuse must not hide a right side that fails.
-  if (!decisive && left.kind == VR_EMPTY && !vr_is_true(right)) return right;
-  if (!decisive && right.kind == VR_EMPTY) return left;
-  if (left.kind == VR_MISSING && right.kind == VR_BOOL && right.i == decisive) return right;
+  if (left.kind <= VR_EMPTY && right.kind == VR_BOOL && right.i == decisive) return right;
+  // An emptiness that `allow empty` would excuse must not hide a side that it would not.
+  if (left.kind == VR_EMPTY && vr_is_absent(right)) return right;
+  if (right.kind == VR_EMPTY) return left;
   return vr_worse(left, right);
 }
 
