@@ -16,6 +16,10 @@ static const struct {
     {"TARGET_INFO_SYSTEM_ENV", "value"},
 };
 
+// Nsight Systems keeps all its texts in StringIds, so there the secrets are rows and not a column. A pack's
+// SQL reaches that table through this view alone.
+#define SAFE_STRINGS "vr_safe_strings"
+
 static bool is_secret(const char *table, const char *column) {
   for (size_t i = 0; i < VR_COUNT(secrets); i++)
     if (sqlite3_strnicmp(table, secrets[i].table, (int)strlen(secrets[i].table)) == 0 &&
@@ -60,6 +64,37 @@ bool vr_guard_install(sqlite3 *handle) {
          sqlite3_exec(handle, "PRAGMA cell_size_check = ON; PRAGMA ignore_check_constraints = ON", NULL, NULL,
                       NULL) == SQLITE_OK &&
          sqlite3_set_authorizer(handle, authorize, NULL) == SQLITE_OK;
+}
+
+static int authorize_strings(void *context, int action, const char *first, const char *second,
+                             const char *schema, const char *view) {
+  bool is_stored_string = action == SQLITE_READ && sqlite3_stricmp(schema, "main") == 0 &&
+                          sqlite3_stricmp(first, "StringIds") == 0 && sqlite3_stricmp(second, "value") == 0;
+  if (is_stored_string) return allow_if(sqlite3_stricmp(view, SAFE_STRINGS) == 0);
+  return authorize(context, action, first, second, schema, view);
+}
+
+// A text is hidden if it is a captured file, or if it begins NAME= and is no marker's message.
+bool vr_guard_hide_strings(vr_database *database) {
+  static const char *const known[][2] = {
+      {"SELECT contentId FROM ProcessStreams", "NULL"},
+      {"SELECT contentId FROM ANALYSIS_FILE", "NULL"},
+      {"SELECT textId FROM NVTX_EVENTS", "value"},
+  };
+  if (!vr_database_accepts(database, "SELECT id, value FROM StringIds")) return true;
+  vr_buffer sql = {0};
+  vr_buffer_puts(&sql, "CREATE TEMP VIEW " SAFE_STRINGS " AS SELECT id, CASE");
+  for (size_t i = 0; i < VR_COUNT(known); i++)
+    if (vr_database_accepts(database, known[i][0]))
+      vr_buffer_printf(&sql, " WHEN id IN (%s) THEN %s", known[i][0], known[i][1]);
+  vr_buffer_puts(&sql, " WHEN instr(value, '=') > 1 AND substr(value, 1, instr(value, '=') - 1) NOT GLOB "
+                       "'*[^A-Za-z0-9_.%-]*' THEN NULL ELSE value END AS value FROM main.StringIds; "
+                       "CREATE TEMP VIEW StringIds AS SELECT id, value FROM " SAFE_STRINGS);
+  vr_guard_lift(database->handle, true);
+  bool ok = sqlite3_exec(database->handle, sql.data, NULL, NULL, NULL) == SQLITE_OK;
+  vr_buffer_free(&sql);
+  if (ok) sqlite3_set_authorizer(database->handle, authorize_strings, NULL);
+  return ok;
 }
 
 void vr_guard_lift(sqlite3 *handle, bool lifted) {
@@ -118,6 +153,7 @@ static vr_read_status refuse(const vr_database *database, const char *why, vr_er
 static vr_read_status check_foreign(vr_database *database, const char *sql, vr_error *error) {
   if (may_join_on_secret(sql))
     return refuse(database, "a table that holds the environment must be joined with ON", error);
+  if (strcasestr(sql, SAFE_STRINGS)) return refuse(database, "the name " SAFE_STRINGS " is reserved", error);
   sqlite3_stmt *first = NULL;
   sqlite3_stmt *second = NULL;
   const char *rest = NULL;

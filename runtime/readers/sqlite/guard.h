@@ -5,6 +5,9 @@
 #include "runtime/readers/sqlite/database.h"
 
 bool vr_guard_install(sqlite3 *handle);
+// Makes the entries of an Nsight export's StringIds that may hold the environment read as NULL. If it fails,
+// the connection must not be used.
+bool vr_guard_hide_strings(vr_database *database);
 // Sets the authorizer aside for a statement of our own, or puts it back.
 void vr_guard_lift(sqlite3 *handle, bool lifted);
 // Prepares a pack's SQL, which must be one query. An unknown "name" in it is an error, not a text.

@@ -47,7 +47,8 @@ vr_read_status vr_read_sql(const vr_input *input, vr_text statement, vr_sink *si
   vr_database database;
   sqlite3_stmt *query = NULL;
   vr_read_status status = VR_READ_DAMAGED;
-  if (vr_database_open(&database, input, error))
+  if (vr_database_open(&database, input, error) &&
+      (vr_guard_hide_strings(&database) || vr_database_fail(&database, error)))
     status = vr_guard_prepare_foreign(&database, statement, &query, error);
   if (status == VR_READ_OK && sqlite3_bind_parameter_count(query) > 0) {
     vr_error_set(error, "%s: the SQL has a parameter, which nothing gives a value", input->shown);
