@@ -142,6 +142,23 @@ void vr_judge_absent(vr_judge *judge, uint32_t check, vr_value absent, bool is_h
   }
 }
 
+// What passed before it is only part of the rule, so the rule is skipped. After a failure, or for one turn of
+// a loop, the verdict stands, and a finding says what was passed over.
+void vr_judge_skip(vr_judge *judge, uint32_t check) {
+  vr_check_state *state = state_of(judge, check);
+  if (state->has_skipped) return;
+  state->has_skipped = true;
+  vr_text reason = vr_judge_text(judge, judge->checking->pack->checks.items[check].message);
+  if (judge->loops.count || judge->verdict->verdict > VR_VERDICT_PASS) {
+    vr_finding finding = new_finding(judge, check, VR_VERDICT_SKIP, reason);
+    finding.turn = describe_turn(judge);
+    VR_PUSH(judge->findings, finding);
+    return;
+  }
+  judge->verdict->verdict = VR_VERDICT_SKIP;
+  judge->verdict->reason = vr_text_copy(judge->arena, reason);
+}
+
 void vr_judge_enter(vr_judge *judge, uint32_t check) {
   state_of(judge, check)->is_made = true;
 }
@@ -156,6 +173,7 @@ void vr_judge_close(vr_judge *judge, vr_outcome *outcome) {
       finding->summary = vr_text_format(judge->arena, "%.*s\nnor was this checked in another format",
                                         VR_SHOW(finding->summary));
     worsen(left->verdict, VR_VERDICT_UNCHECKED);
+    left->verdict->reason = VR_TEXT_OF("");
   }
   // A warning softens a failure, but a check that looked at nothing still fails the run.
   for (size_t i = 0; outcome->is_warning && i < outcome->format_count; i++) {

@@ -14,13 +14,8 @@ static vr_value query(vr_judge *judge, const vr_instruction *step, const vr_valu
   vr_answer answer =
       vr_consult(checking, arena, step->a, judge->format, captures, step->b, !judge->only_looking);
   if (answer.ask) vr_buffer_add(&judge->remarks, answer.ask->remarks);
-  if (answer.ask && checking->pack->queries.items[step->a].origin == VR_FROM_SEARCH) {
-    if (answer.ask->tally.rows)
-      judge->match = answer.ask;
-    else
-      vr_buffer_printf(&judge->remarks, "nothing matches %s\n",
-                       vr_printed(arena, captures[0], VR_PRINT_BRIEF).ptr);
-  }
+  // `and` stops at the side that fails, so a search that another query follows is not what went wrong.
+  judge->search = checking->pack->queries.items[step->a].origin == VR_FROM_SEARCH ? answer.ask : NULL;
   return vr_answer_value(checking, arena, &answer, step->b);
 }
 
@@ -30,9 +25,14 @@ static void expect(vr_judge *judge, uint32_t check, vr_value truth) {
   } else if (truth.i) {
     vr_judge_pass(judge, check);
   } else {
-    if (judge->match) vr_buffer_puts(&judge->remarks, "the text matches");
+    const vr_ask *match = judge->search && judge->search->tally.rows ? judge->search : NULL;
+    if (match)
+      vr_buffer_puts(&judge->remarks, "the text matches");
+    else if (judge->search)
+      vr_buffer_printf(&judge->remarks, "nothing matches %s",
+                       vr_printed(&judge->vm->arena, judge->search->captures[0], VR_PRINT_BRIEF).ptr);
     vr_text remarks = vr_text_copy(&judge->vm->arena, vr_text_trim(vr_buffer_text(&judge->remarks)));
-    vr_judge_fail(judge, check, remarks.len ? remarks : VR_TEXT_OF("it is false"), judge->match);
+    vr_judge_fail(judge, check, remarks.len ? remarks : VR_TEXT_OF("it is false"), match);
   }
 }
 
@@ -84,7 +84,7 @@ static void check_rows(vr_judge *judge, const vr_instruction *step, const vr_val
 
 static void forget_evidence(vr_judge *judge) {
   judge->remarks.len = 0;
-  judge->match = NULL;
+  judge->search = NULL;
 }
 
 static bool run_block(vr_judge *judge, uint32_t program) {
@@ -139,12 +139,7 @@ static bool run_skip(vr_judge *judge, uint32_t index, vr_value truth) {
   }
   vr_judge_enter(judge, index);
   if (!truth.i) return true;
-  if (!judge->verdict->reason.len)
-    judge->verdict->reason =
-        vr_text_copy(judge->arena, vr_judge_text(judge, check_at(judge, index)->message));
-  // What passed before it is only part of the rule. What failed stays failed.
-  if (judge->loops.count == 0 && judge->verdict->verdict == VR_VERDICT_PASS)
-    judge->verdict->verdict = VR_VERDICT_SKIP;
+  vr_judge_skip(judge, index);
   return false;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
   uint32_t check;
   bool was_whole; // some earlier format made it, and left out none of its turns
   // The rest is about the present format.
-  bool is_made, is_left_out;
+  bool is_made, is_left_out, has_skipped;
   vr_shown_turns failed, unchecked; // kept apart, so that many of one verdict cannot hide the other
 } vr_check_state;
 
@@ -42,7 +42,7 @@ typedef struct {
 
   // The evidence that the present statement's queries and list tests have left.
   vr_buffer remarks;
-  const vr_ask *match;
+  const vr_ask *search;
 } vr_judge;
 
 // findings.c. Each of these settles one check in the present format and turn.
@@ -51,6 +51,8 @@ void vr_judge_pass(vr_judge *judge, uint32_t check);
 void vr_judge_fail(vr_judge *judge, uint32_t check, vr_text summary, const vr_ask *ask);
 // The verdict follows from the kind of absence. A header is that of an `if`, a `for` or a `skip`.
 void vr_judge_absent(vr_judge *judge, uint32_t check, vr_value absent, bool is_header);
+// The condition of a `skip` held.
+void vr_judge_skip(vr_judge *judge, uint32_t check);
 // A header was decided, which passes nothing by itself.
 void vr_judge_enter(vr_judge *judge, uint32_t check);
 // Makes unchecked the checks that every format left out.

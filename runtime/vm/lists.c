@@ -44,7 +44,10 @@ vr_value vr_concatenate(vr_arena *arena, const vr_value *parts, size_t count, bo
   if (vr_is_absent(absent)) return absent;
   vr_buffer out = {0};
   for (size_t i = 0; i < count && out.len <= VR_MAX_LENGTH; i++)
-    vr_print(&out, parts[i], is_message && parts[i].kind != VR_TEXT ? VR_PRINT_BRIEF : VR_PRINT_PLAIN);
+    if (vr_is_absent(parts[i]) && parts[i].kind != VR_MISSING)
+      vr_buffer_printf(&out, "(%.*s)", VR_SHOW(vr_text_of(parts[i])));
+    else
+      vr_print(&out, parts[i], is_message && parts[i].kind != VR_TEXT ? VR_PRINT_BRIEF : VR_PRINT_PLAIN);
   vr_text text = vr_buffer_finish(&out, arena);
   return text.len > VR_MAX_LENGTH ? vr_absent(arena, VR_FAULT, "the text is too long") : vr_string(text);
 }
