@@ -149,10 +149,16 @@ static bool judge_found(const vr_input *input, const vr_head *head, vr_error *er
                  head->text.len == 0 ? "it is empty" : "its contents are of no known format");
 }
 
+static bool stays_a_log(const vr_input *input, vr_arrival arrival, const vr_head *head) {
+  if (!input->reader || !input->reader->yields_to_log) return false;
+  return vr_named_as_log(input->shown) || (arrival == VR_GIVEN_AS_RUN && !is_json(input, head->text));
+}
+
 static bool judge(vr_input *input, vr_arrival arrival, const sample *file, vr_error *error) {
   const vr_head *head = &file->head;
   const char *archive = about_archive(head->bytes);
   if (!archive && arrival != VR_GIVEN_AS_LOG) input->reader = recognise(input, head);
+  if (stays_a_log(input, arrival, head)) input->reader = NULL;
   bool matters = arrival != VR_FOUND_IN_DIRECTORY || input->reader || vr_named_as_log(input->shown) ||
                  vr_promised_reader(input->shown);
   if (file->is_damaged) return !matters;

@@ -51,6 +51,8 @@ typedef struct vr_reader {
   // The tables that it can find inside any log, and the scan that does so. It runs only if one is wanted.
   vr_tables log_tables;
   vr_read_status (*scan_log)(const vr_input *input, vr_sink *sink, vr_error *error);
+  // A file that it recognises, but that would otherwise be a log, stays a log and is left to `scan_log`.
+  bool yields_to_log;
 } vr_reader;
 
 // Every reader, in the order in which they are asked to recognise a file. NULL ends the list.
