@@ -59,8 +59,7 @@ static vr_read_status read_rows(const vr_root *root, const vr_input *input, vr_s
   const vr_value *captures = root->branch.captures;
   if (root->query->origin == VR_FROM_SQL) return vr_read_sql(input, vr_text_of(captures[0]), sink, error);
   if (root->query->origin == VR_FROM_JSON) return vr_read_json(input, vr_text_of(captures[1]), sink, error);
-  vr_error_set(error, "read_csv is not supported yet");
-  return VR_READ_DAMAGED;
+  return vr_read_csv(input, captures[1], sink, error);
 }
 
 static bool is_search(const vr_root *root) {

@@ -7,6 +7,8 @@
 
 vr_read_status vr_read_sql(const vr_input *input, vr_text statement, vr_sink *sink, vr_error *error);
 vr_read_status vr_read_json(const vr_input *input, vr_text path, vr_sink *sink, vr_error *error);
+// `header` is the regex that finds the table among other text, or missing if the file is the table.
+vr_read_status vr_read_csv(const vr_input *input, vr_value header, vr_sink *sink, vr_error *error);
 
 // The row of `files` for an input that is listed.
 vr_read_status vr_list_file(const vr_input *input, vr_sink *sink, vr_error *error);
