@@ -6,6 +6,9 @@
 #include "runtime/readers/paths.h"
 
 enum { HEAD_SIZE = 64 << 10, PIECE_SIZE = 16 << 10 };
+#define SQLITE_SIGNATURE "SQLite format 3"
+
+extern const vr_reader vr_rocpd_index_reader;
 
 typedef struct {
   vr_head head;
@@ -56,15 +59,22 @@ static const char *about_archive(vr_text bytes) {
 }
 
 // The same of a profiler's own format that no reader takes.
-static const char *about_native_format(const char *path) {
+static const char *about_native_format(const char *path, vr_text bytes) {
   vr_text name = vr_inner_name(path);
-  if (vr_text_ends(name, ".nsys-rep") || vr_text_ends(name, ".qdrep"))
-    return "it is an Nsight Systems report; convert it with `nsys export --type sqlite`";
+  if (vr_text_ends(name, ".qdstrm"))
+    return "it is a raw Nsight Systems capture; make a report of it with `QdstrmImporter -i FILE`, and "
+           "convert "
+           "that with `nsys export --type sqlite`";
+  if (vr_text_ends(name, ".nsys-rep") || vr_text_ends(name, ".qdrep") ||
+      has_at(bytes, 0, "NVIDIA Tegra Profiler Report"))
+    return "it is an Nsight Systems report; convert it with `nsys export --type sqlite FILE`";
+  if (vr_text_ends(name, ".ncu-rep"))
+    return "it is an Nsight Compute report; print it with `ncu --import FILE --csv`, and use read_csv()";
   if (vr_text_ends(name, ".otf2"))
     return "it is an OTF2 trace, which vrule does not read; record with `rocprofv3 --output-format rocpd`";
   if (vr_text_ends(name, ".rpd"))
-    return "it is an RPD database, which vrule does not read; convert it to Chrome JSON with "
-           "`rpd2tracing.py`";
+    return "it is an RPD database; convert it to Chrome JSON with rocmProfileData's `rpd2tracing.py FILE "
+           "OUT.json`";
   return NULL;
 }
 
@@ -114,7 +124,7 @@ static bool is_named_as_database(const vr_input *input) {
 
 // SQLite's signature is text, so what is left of such a file would pass for a log.
 static bool is_cut_in_signature(const vr_input *input, const vr_head *head) {
-  vr_text signature = VR_TEXT_OF("SQLite format 3");
+  vr_text signature = VR_TEXT_OF(SQLITE_SIGNATURE);
   if (head->bytes.len == 0 || head->bytes.len > signature.len || !is_named_as_database(input)) return false;
   return vr_text_equal(head->bytes, vr_text_slice(signature, 0, head->bytes.len));
 }
@@ -130,9 +140,9 @@ static const char *about_json(const vr_head *head) {
 
 static bool judge_given(vr_input *input, const vr_head *head, vr_error *error) {
   if (head->text.len == 0) return VR_FAIL(error, "%s: the file is empty", input->shown);
+  if (input->unknown) return VR_FAIL(error, "%s: %s", input->shown, input->unknown);
   if (is_binary(head->text))
-    return VR_FAIL(error, "%s: %s", input->shown,
-                   input->unknown ? input->unknown : "it is a binary file of no known format");
+    return VR_FAIL(error, "%s: it is a binary file of no known format", input->shown);
   if (is_json(input, head->text))
     input->unknown = about_json(head);
   else if (vr_promised_reader(input->shown) || is_named_as_database(input))
@@ -144,6 +154,11 @@ static bool judge_given(vr_input *input, const vr_head *head, vr_error *error) {
 
 static bool judge_found(const vr_input *input, const vr_head *head, vr_error *error) {
   const vr_reader *promised = vr_promised_reader(input->shown);
+  // Other programs' databases end so too, but what is no database at all is an export that failed.
+  if (vr_text_ends(vr_inner_name(input->shown), ".sqlite") &&
+      !vr_text_starts(vr_base_name(input->shown), "._") && !has_at(head->bytes, 0, SQLITE_SIGNATURE))
+    return VR_FAIL(error, "%s: it is named like a SQLite database, but %s", input->shown,
+                   head->text.len == 0 ? "it is empty" : "it is not one");
   if (!promised) return true;
   return VR_FAIL(error, "%s: it is named like a %s file, but %s", input->shown, promised->name,
                  head->text.len == 0 ? "it is empty" : "its contents are of no known format");
@@ -162,9 +177,12 @@ static bool judge(vr_input *input, vr_arrival arrival, const sample *file, vr_er
   bool matters = arrival != VR_FOUND_IN_DIRECTORY || input->reader || vr_named_as_log(input->shown) ||
                  vr_promised_reader(input->shown);
   if (file->is_damaged) return !matters;
-  if (!input->reader) input->unknown = archive ? archive : about_native_format(input->shown);
+  if (!input->reader) input->unknown = archive ? archive : about_native_format(input->shown, head->bytes);
   if (archive) return !matters || VR_FAIL(error, "%s: %s", input->shown, archive);
   if (arrival == VR_GIVEN_AS_LOG || is_log_by_name(input, head)) input->is_log = true;
+  if (arrival == VR_GIVEN_AS_RUN && input->reader == &vr_rocpd_index_reader)
+    return VR_FAIL(error, "%s: it only lists rocpd databases; give the directory that holds them",
+                   input->shown);
   if (input->reader || input->is_log) return true;
   if (is_cut_in_signature(input, head))
     return VR_FAIL(error, "%s: byte %zu: the database is cut short", input->shown, head->bytes.len);

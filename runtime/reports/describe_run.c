@@ -26,6 +26,7 @@ static void write_files(vr_buffer *out, const vr_run *run, unsigned group) {
     const vr_input *input = &run->inputs.items[i];
     if (group_of(input) != group || count++ >= FILES_SHOWN) continue;
     vr_show_lines(out, 2, vr_text_from(input->shown));
+    if (input->unknown) vr_show_lines(out, 4, vr_text_from(input->unknown));
   }
   if (count > FILES_SHOWN) vr_buffer_printf(out, "  ... and %zu more\n", count - FILES_SHOWN);
 }
