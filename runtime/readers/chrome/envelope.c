@@ -1,0 +1,95 @@
+// Recognises a Chrome trace, and reads what surrounds its events.
+#include "runtime/readers/chrome/trace.h"
+
+// PyTorch's bandwidth of a copy that took no time can be a bare NaN.
+static const vr_json_options options = {.allow_nan = true, .allow_open_array = true};
+
+vr_ch_envelope vr_ch_open_envelope(const vr_input *input, vr_sink *sink, vr_error *error) {
+  vr_ch_envelope file = {.json = vr_json_open(input, options, error), .sink = sink, .rank = -1};
+  file.is_bare = vr_json_peek(file.json) == VR_JSON_ARRAY;
+  if (!file.is_bare) vr_json_enter_object(file.json);
+  return file;
+}
+
+static void read_rank(vr_ch_envelope *file) {
+  vr_json_enter_object(file->json);
+  for (vr_text key; vr_json_next_key(file->json, &key);)
+    if (vr_text_is(key, "rank") && vr_json_peek(file->json) != VR_JSON_NULL)
+      file->rank = vr_json_i64(file->json);
+    else
+      vr_json_skip(file->json);
+  if (file->rank < 0) file->rank = -1;
+}
+
+static void read_member(vr_ch_envelope *file, vr_text key) {
+  vr_json *json = file->json;
+  vr_json_type type = vr_json_peek(json);
+  bool is_devices = vr_text_is(key, "deviceProperties") && type != VR_JSON_NULL;
+  bool is_job = vr_text_is(key, "distributedInfo") && type != VR_JSON_NULL;
+  if (is_devices || is_job) file->dialect = VR_CH_TORCH;
+  if (is_job)
+    read_rank(file);
+  else if (is_devices && file->sink)
+    vr_ch_read_devices(json, file->sink);
+  else if (vr_text_is(key, "otherData") && type == VR_JSON_OBJECT && file->sink)
+    vr_ch_read_agents(json, file->sink);
+  else if (vr_text_is(key, "profile_memory") && type == VR_JSON_NUMBER)
+    file->profiles_memory = vr_text_is(vr_json_number_text(json), "1");
+  else
+    vr_json_skip(json);
+}
+
+static bool find_events(vr_ch_envelope *file) {
+  if (file->is_bare) return !file->has_events;
+  for (vr_text key; vr_json_next_key(file->json, &key); read_member(file, key))
+    if (vr_text_is(key, "traceEvents")) return true;
+  return false;
+}
+
+bool vr_ch_enter_events(vr_ch_envelope *file) {
+  if (!find_events(file)) {
+    if (!file->has_events) vr_json_fail(file->json, 0, "the trace has no `traceEvents`");
+    return false;
+  }
+  file->has_events = true;
+  vr_json_enter_array(file->json);
+  return true;
+}
+
+// A phase and one more of the format's own members.
+static bool is_event(vr_json *json) {
+  bool has_phase = false;
+  bool has_place = false;
+  vr_json_enter_object(json);
+  for (vr_text key; vr_json_next_key(json, &key);) {
+    has_place |= vr_text_is(key, "ts") || vr_text_is(key, "pid");
+    if (vr_text_is(key, "ph") && vr_json_peek(json) == VR_JSON_STRING)
+      has_phase = vr_ch_phase_of(vr_json_text(json)) != VR_CH_NO_PHASE;
+    else
+      vr_json_skip(json);
+  }
+  return has_phase && (has_place || json->failed);
+}
+
+// The first few items are asked, so that a trace whose first event is malformed is damaged and not unknown.
+static bool holds_events(vr_json *json) {
+  enum { ITEMS_ASKED = 8 };
+  vr_json_enter_array(json);
+  for (int i = 0; i < ITEMS_ASKED && vr_json_next_item(json); i++)
+    if (vr_json_peek(json) != VR_JSON_OBJECT)
+      vr_json_skip(json);
+    else if (is_event(json))
+      return true;
+  return false;
+}
+
+// It reads past the head if it must: any amount of metadata may come before the events, and a rank's file
+// that went unrecognised would go unchecked.
+bool vr_ch_recognise(const vr_input *input, const vr_head *head) {
+  vr_text text = vr_text_trim(head->text);
+  if (!vr_text_starts(text, "{") && !vr_text_starts(text, "[")) return false;
+  vr_error ignored;
+  vr_ch_envelope file = vr_ch_open_envelope(input, NULL, &ignored);
+  bool found = file.is_bare ? holds_events(file.json) : find_events(&file);
+  return vr_json_close(file.json, found || (file.json->failed && file.dialect == VR_CH_TORCH));
+}

@@ -1,0 +1,135 @@
+// One event of a Chrome trace: how it is read, whatever the order of its keys, and what it means.
+#ifndef VR_READERS_CHROME_EVENT_H
+#define VR_READERS_CHROME_EVENT_H
+
+#include "runtime/readers/json/keys.h"
+#include "runtime/readers/sink.h"
+
+// Which program wrote the file. Of the dialects that its parts point to, the last in this list holds.
+typedef enum { VR_CH_GENERIC, VR_CH_ROCPROF, VR_CH_TORCH } vr_ch_dialect;
+
+// What PyTorch means by a category.
+typedef enum {
+  VR_CH_UNKNOWN,
+  VR_CH_OPERATOR,
+  VR_CH_PYTHON,
+  VR_CH_ANNOTATION,
+  VR_CH_INSTANT,
+  VR_CH_OVERHEAD, // the profiler's notes on itself, under words that other programs use too
+  VR_CH_ECHO,     // the GPU's side of something that has a row on the host
+  VR_CH_RUNTIME,
+  VR_CH_KERNEL,
+  VR_CH_COPY,
+  VR_CH_MEMSET,
+} vr_ch_role;
+
+typedef enum {
+  VR_CH_NO_PHASE,
+  VR_CH_IGNORED, // flows, samples, objects and the like
+  VR_CH_METADATA,
+  VR_CH_COUNTER,
+  VR_CH_END,
+  VR_CH_ASYNC_END,
+  VR_CH_BEGIN,
+  VR_CH_ASYNC_BEGIN,
+  VR_CH_COMPLETE,
+  VR_CH_MARK,
+} vr_ch_phase;
+
+// An event's numbers. Those before VR_CH_START are members of `args`; a shape takes three places.
+typedef enum {
+  VR_CH_CORRELATION = 1,
+  VR_CH_DEVICE,
+  VR_CH_STREAM,
+  VR_CH_BYTES,
+  VR_CH_REGISTERS,
+  VR_CH_SHARED,
+  VR_CH_FROM_DEVICE,
+  VR_CH_TO_DEVICE,
+  VR_CH_IN_DEVICE,
+  VR_CH_GRID,
+  VR_CH_BLOCK = VR_CH_GRID + 3,
+  VR_CH_ALLOCATED = VR_CH_BLOCK + 3,
+  VR_CH_ADDRESS,
+  VR_CH_DEVICE_ID,
+  VR_CH_DEVICE_TYPE,
+  VR_CH_BEGIN_NS,
+  VR_CH_END_NS,
+  VR_CH_HOST_PID,
+  VR_CH_HOST_TID,
+  VR_CH_QUEUE,
+  VR_CH_STREAM_ID,
+  VR_CH_START,
+  VR_CH_DURATION,
+  VR_CH_FINISH,
+  VR_CH_PID,
+  VR_CH_TID,
+  VR_CH_NUMBER_COUNT
+} vr_ch_number;
+
+typedef struct {
+  uint64_t offset;
+  char letter; // its `ph`
+  bool has_local_id;
+  vr_ch_phase phase;
+  vr_ch_role role;
+  uint32_t present, malformed; // a bit for each number
+  // Each has a NULL `ptr` if the event lacks it. `label` is the `name` in `args`, and `thread` a `tid` that
+  // is no number.
+  vr_text name, category, id, scope, label, thread;
+  vr_value args; // a record of at least the wanted members
+  int64_t numbers[VR_CH_NUMBER_COUNT];
+} vr_ch_event;
+
+static inline bool vr_ch_has(const vr_ch_event *event, unsigned number) {
+  return event->present >> number & 1U;
+}
+static inline void vr_ch_set(vr_ch_event *event, unsigned number, int64_t value) {
+  event->numbers[number] = value;
+  event->present |= 1U << number;
+}
+static inline vr_value vr_ch_value(const vr_ch_event *event, unsigned number, vr_kind kind) {
+  return vr_ch_has(event, number) ? vr_integer(kind, event->numbers[number]) : vr_missing();
+}
+
+// Reads the events of one scanner. It shares nothing, so each part of a file could have its own.
+typedef struct {
+  vr_json *json;
+  vr_sink *sink; // says which `args` are wanted; NULL if none are
+  vr_ch_dialect dialect;
+  bool wants_args, wants_counters;
+  vr_json_keys members, arguments, categories;
+  vr_buffer name, category, id, scope, label, thread;
+  vr_arena arena;
+  VR_ARRAY(vr_value) args;
+  vr_ch_event event; // the last one read, which lasts until the next
+} vr_ch_parser;
+
+void vr_ch_parser_open(vr_ch_parser *parser, vr_json *json, vr_sink *sink, vr_ch_dialect dialect);
+// Reads the array's next event. False at the array's end, or if the scanner has failed.
+bool vr_ch_next_event(vr_ch_parser *parser);
+void vr_ch_parser_close(vr_ch_parser *parser);
+vr_ch_event *vr_ch_event_copy(vr_arena *arena, const vr_ch_event *event);
+// Fails unless each of the numbers from `first` to `last` is sound or absent.
+void vr_ch_require_sound(vr_json *json, const vr_ch_event *event, unsigned first, unsigned last);
+
+vr_ch_phase vr_ch_phase_of(vr_text letter);
+void vr_ch_categories_init(vr_json_keys *set);
+vr_ch_role vr_ch_role_of(const vr_json_keys *categories, vr_text category);
+// The dialect that this event is proof of.
+vr_ch_dialect vr_ch_dialect_of(const vr_ch_event *event);
+
+typedef enum { VR_CH_HOST, VR_CH_TORCH_API, VR_CH_PYTHON_API, VR_CH_CUDA, VR_CH_HIP, VR_CH_HSA } vr_ch_api;
+
+typedef struct {
+  vr_table table; // VR_T_ROWS if the event is no row
+  vr_ch_api api;
+} vr_ch_class;
+
+// Where a range or a mark belongs.
+vr_ch_class vr_ch_classify(vr_ch_dialect dialect, const vr_ch_event *event);
+
+// rocprof v1 draws each kind of record as a process, with these numbers.
+enum { VR_CH_MARKER_LANE, VR_CH_COPY_LANE, VR_CH_HIP_LANE, VR_CH_HSA_LANE, VR_CH_FIRST_GPU_LANE = 6 };
+
+#endif

@@ -1,0 +1,280 @@
+// Makes the model's rows from a Chrome trace's events.
+#include "common/number.h"
+#include "runtime/readers/chrome/trace.h"
+#include "runtime/readers/rocm.h"
+
+static const char *const apis[] = {
+    [VR_CH_HOST] = "host", [VR_CH_TORCH_API] = "torch", [VR_CH_PYTHON_API] = "python",
+    [VR_CH_CUDA] = "cuda", [VR_CH_HIP] = "hip",         [VR_CH_HSA] = "hsa"};
+
+// A row being made from an event.
+typedef struct {
+  vr_ch_scan *scan;
+  const vr_ch_event *event;
+  vr_table table;
+  vr_fields wanted;
+  vr_value *row;
+} draft;
+
+static vr_value literal(const char *text) {
+  return vr_lasting(vr_string(vr_text_from(text)));
+}
+
+static vr_value number(const draft *d, unsigned index) {
+  return vr_ch_value(d->event, index, VR_INT);
+}
+
+static vr_value either(vr_value first, vr_value second) {
+  return vr_is_absent(first) ? second : first;
+}
+
+// Sets a field that only some files have.
+static void offer(const draft *d, vr_field field, vr_value value) {
+  d->row[field] = value;
+  (vr_is_absent(value) ? d->scan->lacked : d->scan->met)[d->table] |= VR_FIELD_BIT(field);
+}
+
+static vr_value correlation_of(const draft *d) {
+  vr_value id = number(d, VR_CH_CORRELATION);
+  return id.i ? vr_integer(VR_INT, (uint64_t)id.i) : vr_missing();
+}
+
+enum { PAGE_BITS = 512 };
+typedef struct {
+  uint64_t number, bits[PAGE_BITS / 64];
+} page;
+
+static bool is_same_page(const void *item, const void *key) {
+  return ((const page *)item)->number == *(const uint64_t *)key;
+}
+
+// Whether the event's correlation id is of a launch whose `grid` counts work-items. `adds` makes it one.
+static bool counts_work_items(const draft *d, bool adds) {
+  if (vr_is_absent(correlation_of(d))) return false;
+  uint64_t id = (uint64_t)d->event->numbers[VR_CH_CORRELATION];
+  uint64_t index = id / PAGE_BITS;
+  uint64_t hash = vr_hash_mix(0, index);
+  page *found = vr_map_find(&d->scan->work_item_launches, hash, is_same_page, &index);
+  if (!found) {
+    if (!adds) return false;
+    found = VR_NEW(&d->scan->arena, page);
+    found->number = index;
+    vr_map_add(&d->scan->work_item_launches, hash, found);
+  }
+  uint64_t *word = &found->bits[id % PAGE_BITS / 64];
+  *word |= (uint64_t)adds << (id % 64);
+  return *word >> (id % 64) & 1U;
+}
+
+// Without the version that CUPTI may add, as in `cudaMalloc_v3020`. The `_v2` of a driver call is its name.
+static vr_text unversioned(vr_text name) {
+  size_t end = name.len;
+  while (end > 0 && name.ptr[end - 1] >= '0' && name.ptr[end - 1] <= '9')
+    end--;
+  bool has_version = name.len - end >= 4 && vr_text_ends(vr_text_slice(name, 0, end), "_v");
+  return has_version ? vr_text_slice(name, 0, end - strlen("_v")) : name;
+}
+
+static void fill_call(const draft *d, vr_ch_api api) {
+  vr_ch_scan *scan = d->scan;
+  vr_text name = d->event->name;
+  if (api == VR_CH_HIP || !(scan->apis >> api & 1U))
+    vr_sink_saw_call(scan->sink, vr_text_from(apis[api]), name);
+  scan->apis |= 1U << api;
+  if (d->wanted & VR_F(API)) d->row[VR_F_API] = vr_sink_name(scan->sink, vr_text_from(apis[api]));
+  if (api < VR_CH_CUDA) return;
+  vr_ch_require_sound(scan->json, d->event, VR_CH_CORRELATION, VR_CH_CORRELATION);
+  offer(d, VR_F_CORRELATION, correlation_of(d));
+  // PyTorch copies a launch's arguments to its kernel, and these two take a size in work-items.
+  if (api == VR_CH_HIP &&
+      (vr_text_is(name, "hipExtModuleLaunchKernel") || vr_text_is(name, "hipHccModuleLaunchKernel")))
+    counts_work_items(d, true);
+}
+
+static void fill_kernel(const draft *d) {
+  bool in_work_items = counts_work_items(d, false);
+  for (unsigned axis = 0; axis < 3; axis++) {
+    offer(d, VR_F_WORKGROUP_X + axis, number(d, VR_CH_BLOCK + axis));
+    offer(d, (in_work_items ? VR_F_GRID_X : VR_F_BLOCKS_X) + axis, number(d, VR_CH_GRID + axis));
+  }
+  offer(d, VR_F_REGISTERS, number(d, VR_CH_REGISTERS));
+  offer(d, VR_F_LDS, vr_ch_value(d->event, VR_CH_SHARED, VR_SIZE));
+  offer(d, VR_F_QUEUE, number(d, VR_CH_QUEUE));
+}
+
+// From "Memcpy HtoD (Pinned -> Device)". `A` is a CUDA array and `P` a peer, both on a GPU.
+static vr_value direction_of(vr_text name) {
+  static const char *const directions[2][2] = {{"d2d", "d2h"}, {"h2d", "h2h"}};
+  size_t at = strlen("Memcpy ");
+  if (!vr_text_starts(name, "Memcpy ") || name.len < at + strlen("HtoD")) return vr_rocm_direction(name);
+  const char *word = name.ptr + at;
+  if (memcmp(word + 1, "to", 2) != 0 || !memchr("HDAP", word[0], 4) || !memchr("HDAP", word[3], 4))
+    return vr_missing();
+  return literal(directions[word[0] == 'H'][word[3] == 'H']);
+}
+
+static void fill_copy(const draft *d, vr_value device) {
+  vr_text name = d->event->name;
+  vr_value direction = direction_of(name);
+  bool from_gpu = direction.len && direction.s[0] == 'd';
+  bool to_gpu = direction.len && direction.s[2] == 'd';
+  offer(d, VR_F_DIRECTION, direction);
+  offer(d, VR_F_DEVICE, direction.len && !from_gpu && !to_gpu ? vr_missing() : device);
+  d->row[VR_F_SOURCE] = from_gpu ? either(number(d, VR_CH_FROM_DEVICE), device) : vr_missing();
+  d->row[VR_F_DESTINATION] = to_gpu ? either(number(d, VR_CH_TO_DEVICE), device) : vr_missing();
+  bool is_pageable = vr_text_contains(name, "Pageable");
+  // On AMD the name says only "Host". A copy within GPUs is not pageable, but shows nothing about the file.
+  if (is_pageable || vr_text_contains(name, "Pinned"))
+    offer(d, VR_F_PAGEABLE, vr_bool(is_pageable));
+  else if (from_gpu && to_gpu)
+    d->row[VR_F_PAGEABLE] = vr_bool(false);
+  else
+    offer(d, VR_F_PAGEABLE, vr_missing());
+}
+
+// Where `args` do not say, PyTorch's pid is the device and its tid the stream.
+static vr_value drawn_on(const draft *d, unsigned index) {
+  vr_value id = number(d, index);
+  return d->scan->owner.dialect == VR_CH_TORCH && id.i >= 0 ? id : vr_missing();
+}
+
+static vr_value device_of(const draft *d) {
+  if (d->scan->owner.dialect == VR_CH_TORCH)
+    return either(either(number(d, VR_CH_DEVICE), number(d, VR_CH_IN_DEVICE)), drawn_on(d, VR_CH_PID));
+  int64_t lane = number(d, VR_CH_PID).i;
+  return lane >= VR_CH_FIRST_GPU_LANE ? vr_int(lane - VR_CH_FIRST_GPU_LANE) : vr_missing();
+}
+
+static void fill_gpu_row(const draft *d) {
+  vr_ch_require_sound(d->scan->json, d->event, VR_CH_CORRELATION, VR_CH_BLOCK + 2);
+  d->scan->has_gpu_rows = true;
+  offer(d, VR_F_PID, d->scan->owner.pid);
+  offer(d, VR_F_CORRELATION, correlation_of(d));
+  offer(d, VR_F_STREAM,
+        either(either(number(d, VR_CH_STREAM), number(d, VR_CH_STREAM_ID)), drawn_on(d, VR_CH_TID)));
+  if (d->table == VR_T_COPIES)
+    fill_copy(d, device_of(d));
+  else
+    offer(d, VR_F_DEVICE, device_of(d));
+  if (d->table == VR_T_KERNELS)
+    fill_kernel(d);
+  else
+    offer(d, VR_F_BYTES, vr_ch_value(d->event, VR_CH_BYTES, VR_SIZE));
+}
+
+// A free has a negative size, and device type 0 is the host.
+static void fill_allocation(const draft *d) {
+  vr_ch_require_sound(d->scan->json, d->event, VR_CH_ALLOCATED, VR_CH_DEVICE_TYPE);
+  if (!vr_ch_has(d->event, VR_CH_ALLOCATED))
+    vr_json_fail(d->scan->json, d->event->offset, "the event's `args` have no `Bytes`");
+  vr_wide change = number(d, VR_CH_ALLOCATED).i;
+  vr_value address = number(d, VR_CH_ADDRESS);
+  vr_value device = number(d, VR_CH_DEVICE_ID);
+  d->row[VR_F_ACTION] = literal(change < 0 ? "free" : "alloc");
+  d->row[VR_F_BYTES] = vr_integer(VR_SIZE, change < 0 ? -change : change);
+  d->row[VR_F_DEVICE] = number(d, VR_CH_DEVICE_TYPE).i != 0 && device.i >= 0 ? device : vr_missing();
+  d->row[VR_F_SCRATCH] = vr_bool(false);
+  offer(d, VR_F_ADDRESS, vr_is_absent(address) ? address : vr_integer(VR_INT, (uint64_t)address.i));
+}
+
+static void fill_thread(const draft *d) {
+  bool in_args = d->scan->owner.dialect == VR_CH_ROCPROF;
+  d->row[VR_F_PID] = number(d, in_args ? VR_CH_HOST_PID : VR_CH_PID);
+  d->row[VR_F_TID] = number(d, in_args ? VR_CH_HOST_TID : VR_CH_TID);
+  vr_ch_note_thread(d->scan, d->row[VR_F_PID], d->row[VR_F_TID], d->event->thread, d->event->offset);
+}
+
+static void fill_timed(const draft *d, vr_ch_api api) {
+  vr_sink *sink = d->scan->sink;
+  const vr_ch_event *event = d->event;
+  vr_text name = api == VR_CH_CUDA ? unversioned(event->name) : event->name;
+  if ((d->wanted & VR_F(NAME)) && name.ptr)
+    d->row[VR_F_NAME] = vr_sink_name(sink, d->table == VR_T_KERNELS ? vr_rocm_kernel_name(name) : name);
+  if ((d->wanted & VR_F(CATEGORY)) && event->category.ptr)
+    d->row[VR_F_CATEGORY] = vr_sink_name(sink, event->category);
+  d->row[VR_F_START] = vr_ch_value(event, VR_CH_START, VR_DURATION);
+  d->row[VR_F_END] = vr_ch_value(event, VR_CH_FINISH, VR_DURATION);
+  for (size_t i = 0; i < vr_item_count(event->args); i += 2) {
+    vr_text key = vr_text_of(event->args.items[i]);
+    if (vr_sink_wants_arg(sink, d->table, key))
+      vr_sink_arg(sink, key, vr_value_copy(vr_sink_arena(sink), event->args.items[i + 1]));
+  }
+}
+
+void vr_ch_send(vr_ch_scan *scan, const vr_ch_event *event) {
+  vr_ch_class class = vr_ch_classify(scan->owner.dialect, event);
+  if (class.table == VR_T_ROWS || scan->json->failed) return;
+  draft d = {scan, event, class.table, vr_sink_request(scan->sink, class.table)->columns.fields,
+             vr_sink_row(scan->sink, class.table)};
+  if (vr_table_about(VR_T_GPU)->members & VR_TABLE_BIT(d.table))
+    fill_gpu_row(&d);
+  else
+    fill_thread(&d);
+  if (d.table == VR_T_CALLS) fill_call(&d, class.api);
+  if (d.table == VR_T_ALLOCATIONS) fill_allocation(&d);
+  if (d.wanted) fill_timed(&d, class.api);
+  vr_sink_emit(scan->sink, d.table, "byte", (int64_t)event->offset);
+}
+
+// Each member of `args` is a series.
+void vr_ch_send_counters(vr_ch_scan *scan, const vr_ch_event *event) {
+  vr_sink *sink = scan->sink;
+  vr_buffer name = {0};
+  for (size_t i = 0; i < vr_item_count(event->args) && vr_sink_wants(sink, VR_T_COUNTERS); i += 2) {
+    vr_text series = vr_text_of(event->args.items[i]);
+    vr_value sample = event->args.items[i + 1];
+    name.len = 0;
+    vr_buffer_add(&name, event->name);
+    if (event->id.ptr) vr_buffer_printf(&name, "[%.*s]", VR_SHOW(event->id));
+    if (series.len > 0 && !vr_text_is(series, "value") && !vr_text_equal(series, event->name))
+      vr_buffer_printf(&name, ".%.*s", VR_SHOW(series));
+    vr_value *row = vr_sink_row(sink, VR_T_COUNTERS);
+    row[VR_F_NAME] = vr_sink_name(sink, vr_buffer_text(&name));
+    row[VR_F_START] = vr_ch_value(event, VR_CH_START, VR_DURATION);
+    if (sample.kind == VR_TEXT && vr_parse_number(vr_text_of(sample), &sample))
+      row[VR_F_VALUE] = vr_float((double)vr_real_of(sample));
+    vr_sink_emit(sink, VR_T_COUNTERS, "byte", (int64_t)event->offset);
+  }
+  vr_buffer_free(&name);
+  vr_sink_recorded(sink, VR_T_COUNTERS);
+}
+
+// An optional field is carried unless rows lack it and none has it.
+static void declare(const vr_ch_scan *scan, vr_table table, vr_fields always, vr_fields optional) {
+  always |= VR_F(NAME) | VR_F(START) | VR_F(END) | VR_F(ARGS);
+  if (scan->owner.dialect != VR_CH_ROCPROF) always |= VR_F(CATEGORY);
+  // Only PyTorch could have written such a field for the rows that are not there.
+  if (scan->owner.dialect != VR_CH_TORCH) optional &= scan->met[table];
+  vr_sink_carries(scan->sink, table, always | (optional & (scan->met[table] | ~scan->lacked[table])));
+}
+
+static void declare_gpu_tables(const vr_ch_scan *scan) {
+  vr_fields lacked = 0;
+  vr_fields met = 0;
+  for (vr_table table = VR_T_KERNELS; table <= VR_T_MEMSETS; table++) {
+    lacked |= scan->lacked[table];
+    met |= scan->met[table];
+    if (scan->has_gpu_rows && scan->owner.dialect == VR_CH_TORCH) vr_sink_recorded(scan->sink, table);
+  }
+  vr_fields common = (VR_F(PID) | VR_F(CORRELATION) | VR_F(DEVICE) | VR_F(STREAM)) & (met | ~lacked);
+  vr_fields kernel = VR_F(REGISTERS) | VR_F(LDS) | (scan->met[VR_T_KERNELS] & VR_F(QUEUE));
+  for (unsigned axis = 0; axis < 3; axis++)
+    kernel |= (VR_F(WORKGROUP_X) | VR_F(BLOCKS_X) | (scan->met[VR_T_KERNELS] & VR_F(GRID_X))) << axis;
+  vr_fields sides = scan->owner.dialect == VR_CH_TORCH ? VR_F(SOURCE) | VR_F(DESTINATION) : 0;
+  declare(scan, VR_T_KERNELS, 0, common | kernel);
+  declare(scan, VR_T_COPIES, sides | VR_F(DIRECTION), common | VR_F(BYTES) | VR_F(PAGEABLE));
+  declare(scan, VR_T_MEMSETS, 0, common | VR_F(BYTES));
+}
+
+void vr_ch_declare(const vr_ch_scan *scan) {
+  vr_fields on_host = VR_F(PID) | VR_F(TID);
+  declare(scan, VR_T_CALLS, on_host | VR_F(API), VR_F(CORRELATION));
+  declare(scan, VR_T_MARKERS, on_host, 0);
+  vr_sink_carries(scan->sink, VR_T_THREADS,
+                  on_host | (scan->owner.dialect == VR_CH_ROCPROF ? 0 : VR_F(NAME)));
+  vr_sink_carries(scan->sink, VR_T_COUNTERS, VR_F(NAME) | VR_F(START) | VR_F(VALUE));
+  if (scan->owner.dialect != VR_CH_GENERIC) declare_gpu_tables(scan);
+  if (scan->owner.dialect == VR_CH_TORCH)
+    declare(scan, VR_T_ALLOCATIONS, on_host | VR_F(ACTION) | VR_F(BYTES) | VR_F(DEVICE) | VR_F(SCRATCH),
+            VR_F(ADDRESS));
+}

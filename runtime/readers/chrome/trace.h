@@ -1,0 +1,80 @@
+// What the parts of the Chrome JSON reader share.
+#ifndef VR_READERS_CHROME_TRACE_H
+#define VR_READERS_CHROME_TRACE_H
+
+#include "common/map.h"
+#include "runtime/readers/chrome/event.h"
+#include "runtime/readers/reader.h"
+
+// The members of a file other than its events, as far as they have been read.
+typedef struct {
+  vr_json *json;
+  vr_sink *sink; // takes the devices, unless it is NULL
+  bool is_bare;  // the file is only an array of events
+  bool has_events, profiles_memory;
+  vr_ch_dialect dialect;
+  int64_t rank; // or -1
+} vr_ch_envelope;
+
+vr_ch_envelope vr_ch_open_envelope(const vr_input *input, vr_sink *sink, vr_error *error);
+// Reads up to the next array of events, and enters it. False if there is none.
+bool vr_ch_enter_events(vr_ch_envelope *file);
+bool vr_ch_recognise(const vr_input *input, const vr_head *head);
+
+// What the survey tells the scan of each process. It travels as the process's `part`, which is otherwise
+// unused, since no process has a key: nothing in these files shows that two of them hold the same one.
+typedef struct {
+  vr_ch_dialect dialect;
+  vr_value pid; // may be missing
+} vr_ch_owner;
+
+// Lists the processes in the order of their pids.
+bool vr_ch_survey(const vr_input *input, vr_survey *survey, vr_error *error);
+vr_ch_owner vr_ch_owner_of(const vr_sink *sink, size_t process);
+// Whether a generic trace must have a process for the event's pid.
+bool vr_ch_needs_process(const vr_ch_event *event);
+
+// Ranges whose two ends are separate events.
+typedef struct {
+  vr_map by_thread;
+  VR_ARRAY(struct vr_ch_stack *) stacks;
+  VR_ARRAY(struct vr_ch_async) async;
+} vr_ch_pairs;
+
+// The state of one pass over events. Only `pairs` and `work_item_launches` carry anything from one event to a
+// later one; the rest is gathered in any order.
+typedef struct {
+  vr_json *json;
+  vr_sink *sink;
+  vr_ch_owner owner; // of the current process
+  vr_arena arena;
+  vr_ch_pairs pairs;
+  vr_map work_item_launches; // of bit sets of correlation ids
+  vr_map threads_by_id;
+  VR_ARRAY(struct vr_ch_thread *) threads;
+  vr_fields met[VR_TABLE_COUNT], lacked[VR_TABLE_COUNT]; // the optional fields that some row has, or has not
+  unsigned apis;                                         // a bit for each that the sink has heard of
+  bool has_gpu_rows;
+} vr_ch_scan;
+
+// Makes the process with this pid the current one. False if the survey missed it.
+bool vr_ch_enter_process(vr_ch_scan *scan, vr_value pid);
+
+// Sends a range or a mark, whose ends are its VR_CH_START and VR_CH_FINISH.
+void vr_ch_send(vr_ch_scan *scan, const vr_ch_event *event);
+void vr_ch_send_counters(vr_ch_scan *scan, const vr_ch_event *event);
+// Tells the sink what the file carries and records.
+void vr_ch_declare(const vr_ch_scan *scan);
+
+void vr_ch_pair(vr_ch_scan *scan, const vr_ch_event *event);
+// Sends the ranges that are still held, and frees them.
+void vr_ch_finish_pairs(vr_ch_scan *scan);
+
+// `name` has a NULL `ptr` if the event gives none.
+void vr_ch_note_thread(vr_ch_scan *scan, vr_value pid, vr_value tid, vr_text name, uint64_t offset);
+void vr_ch_send_threads(vr_ch_scan *scan);
+// These read PyTorch's `deviceProperties` and rocprof v1's `otherData`.
+void vr_ch_read_devices(vr_json *json, vr_sink *sink);
+void vr_ch_read_agents(vr_json *json, vr_sink *sink);
+
+#endif
