@@ -35,7 +35,8 @@ static vr_value finish_sums(const vr_tally *tally, const vr_folding *how) {
   if (kind != VR_DURATION) kind = VR_FLOAT;
   if (how->aggregate == VR_AGG_MEAN)
     return vr_from_real(kind, vr_exact_value(&sum) / (long double)tally->rows);
-  if (tally->rows < 2) return vr_textual(VR_EMPTY, VR_TEXT_OF("`stddev` needs two values, and has one"));
+  if (tally->rows < 2 || !tally->kept)
+    return vr_textual(VR_EMPTY, VR_TEXT_OF("`stddev` needs two values, and has one"));
   return vr_from_real(kind, sqrtl(vr_exact_variance(&sum, tally->kept->squares, tally->rows)));
 }
 
