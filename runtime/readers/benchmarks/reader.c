@@ -1,0 +1,85 @@
+// Google Benchmark's readers: one for a file of JSON, and one for text, in which any of the forms may stand.
+#include "runtime/readers/benchmarks/console.h"
+#include "runtime/readers/benchmarks/json.h"
+#include "runtime/readers/benchmarks/table.h"
+#include "runtime/readers/paths.h"
+
+#include <inttypes.h>
+
+// A log may begin with the JSON and go on, so it is left to the reader of text.
+static bool recognise_json(const vr_input *input, const vr_head *head) {
+  return !vr_named_as_log(input->shown) && vr_is_benchmark_json(head->text);
+}
+
+static vr_read_status scan_json(const vr_input *input, vr_sink *sink, vr_error *error) {
+  vr_benchmarks all = {.sink = sink};
+  bool ok = vr_benchmark_json_file(input, &all, error);
+  vr_benchmarks_end(&all);
+  return ok ? VR_READ_OK : VR_READ_DAMAGED;
+}
+
+const vr_reader vr_benchmark_json_reader = {
+    .name = "Google Benchmark JSON",
+    .recognise = recognise_json,
+    .scan = scan_json,
+};
+
+// Documents and scripts quote such tables, so the name counts too. JSON can follow the program's other
+// output.
+static bool recognise_text(const vr_input *input, const vr_head *head) {
+  vr_text name = vr_inner_name(input->shown);
+  bool is_named_as_json = vr_text_ends(name, ".json");
+  if (!is_named_as_json && !vr_text_ends(name, ".csv") && !vr_text_ends(name, ".tsv") &&
+      !vr_text_ends(name, ".txt") && vr_text_contains(name, "."))
+    return false;
+  for (vr_text rest = head->text; rest.len;) {
+    size_t end = vr_text_find(rest, VR_TEXT_OF("\n"));
+    vr_text line = vr_text_trim(vr_text_slice(rest, 0, end == SIZE_MAX ? rest.len : end));
+    if (vr_text_starts(line, "{") && vr_is_benchmark_json(rest)) return true;
+    if (!is_named_as_json && (vr_is_benchmark_console_header(line) || vr_is_benchmark_csv_header(line)))
+      return true;
+    rest = vr_text_slice(rest, end == SIZE_MAX ? rest.len : end + 1, rest.len);
+  }
+  return false;
+}
+
+static bool scan_lines(const vr_input *input, vr_lines *lines, vr_benchmarks *all, vr_error *error) {
+  vr_benchmark_console console = {0};
+  vr_benchmark_csv csv = {.is_own_file = vr_text_ends(vr_inner_name(input->shown), ".csv")};
+  vr_benchmark_json json = {.shown = input->shown};
+  bool ok = true;
+  for (vr_line line; ok && vr_lines_next(lines, &line, error);) {
+    // A line of JSON can look like a broken row of the table above it.
+    bool was_in_json = json.depth > 0;
+    ok = vr_benchmark_json_line(&json, &line, all, error);
+    bool in_json = was_in_json || json.depth > 0 || json.first_line == line.number;
+    const char *flaw = vr_benchmark_console_line(&console, &line, all);
+    if (!flaw) flaw = vr_benchmark_csv_line(&csv, &line, all);
+    if (ok && flaw && !in_json)
+      ok = VR_FAIL(error, "%s: line %" PRId64 ": %s", input->shown, line.number, flaw);
+  }
+  ok = ok && !vr_lines_failed(lines) && vr_benchmark_json_end(&json, all, error);
+  vr_buffer_free(&json.text);
+  vr_benchmark_csv_free(&csv);
+  vr_benchmark_console_free(&console);
+  return ok;
+}
+
+static vr_read_status scan_text(const vr_input *input, vr_sink *sink, vr_error *error) {
+  if (input->reader == &vr_benchmark_json_reader) return VR_READ_OK;
+  vr_benchmarks all = {.sink = sink};
+  vr_lines *lines = vr_lines_open(input, VR_STREAM_CONSOLE, error);
+  bool ok = lines && scan_lines(input, lines, &all, error);
+  vr_lines_close(lines);
+  vr_benchmarks_end(&all);
+  return ok ? VR_READ_OK : VR_READ_DAMAGED;
+}
+
+const vr_reader vr_benchmark_text_reader = {
+    .name = "Google Benchmark",
+    .recognise = recognise_text,
+    .yields_to_log = true,
+    .scan = scan_text,
+    .log_tables = VR_TABLE_BIT(VR_T_BENCHMARKS),
+    .scan_log = scan_text,
+};
