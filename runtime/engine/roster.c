@@ -11,6 +11,7 @@ typedef struct {
   int64_t rank;
   vr_process_number *supplier;
   size_t supplier_company; // how many processes the supplier's file holds
+  unsigned supplier_loss;
 } known;
 
 static bool is_same(const void *item, const void *key) {
@@ -36,13 +37,16 @@ static void choose_supplier(vr_roster *roster, vr_map *parts, const vr_reader *r
   bool is_new = false;
   known *part = find_or_add(roster, parts,
                             (known){.reader = reader, .key = process->key, .part = process->part}, &is_new);
-  if (!is_new && entry->count >= part->supplier_company) {
+  bool is_better = process->loss == part->supplier_loss ? entry->count < part->supplier_company
+                                                        : process->loss < part->supplier_loss;
+  if (!is_new && !is_better) {
     entry->numbers[index].is_repeat = true;
     return;
   }
   if (!is_new) part->supplier->is_repeat = true;
   part->supplier = &entry->numbers[index];
   part->supplier_company = entry->count;
+  part->supplier_loss = process->loss;
 }
 
 static void number_processes(vr_roster *roster, const vr_reader *reader) {
@@ -125,6 +129,18 @@ void vr_roster_describe(const vr_roster *roster, size_t input, vr_file_role role
 
 typedef vr_read_status scan_function(const vr_input *, vr_sink *, vr_error *);
 
+// What the reader with this scan_log surveyed in its own files. The caller frees it.
+static vr_process *list_saved(const vr_roster *roster, scan_function *scan_log, size_t *count) {
+  VR_ARRAY(vr_process) saved = {0};
+  for (size_t i = 0; i < roster->run->inputs.count; i++) {
+    const vr_reader *reader = roster->run->inputs.items[i].reader;
+    for (size_t j = 0; reader && reader->scan_log == scan_log && j < roster->entries[i].count; j++)
+      VR_PUSH(saved, roster->entries[i].surveyed[j]);
+  }
+  *count = saved.count;
+  return saved.items;
+}
+
 static vr_read_status scan_with(const vr_roster *roster, size_t index, vr_file_role role, scan_function *scan,
                                 const vr_scan_target *target, vr_error *error) {
   const vr_input *input = &roster->run->inputs.items[index];
@@ -135,9 +151,12 @@ static vr_read_status scan_with(const vr_roster *roster, size_t index, vr_file_r
                          .take = target->take,
                          .context = target->context};
   vr_roster_describe(roster, index, role, &setup);
+  vr_process *saved = role == VR_AS_LOG ? list_saved(roster, scan, &setup.saved_count) : NULL;
+  setup.saved = saved;
   vr_sink *sink = vr_sink_open(&setup);
   vr_read_status status = scan(input, sink, error);
   vr_sink_close(sink);
+  free(saved);
   // The model's tables are not the pack's own request, so whatever stops them stops the run.
   return status == VR_READ_REFUSED ? VR_READ_DAMAGED : status;
 }

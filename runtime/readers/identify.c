@@ -183,6 +183,9 @@ static bool judge(vr_input *input, vr_arrival arrival, const sample *file, vr_er
   if (arrival == VR_GIVEN_AS_RUN && input->reader == &vr_rocpd_index_reader)
     return VR_FAIL(error, "%s: it only lists rocpd databases; give the directory that holds them",
                    input->shown);
+  // Console output stays searchable although a reader finds a table in it.
+  if (arrival == VR_GIVEN_AS_RUN && input->reader && input->reader->scan_log && !is_json(input, head->text))
+    input->is_log = true;
   if (input->reader || input->is_log) return true;
   if (is_cut_in_signature(input, head))
     return VR_FAIL(error, "%s: byte %zu: the database is cut short", input->shown, head->bytes.len);

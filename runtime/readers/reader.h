@@ -22,8 +22,10 @@ typedef struct {
 // One process that a file holds.
 typedef struct vr_process {
   vr_text key; // the same in every file of this reader that holds this process; if empty, it is like no other
-  vr_text part; // which of the process's records these are. The same key and part are read once
-  int64_t rank; // the launcher's, or -1
+  vr_text part;       // which of the process's records these are. The same key and part are read once
+  int64_t rank;       // the launcher's, or -1
+  unsigned loss;      // of two files with the same key and part, the one that has lost less detail is read
+  const void *digest; // the reader's own summary of the records, if it needs one: see vr_sink_saved()
 } vr_process;
 
 typedef struct {

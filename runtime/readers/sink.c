@@ -115,6 +115,16 @@ bool vr_sink_process(vr_sink *sink, size_t index) {
   return !sink->current.is_repeat;
 }
 
+void vr_sink_log_rank(vr_sink *sink, int64_t rank) {
+  flush(sink);
+  vr_sink_process(sink, 0);
+  if (rank >= 0) sink->current = (vr_process_number){.process = (uint32_t)rank, .rank = rank};
+}
+
+const vr_process *vr_sink_saved(const vr_sink *sink, size_t index) {
+  return index < sink->setup.saved_count ? &sink->setup.saved[index] : NULL;
+}
+
 static table_state *state_of(vr_sink *sink, vr_table table) {
   if (sink->tables[table]) return sink->tables[table];
   table_state *state = sink->tables[table] = vr_alloc(1, sizeof *state);

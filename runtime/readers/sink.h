@@ -34,6 +34,11 @@ bool vr_sink_is_thorough(const vr_sink *sink);
 // Says whose rows follow, by the survey's index; at first it is 0. False if another file supplies that
 // process, in which case the sink drops its rows.
 bool vr_sink_process(vr_sink *sink, size_t index);
+// In a log, says which rank printed the rows that follow, or -1 if they do not tell.
+void vr_sink_log_rank(vr_sink *sink, int64_t rank);
+// In a log, what the reader surveyed in the run's other files, so that it can leave out a printed copy of
+// that. NULL after the last.
+const struct vr_process *vr_sink_saved(const vr_sink *sink, size_t index);
 
 // The row being built, indexed by vr_field, with every wanted field missing. Values have the model's kinds.
 vr_value *vr_sink_row(vr_sink *sink, vr_table table);

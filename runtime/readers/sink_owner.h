@@ -35,6 +35,8 @@ typedef struct {
   const vr_process *surveyed; // with `numbers`, one for each process; with none, there is just process 0
   const vr_process_number *numbers;
   size_t process_count;
+  const vr_process *saved; // see vr_sink_saved()
+  size_t saved_count;
   bool thorough;
 } vr_sink_setup;
 
