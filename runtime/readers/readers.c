@@ -5,15 +5,23 @@ extern const vr_reader vr_rocpd_reader;
 extern const vr_reader vr_rocpd_index_reader;
 extern const vr_reader vr_nsys_reader;
 extern const vr_reader vr_log_reader;
+extern const vr_reader vr_timemory_reader;
 extern const vr_reader vr_benchmark_json_reader, vr_benchmark_text_reader;
 extern const vr_reader vr_rocprof_json_reader;
 extern const vr_reader vr_chrome_reader;
 
 const vr_reader *const *vr_readers(void) {
   static const vr_reader *const readers[] = {
-      &vr_rocpd_reader,          &vr_rocpd_index_reader, &vr_nsys_reader,
-      &vr_rocprof_json_reader,   &vr_chrome_reader,      &vr_benchmark_json_reader,
-      &vr_benchmark_text_reader, &vr_log_reader,         NULL,
+      &vr_rocpd_reader,
+      &vr_rocpd_index_reader,
+      &vr_nsys_reader,
+      &vr_rocprof_json_reader,
+      &vr_chrome_reader,
+      &vr_benchmark_json_reader,
+      &vr_benchmark_text_reader,
+      &vr_timemory_reader,
+      &vr_log_reader,
+      NULL,
   };
   return readers;
 }

@@ -1,0 +1,190 @@
+// The reader of timemory's tables. It reads a table once, although it may be saved as text, as JSON and as a
+// tree, and be printed too.
+#include "common/map.h"
+#include "runtime/readers/paths.h"
+#include "runtime/readers/stream.h"
+#include "runtime/readers/timemory/profile.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// Enough of some rows to know them again when their numbers are rounded.
+typedef struct {
+  uint64_t shape;
+  double total, rounding;
+} digest;
+
+// The rows of one table that belong to one rank.
+typedef struct {
+  int64_t rank;
+  digest digest;
+  size_t index; // among the file's shares
+} share;
+
+typedef VR_ARRAY(share) shares;
+
+// Rows with no rank go with rank 0, as they do in a key.
+static share *share_of(shares *list, int64_t rank) {
+  for (size_t i = list->count; i-- > 0;)
+    if (list->items[i].rank == rank || (list->items[i].rank <= 0 && rank <= 0)) return &list->items[i];
+  VR_PUSH(*list, (share){.rank = rank});
+  return &list->items[list->count - 1];
+}
+
+// `count` is how many shares the tables before this one have, and is kept up to date.
+static shares divide(const vr_tm_table *table, size_t *count) {
+  shares list = {0};
+  if (table->rows.count == 0) share_of(&list, -1);
+  for (size_t i = 0; i < table->rows.count; i++) {
+    const vr_tm_row *row = &table->rows.items[i];
+    digest *sofar = &share_of(&list, row->rank)->digest;
+    sofar->shape = vr_hash_mix(sofar->shape, vr_text_hash(table->printed_metric));
+    sofar->shape = vr_hash_mix(sofar->shape, vr_text_hash(row->label));
+    sofar->shape = vr_hash_mix(sofar->shape, vr_value_hash(row->thread));
+    sofar->shape = vr_hash_mix(sofar->shape, vr_value_hash(row->count));
+    if (!vr_is_absent(row->sum)) sofar->total += row->sum.f;
+    sofar->rounding += row->rounding / 2;
+  }
+  for (size_t i = 0; i < list.count; i++)
+    list.items[i].index = (*count)++;
+  return list;
+}
+
+static bool read_file(const vr_input *input, vr_tm_profile *profile, vr_error *error) {
+  vr_stream *stream = vr_stream_open(input, VR_STREAM_TEXT, error);
+  if (!stream) return false;
+  char start[4096];
+  size_t got = 0;
+  bool ok = vr_stream_read(stream, start, sizeof start, &got, error);
+  vr_stream_close(stream);
+  if (!ok) return false;
+  if (vr_tm_is_json(input, (vr_text){start, got})) return vr_tm_read_json(input, profile, error);
+  if (!vr_tm_read_text(input, profile, error)) return false;
+  return profile->tables.count ||
+         VR_FAIL(error, "%s: line 1: the timemory table is cut short before its header ends", input->shown);
+}
+
+static bool recognise(const vr_input *input, const vr_head *head) {
+  if (vr_tm_is_json(input, head->text)) return true;
+  return !vr_named_as_log(input->shown) && vr_tm_begins_with_table(head->text);
+}
+
+// `wall_clock-7` for `out/wall_clock-7.tree.json.gz`.
+static vr_text stem_of(const vr_input *input) {
+  static const char *const endings[] = {".txt", ".json", ".tree"};
+  vr_text stem = vr_inner_name(input->relative);
+  for (size_t i = 0; i < VR_COUNT(endings); i++)
+    if (vr_text_ends(stem, endings[i])) stem.len -= strlen(endings[i]);
+  return stem;
+}
+
+// The files of one process lie in one folder, and their names end in the same pid or rank.
+static vr_text key_of(const vr_input *input, int64_t rank, vr_arena *arena) {
+  vr_text folder = {input->relative, strlen(input->relative) - vr_base_name(input->relative).len};
+  vr_text stem = stem_of(input);
+  size_t at = stem.len;
+  while (at > 0 && stem.ptr[at - 1] >= '0' && stem.ptr[at - 1] <= '9')
+    at--;
+  vr_text number = vr_text_slice(stem, at > 0 && stem.ptr[at - 1] == '-' ? at : stem.len, stem.len);
+  return vr_text_format(arena, "%.*s%.*s %" PRId64, VR_SHOW(folder), VR_SHOW(number), rank < 0 ? 0 : rank);
+}
+
+static vr_text part_of(const vr_input *input, const vr_tm_profile *profile, size_t index, vr_arena *arena) {
+  vr_text metric = profile->tables.items[index].printed_metric;
+  size_t earlier = 0;
+  for (size_t i = 0; i < index; i++)
+    earlier += vr_text_equal(profile->tables.items[i].printed_metric, metric);
+  return vr_text_format(arena, "%.*s/%.*s/%zu", VR_SHOW(stem_of(input)), VR_SHOW(metric), earlier);
+}
+
+static bool survey(const vr_input *input, vr_survey *result, vr_error *error) {
+  vr_tm_profile profile = {0};
+  bool ok = read_file(input, &profile, error);
+  size_t count = 0;
+  for (size_t i = 0; ok && i < profile.tables.count; i++) {
+    shares list = divide(&profile.tables.items[i], &count);
+    for (const share *one = list.items; one < list.items + list.count; one++)
+      VR_PUSH(result->processes,
+              (vr_process){.key = key_of(input, one->rank, result->arena),
+                           .part = part_of(input, &profile, i, result->arena),
+                           .rank = one->rank,
+                           .loss = profile.tables.items[i].form,
+                           .digest = vr_arena_copy(result->arena, &one->digest, sizeof(digest))});
+    free(list.items);
+  }
+  vr_tm_free(&profile);
+  return ok;
+}
+
+static bool is_saved(const vr_sink *sink, const digest *printed) {
+  const double slack = 1e-12; // for the error of adding floats
+  for (size_t i = 0; vr_sink_saved(sink, i); i++) {
+    const digest *saved = vr_sink_saved(sink, i)->digest;
+    if (saved->shape == printed->shape &&
+        fabs(saved->total - printed->total) <= printed->rounding + fabs(printed->total) * slack)
+      return true;
+  }
+  return false;
+}
+
+static void emit(vr_sink *sink, const vr_tm_table *table, const vr_tm_row *from) {
+  vr_value *row = vr_sink_row(sink, VR_T_PROFILE);
+  vr_text metric = from->metric.len ? from->metric : table->metric;
+  if (metric.len) row[VR_F_METRIC] = vr_sink_name(sink, metric);
+  row[VR_F_LABEL] = vr_sink_name(sink, from->label);
+  const struct {
+    vr_field field;
+    vr_value value;
+  } numbers[] = {{VR_F_THREAD, from->thread}, {VR_F_DEPTH, from->depth}, {VR_F_COUNT, from->count},
+                 {VR_F_SUM, from->sum},       {VR_F_MEAN, from->mean},   {VR_F_MIN, from->min},
+                 {VR_F_MAX, from->max}};
+  for (size_t i = 0; i < VR_COUNT(numbers); i++)
+    if (!vr_is_absent(numbers[i].value)) row[numbers[i].field] = numbers[i].value;
+  vr_sink_emit(sink, VR_T_PROFILE, table->form == VR_TM_TEXT ? "line" : "entry", from->record);
+}
+
+static void emit_table(vr_sink *sink, const vr_tm_table *table, bool in_log, size_t *count) {
+  shares list = divide(table, count);
+  bool is_new = false;
+  for (size_t i = 0; i < table->rows.count; i++) {
+    const vr_tm_row *row = &table->rows.items[i];
+    if (i == 0 || row->rank != row[-1].rank) {
+      const share *own = share_of(&list, row->rank);
+      if (in_log) vr_sink_log_rank(sink, own->rank);
+      is_new = in_log ? !is_saved(sink, &own->digest) : vr_sink_process(sink, own->index);
+    }
+    if (is_new) emit(sink, table, row);
+  }
+  free(list.items);
+}
+
+static vr_read_status scan_as(const vr_input *input, bool in_log, vr_sink *sink, vr_error *error) {
+  vr_tm_profile profile = {0};
+  bool ok = in_log ? vr_tm_read_text(input, &profile, error) : read_file(input, &profile, error);
+  if (ok && (profile.tables.count || !in_log)) {
+    vr_sink_carries(sink, VR_T_PROFILE, vr_table_about(VR_T_PROFILE)->fields);
+    vr_sink_recorded(sink, VR_T_PROFILE);
+  }
+  size_t count = 0;
+  for (size_t i = 0; ok && vr_sink_wants(sink, VR_T_PROFILE) && i < profile.tables.count; i++)
+    emit_table(sink, &profile.tables.items[i], in_log, &count);
+  vr_tm_free(&profile);
+  return ok ? VR_READ_OK : VR_READ_DAMAGED;
+}
+
+static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
+  return scan_as(input, false, sink, error);
+}
+
+static vr_read_status scan_log(const vr_input *input, vr_sink *sink, vr_error *error) {
+  return scan_as(input, true, sink, error);
+}
+
+const vr_reader vr_timemory_reader = {
+    .name = "timemory",
+    .recognise = recognise,
+    .survey = survey,
+    .scan = scan,
+    .log_tables = VR_TABLE_BIT(VR_T_PROFILE),
+    .scan_log = scan_log,
+};
