@@ -1,8 +1,10 @@
 """Runs the built programs for the Python tests. VRULE_BIN names their folder; the default is build/."""
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("VRULE_BIN", ROOT / "build")).resolve()
@@ -31,3 +33,11 @@ def vrulec(*args: object, cwd: Path | str | None = None, env: dict[str, str] | N
            input: str | None = None) -> Result:
     """Runs vrulec. `env` adds to the test's own environment."""
     return _run("vrulec", args, cwd, env, input)
+
+
+def answers(expression: str, run: object) -> dict[str | None, Any]:
+    """The expression's value in each format of the run. It is an error if one has no value."""
+    result = vrun("query", "--report", "json", expression, run)
+    if result.returncode != 0:
+        raise AssertionError(f"{expression}: {result.stderr}")
+    return {answer["format"]: answer["value"] for answer in json.loads(result.stdout)["results"]}

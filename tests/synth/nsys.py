@@ -168,6 +168,8 @@ class _Export:
                  memoryOperationType=int(row.get("action") == "free"))
 
     def devices(self, row: Row) -> None:
+        if row.get("kind", "gpu") != "gpu":
+            return
         index = row.get("index", 0)
         physical = row.get("physical", index)
         if all(known["id"] != physical for known in self.rows["TARGET_INFO_GPU"]):

@@ -11,6 +11,8 @@
   COLUMN(field##_X, prefix "X"), COLUMN(field##_Y, prefix "Y"), COLUMN(field##_Z, prefix "Z")
 #define TID COLUMN(TID, "globalTid & 0xFFFFFF")
 #define CORRELATION COLUMN(CORRELATION, "nullif(correlationId, 0)")
+// A text, like the arguments, so that it means the same in every format.
+#define RETVAL COLUMN(RETVAL, "CAST(returnValue AS TEXT)")
 #define PLACE CORRELATION, COLUMN(DEVICE, "deviceId"), COLUMN(STREAM, "streamId")
 
 #define STORED(table) .stored = (table), .noun = table " row"
@@ -58,7 +60,7 @@
 
 static const vr_nsys_form forms[] = {
   {CALLS(RUNTIME, "cuda", "nameId"), .once = CUDA_ONCE,
-   .columns = {TID, CORRELATION, COLUMN(RETVAL, "returnValue"),
+   .columns = {TID, CORRELATION, RETVAL,
                COLUMN(CATEGORY, "CASE eventClass WHEN 1 THEN 'cuda_driver' ELSE 'cuda_runtime' END")}},
   MPI("MPI_P2P_EVENTS", ARG("size"), ARG("tag"), ARG("remoteRank")),
   MPI("MPI_COLLECTIVES_EVENTS", ARG("size"), ARG("recvSize"), ARG("rootRank")),
@@ -68,9 +70,9 @@ static const vr_nsys_form forms[] = {
   {NVTX, .table = VR_T_CALLS, .api = "mpi", .where = IS_RANGE " AND domain_name = 'MPI'",
    .columns = {TID, CATEGORY("mpi")}},
   {CALLS("OSRT_API", "pthread", "nameId"), .where = NAMED("pthread_*"),
-   .columns = {TID, CATEGORY("osrt"), COLUMN(RETVAL, "returnValue")}},
+   .columns = {TID, CATEGORY("osrt"), RETVAL}},
   {CALLS("OSRT_API", "os", "nameId"), .where = "NOT " NAMED("pthread_*"),
-   .columns = {TID, CATEGORY("osrt"), COLUMN(RETVAL, "returnValue")}},
+   .columns = {TID, CATEGORY("osrt"), RETVAL}},
   LIBRARY("CUBLAS_EVENTS", "cublas", "nameId"),
   LIBRARY("CUDNN_EVENTS", "cudnn", "nameId"),
   LIBRARY("OPENGL_API", "opengl", "nameId"),

@@ -63,7 +63,7 @@ static naming *naming_of(scan *self, sqlite3_value *cell, naming *fresh) {
 static vr_value value_of(const scan *self, vr_field field, sqlite3_value *cell) {
   vr_kind kind = field == VR_F_ARGS ? VR_ANY : vr_field_kind(self->form->table, field);
   int64_t number = 0;
-  if (kind == VR_TEXT && sqlite3_value_type(cell) == SQLITE_TEXT)
+  if ((kind == VR_TEXT || kind == VR_ANY) && sqlite3_value_type(cell) == SQLITE_TEXT)
     return vr_sink_name(self->sink, vr_cell_text(cell));
   if (kind == VR_TEXT || !vr_cell_integer(cell, &number)) return vr_missing();
   if (kind == VR_BOOL) return vr_bool(number != 0);
