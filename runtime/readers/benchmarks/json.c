@@ -48,7 +48,8 @@ typedef struct {
   vr_text big_o, aggregate_unit;
 } entry;
 
-static vr_text *text_member(entry *item, vr_text key) {
+// Whether the key is that of a text. If a counter repeats the key, the first value stands.
+static bool read_text(vr_json *json, vr_text key, entry *item, vr_arena *arena) {
   vr_benchmark *result = &item->result;
   const struct {
     const char *key;
@@ -69,9 +70,13 @@ static vr_text *text_member(entry *item, vr_text key) {
       {"error_message", &result->message},
       {"skip_message", &result->message},
   };
-  for (size_t i = 0; i < VR_COUNT(members); i++)
-    if (vr_text_is(key, members[i].key)) return members[i].text;
-  return NULL;
+  for (size_t i = 0; i < VR_COUNT(members); i++) {
+    if (!vr_text_is(key, members[i].key)) continue;
+    vr_text text = vr_json_scalar_text(json);
+    if (members[i].text->len == 0) *members[i].text = vr_text_copy(arena, text);
+    return true;
+  }
+  return false;
 }
 
 static void read_extra(vr_json *json, vr_text key, vr_benchmarks *all) {
@@ -87,16 +92,13 @@ static void read_extra(vr_json *json, vr_text key, vr_benchmarks *all) {
 }
 
 static void read_member(vr_json *json, vr_text key, entry *item, vr_benchmarks *all) {
-  vr_text *text = text_member(item, key);
-  if (vr_json_peek(json) == VR_JSON_NULL || vr_text_is(key, "run_type") || (text && text->len))
+  if (vr_json_peek(json) == VR_JSON_NULL || vr_text_is(key, "run_type"))
     vr_json_skip(json);
-  else if (text)
-    *text = vr_text_copy(&all->arena, vr_json_scalar_text(json));
   else if (vr_text_is(key, "error_occurred"))
     item->result.failed = vr_json_bool(json);
   else if (vr_text_is(key, "skipped") && vr_json_peek(json) == VR_JSON_BOOL)
     item->result.skipped = vr_json_bool(json);
-  else
+  else if (!read_text(json, key, item, &all->arena))
     read_extra(json, key, all);
 }
 

@@ -6,6 +6,17 @@
 
 #include <inttypes.h>
 
+// Takes text off `rest` up to a CR or LF. A lone CR ends the lines of a progress bar, and of some saved
+// files.
+static vr_text take_line(vr_text *rest) {
+  size_t end = 0;
+  while (end < rest->len && rest->ptr[end] != '\n' && rest->ptr[end] != '\r')
+    end++;
+  vr_text line = vr_text_slice(*rest, 0, end);
+  *rest = vr_after_margin(*rest, end + 1);
+  return line;
+}
+
 // A log may begin with the JSON and go on, so it is left to the reader of text.
 static bool recognise_json(const vr_input *input, const vr_head *head) {
   return !vr_named_as_log(input->shown) && vr_is_benchmark_json(head->text);
@@ -33,35 +44,48 @@ static bool recognise_text(const vr_input *input, const vr_head *head) {
       !vr_text_ends(name, ".txt") && vr_text_contains(name, "."))
     return false;
   for (vr_text rest = head->text; rest.len;) {
-    size_t end = vr_text_find(rest, VR_TEXT_OF("\n"));
-    vr_text line = vr_text_trim(vr_text_slice(rest, 0, end == SIZE_MAX ? rest.len : end));
-    if (vr_text_starts(line, "{") && vr_is_benchmark_json(rest)) return true;
+    vr_text from_here = rest;
+    vr_text line = vr_text_trim(take_line(&rest));
+    if (vr_text_starts(line, "{") && vr_is_benchmark_json(from_here)) return true;
     if (!is_named_as_json && (vr_is_benchmark_console_header(line) || vr_is_benchmark_csv_header(line)))
       return true;
-    rest = vr_text_slice(rest, end == SIZE_MAX ? rest.len : end + 1, rest.len);
   }
   return false;
 }
 
+typedef struct {
+  vr_benchmark_console console;
+  vr_benchmark_csv csv;
+  vr_benchmark_json json;
+} forms;
+
+static bool offer_line(forms *in, const vr_line *line, vr_benchmarks *all, vr_error *error) {
+  bool was_in_json = in->json.depth > 0;
+  if (!vr_benchmark_json_line(&in->json, line, all, error)) return false;
+  const char *flaw = vr_benchmark_console_line(&in->console, line, all);
+  if (!flaw) flaw = vr_benchmark_csv_line(&in->csv, line, all);
+  // A line of JSON can look like a broken row of the table above it.
+  if (!flaw || was_in_json || in->json.depth > 0 || in->json.first_line == line->number) return true;
+  return VR_FAIL(error, "%s: line %" PRId64 ": %s", in->json.shown, line->number, flaw);
+}
+
 static bool scan_lines(const vr_input *input, vr_lines *lines, vr_benchmarks *all, vr_error *error) {
-  vr_benchmark_console console = {0};
-  vr_benchmark_csv csv = {.is_own_file = vr_text_ends(vr_inner_name(input->shown), ".csv")};
-  vr_benchmark_json json = {.shown = input->shown};
+  forms in = {.csv.is_own_file = vr_text_ends(vr_inner_name(input->shown), ".csv"),
+              .json.shown = input->shown};
   bool ok = true;
   for (vr_line line; ok && vr_lines_next(lines, &line, error);) {
-    // A line of JSON can look like a broken row of the table above it.
-    bool was_in_json = json.depth > 0;
-    ok = vr_benchmark_json_line(&json, &line, all, error);
-    bool in_json = was_in_json || json.depth > 0 || json.first_line == line.number;
-    const char *flaw = vr_benchmark_console_line(&console, &line, all);
-    if (!flaw) flaw = vr_benchmark_csv_line(&csv, &line, all);
-    if (ok && flaw && !in_json)
-      ok = VR_FAIL(error, "%s: line %" PRId64 ": %s", input->shown, line.number, flaw);
+    vr_text rest = line.text;
+    do {
+      size_t length = rest.len;
+      vr_line part = {.text = take_line(&rest), .number = line.number};
+      part.has_newline = line.has_newline || part.text.len < length;
+      ok = offer_line(&in, &part, all, error);
+    } while (ok && rest.len);
   }
-  ok = ok && !vr_lines_failed(lines) && vr_benchmark_json_end(&json, all, error);
-  vr_buffer_free(&json.text);
-  vr_benchmark_csv_free(&csv);
-  vr_benchmark_console_free(&console);
+  ok = ok && !vr_lines_failed(lines) && vr_benchmark_json_end(&in.json, all, error);
+  vr_buffer_free(&in.json.text);
+  vr_benchmark_csv_free(&in.csv);
+  vr_benchmark_console_free(&in.console);
   return ok;
 }
 

@@ -26,7 +26,17 @@ bool vr_is_benchmark_csv_header(vr_text line) {
   return vr_csv_has_columns(vr_text_slice(line, margin_of(line), line.len), required);
 }
 
-static void read_header(vr_benchmark_csv *table, vr_text line) {
+// A column that the pack names in another letter case takes that name, unless another has it already.
+static void adopt_name(vr_text *names, size_t width, vr_text wanted) {
+  vr_text *alike = NULL;
+  for (size_t i = 0; i < width; i++) {
+    if (vr_text_equal(names[i], wanted)) return;
+    if (!alike && vr_cell_equal_any_case(names[i], wanted)) alike = &names[i];
+  }
+  if (alike) *alike = wanted;
+}
+
+static void read_header(vr_benchmark_csv *table, vr_text line, const vr_columns *wanted) {
   table->margin = margin_of(line);
   table->separator = vr_cells_split_any(&table->cells, vr_text_slice(line, table->margin, line.len));
   size_t width = table->cells.list.count;
@@ -34,6 +44,8 @@ static void read_header(vr_benchmark_csv *table, vr_text line) {
   vr_text *names = VR_NEW_ARRAY(&table->arena, vr_text, width);
   for (size_t i = 0; i < width; i++)
     names[i] = vr_text_copy(&table->arena, vr_text_trim(table->cells.list.items[i]));
+  for (size_t i = 0; i < wanted->args.count; i++)
+    adopt_name(names, width, wanted->args.items[i]);
   vr_csv_shape_free(&table->shape);
   table->shape = (vr_csv_shape){.names = names, .width = width, .is_tight = table->cells.is_tight};
   // Counters come last, so the first column of a name is the library's own.
@@ -126,7 +138,7 @@ static const char *read_row(vr_benchmark_csv *table, vr_text text, const vr_line
 
 const char *vr_benchmark_csv_line(vr_benchmark_csv *table, const vr_line *line, vr_benchmarks *all) {
   if (vr_is_benchmark_csv_header(line->text)) {
-    read_header(table, line->text);
+    read_header(table, line->text, &vr_sink_request(all->sink, VR_T_BENCHMARKS)->columns);
     vr_benchmarks_begin(all);
     return line->has_newline ? NULL : "the benchmarks' header has no line end, so the file may be cut short";
   }
