@@ -170,9 +170,9 @@ static void settle_mean(vr_benchmarks *all, const vr_benchmark *next) {
   all->group.len = all->repetitions.len = 0;
   vr_buffer_add(&all->group, vr_text_slice(mean->name, 0, mean->name.len - strlen("mean")));
   vr_buffer_add(&all->repetitions, mean->iterations);
-  vr_text suffix =
-      is_in_group(all, next) ? vr_text_slice(next->name, all->group.len, next->name.len) : VR_TEXT_OF("");
-  if (!vr_text_is(suffix, "median") && !vr_text_is(suffix, "stddev")) all->group.len = 0;
+  bool is_mean =
+      is_in_group(all, next) && (vr_text_ends(next->name, "_median") || vr_text_ends(next->name, "_stddev"));
+  if (!is_mean) all->group.len = 0;
   emit(all, &all->mean);
 }
 
