@@ -1,4 +1,4 @@
-vrule_folder_library(vrule_common PkgConfig::SQLITE PkgConfig::ZLIB PkgConfig::ZSTD PkgConfig::CJSON Threads::Threads)
+vrule_folder_library(vrule_common PkgConfig::SQLITE PkgConfig::ZLIB PkgConfig::ZSTD PkgConfig::CJSON PkgConfig::EXPAT Threads::Threads)
 
 if(VRULE_ISAL AND ISAL_FOUND)
   target_compile_definitions(vrule_runtime PRIVATE VR_HAVE_ISAL)

@@ -9,7 +9,7 @@ JOBS=${JOBS:-$(nproc)}
 packages_for() {
   case $1 in
     build) echo gcc libc6-dev make cmake pkg-config flex bison libpcre2-dev libsqlite3-dev zlib1g-dev libzstd-dev \
-      libcjson-dev ;;
+      libcjson-dev libexpat1-dev ;;
     speed) echo libisal-dev ;;
     test) echo libcmocka-dev python3 gzip zstd ;;
     lint) echo git clang-format clang-tidy flake8 mypy shellcheck ;;

@@ -5,6 +5,9 @@ extern const vr_reader vr_rocpd_reader;
 extern const vr_reader vr_rocpd_index_reader;
 extern const vr_reader vr_nsys_reader;
 extern const vr_reader vr_log_reader;
+extern const vr_reader vr_ctest_console_reader;
+extern const vr_reader vr_ctest_xml_reader;
+extern const vr_reader vr_junit_reader;
 extern const vr_reader vr_timemory_reader;
 extern const vr_reader vr_benchmark_json_reader, vr_benchmark_text_reader;
 extern const vr_reader vr_rocprof_json_reader;
@@ -20,6 +23,9 @@ const vr_reader *const *vr_readers(void) {
       &vr_benchmark_json_reader,
       &vr_benchmark_text_reader,
       &vr_timemory_reader,
+      &vr_junit_reader,
+      &vr_ctest_xml_reader,
+      &vr_ctest_console_reader,
       &vr_log_reader,
       NULL,
   };
