@@ -71,10 +71,6 @@ void vr_need_query(vr_need *need, const vr_pack *pack, const vr_query *query, bo
     need->row.fields |= VR_F(START);
 }
 
-bool vr_need_has_launches(const vr_need *need) {
-  return (need->row.fields & (VR_F(LAUNCH) | VR_F(LAUNCHED) | VR_F(ISSUED))) != 0;
-}
-
 void vr_need_free(vr_need *need) {
   vr_columns_free(&need->row);
   vr_columns_free(&need->launch);

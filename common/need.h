@@ -4,6 +4,11 @@
 
 #include "common/pack.h"
 
+// The fields that follow from other rows, and so are known only once all have been read. No filter may then
+// keep a row from the engine.
+#define VR_LAUNCH_FIELDS (VR_F(LAUNCH) | VR_F(LAUNCHED) | VR_F(ISSUED))
+#define VR_DERIVED_FIELDS (VR_LAUNCH_FIELDS | VR_F(DEPTH))
+
 // The fields of one row. With VR_F(ARGS), either all its keys or only those listed.
 typedef struct {
   vr_fields fields;
@@ -21,8 +26,6 @@ void vr_need_program(vr_need *need, const vr_pack *pack, uint32_t program);
 void vr_need_stage(vr_need *need, const vr_pack *pack, const vr_stage *stage);
 // What decides the query's result. With `to_report`, also what orders and shows its rows.
 void vr_need_query(vr_need *need, const vr_pack *pack, const vr_query *query, bool to_report);
-// Whether it needs GPU rows matched with the calls that launched them.
-bool vr_need_has_launches(const vr_need *need);
 void vr_need_free(vr_need *need);
 
 void vr_columns_add(vr_columns *into, const vr_columns *more);

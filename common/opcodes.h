@@ -2,6 +2,8 @@
 #ifndef VR_COMMON_OPCODES_H
 #define VR_COMMON_OPCODES_H
 
+#include <stdbool.h>
+
 // Each program has one role, which says where it runs and so which opcodes it may use.
 typedef enum {
   VR_ROLE_STATIC = 1 << 0, // gives a value before any input is read
@@ -95,6 +97,8 @@ typedef enum {
   X(QUERY, QUERY, MODE, "?", "*", VR_IN_RULE) \
   /* Whether a table was recorded. Pops an api's name, or missing for the table as a whole. */ \
   X(RECORDED, TABLE, FORMAT, "*", "b", VR_IN_RULE) \
+  /* Whether the rule's format carries a field of a table. */ \
+  X(CARRIES, TABLE, FIELD, "", "b", VR_IN_RULE) \
   /* The statements. Each one's details are in its vr_check. */ \
   X(EXPECT, CHECK, NONE, "b", "", VR_ROLE_BLOCK) \
   X(EVERY, QUERY, CHECK, "?", "", VR_ROLE_BLOCK) \
@@ -148,5 +152,10 @@ typedef struct {
 } vr_opcode_info;
 
 const vr_opcode_info *vr_opcode_about(vr_opcode op);
+
+// Whether it asks what the run's files say of themselves.
+static inline bool vr_asks_for_facts(unsigned op) {
+  return op == VR_OP_RECORDED || op == VR_OP_CARRIES;
+}
 
 #endif

@@ -122,6 +122,7 @@ static const built_in built_ins[] = {
     {"read_json(\"*.json\", \"a.b[]\")", vr_call_read_json, 0, 1, 2},
     {"sql(\"SELECT ...\")", vr_call_sql, 0, 1, 1},
     {"recorded(calls, \"hip\")", vr_call_recorded, 0, 1, 2},
+    {"carries(copies, \"pageable\")", vr_call_carries, 0, 2, 2},
     {"len(x)", call_scalar, VR_FN_len, 1, 1},
     {"abs(x)", call_scalar, VR_FN_abs, 1, 1},
     {"next_pow2(n)", call_scalar, VR_FN_next_pow2, 1, 1},

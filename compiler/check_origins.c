@@ -175,3 +175,29 @@ vr_expr *vr_call_recorded(vr_checker *c, const vr_call *call) {
                                   .b = rows->selection->format,
                                   VR_OPERANDS(api)});
 }
+
+vr_expr *vr_call_carries(vr_checker *c, const vr_call *call) {
+  vr_expr *rows = vr_check_selection(c, call->arguments[0]);
+  vr_expr *name = vr_as_text(c->b, vr_check_value(c, call->arguments[1]));
+  if (vr_failed(rows) || vr_failed(name)) return vr_failure(c->b);
+  if (!is_whole_table(rows) || rows->selection->format != VR_FORMAT_NONE || name->op != VR_OP_CONST) {
+    vr_refuse(c->b, call->node->place, "`carries` takes a table and the name of one of its fields");
+    return vr_advise(c->b, "write `carries(copies, \"pageable\")`");
+  }
+  vr_table table = rows->selection->table;
+  vr_field field;
+  if (!vr_field_find(table, vr_text_of(name->value), &field)) {
+    vr_suggestion suggestion = {.word = vr_text_of(name->value)};
+    for (field = 0; field < VR_FIELD_COUNT; field++)
+      if (vr_table_about(table)->fields & VR_FIELD_BIT(field))
+        vr_suggest(&suggestion, vr_text_from(vr_field_name(field)));
+    vr_refuse(c->b, name->place, "`%s` has no field `%.*s`", vr_table_about(table)->name,
+              VR_SHOW(suggestion.word));
+    return vr_advise_nearest(c->b, &suggestion, "`vrun show` lists the fields that a trace does not carry");
+  }
+  return vr_make(c->b, &(vr_expr){.op = VR_OP_CARRIES,
+                                  .type = vr_type_of(VR_BOOL),
+                                  .place = call->node->place,
+                                  .a = table,
+                                  .b = field});
+}

@@ -2,6 +2,7 @@
 #ifndef VR_COMPILER_EMIT_H
 #define VR_COMPILER_EMIT_H
 
+#include "common/need.h"
 #include "compiler/check.h"
 #include "compiler/pool.h"
 
@@ -14,7 +15,7 @@ typedef struct {
   vr_builder *b;
   vr_pool pool;
   VR_ARRAY(const vr_selection *) plans; // one for each of the pack's queries
-  bool matches_launches;                // some query needs GPU rows matched with their calls
+  bool reads_derived;                   // some query reads a field that is derived from other rows
 
   // Of the rule at hand.
   vr_indexes queries;

@@ -124,6 +124,7 @@ static void emit_operation(vr_emitter *e, vr_code *code, const vr_expr *expr) {
   case VR_OP_ARG: out.a = vr_pool_constant(&e->pool, expr->value); break;
   case VR_OP_LOCAL: out.a = expr->variable->slot; break;
   case VR_OP_FOLD: out.b = vr_empty_sum_kind(expr->a, expr->type); break;
+  case VR_OP_CARRIES: vr_reads_table(e, expr->a, VR_FORMAT_NONE); break;
   case VR_OP_RECORDED: vr_reads_table(e, expr->a, expr->b); break;
   case VR_OP_NONEMPTY:
     if (code->frame.mode != VR_EMPTY_STRICT) return;
@@ -138,7 +139,7 @@ static void emit_operation(vr_emitter *e, vr_code *code, const vr_expr *expr) {
   default: break;
   }
   if (expr->op == VR_OP_FIELD || expr->op == VR_OP_ARG)
-    e->matches_launches |= (expr->b & VR_SIDE_LAUNCH) || expr->a == VR_F_LAUNCH || expr->a == VR_F_LAUNCHED;
+    e->reads_derived |= (expr->b & VR_SIDE_LAUNCH) || (VR_FIELD_BIT(expr->a) & VR_DERIVED_FIELDS);
   vr_emit_op(e, code, out.op, out.a, out.b);
 }
 
@@ -165,7 +166,8 @@ void vr_emit_value(vr_emitter *e, vr_code *code, const vr_expr *expr) {
     vr_emit_op(e, code, VR_OP_STATIC, vr_emit_static(e, expr), 0);
   else if (is_in_row && expr->level == VR_LEVEL_RULE && !(expr->variables & frame->own_variables))
     emit_capture(e, code, expr);
-  else if (is_in_row && (expr->op == VR_OP_QUERY || expr->op == VR_OP_RECORDED || expr->op == VR_OP_NONEMPTY))
+  else if (is_in_row &&
+           (expr->op == VR_OP_QUERY || vr_asks_for_facts(expr->op) || expr->op == VR_OP_NONEMPTY))
     vr_refuse_outer_row(e->b, expr->place);
   else
     emit_here(e, code, expr);

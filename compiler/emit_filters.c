@@ -149,7 +149,7 @@ static void emit_filter(vr_emitter *e, vr_table table) {
 
 void vr_emit_filters(vr_emitter *e) {
   // Matching a GPU row with its launch needs the rows of both sides, whatever the queries select.
-  if (e->matches_launches) return;
+  if (e->reads_derived) return;
   for (vr_table table = 0; table < VR_TABLE_COUNT; table++)
     if (vr_sql_fields(table)) emit_filter(e, table);
 }

@@ -28,7 +28,7 @@ static uint32_t emit_stage(vr_emitter *e, const vr_step *step, vr_exprs *all) {
   if (step->against) VR_APPEND(e->b->arena, captures, step->against);
   stage.captures = (uint32_t)captures.count;
   stage.text = vr_pool_text(&e->pool, step->text);
-  e->matches_launches |= stage.field == VR_F_ISSUED;
+  e->reads_derived |= stage.field == VR_F_ISSUED;
   add_captures(e, all, captures.items, captures.count);
   return vr_pool_stage(&e->pool, stage);
 }

@@ -44,6 +44,7 @@ typedef enum {
 //   NONEMPTY  the list; `value` is the selection's text
 //   QUERY     `selection`; `a` is the vr_aggregate. Its two children, each of which may be NULL, are the
 //             value for each of the selection's rows and the aggregate's parameter
+//   CARRIES   `a` is the vr_table and `b` the vr_field
 //   RECORDED  the api, which may be NULL; `a` is the vr_table and `b` the vr_format
 //
 // `x !~ y` and `x not in y` are a NOT above MATCH and IN, and a chain of comparisons is an AND.

@@ -114,6 +114,6 @@ void vr_runs_free(vr_runs *runs) {
 
 bool vr_pack_reads_input(const vr_pack *pack) {
   for (size_t i = 0; i < pack->code.count; i++)
-    if (pack->code.items[i].op == VR_OP_RECORDED) return true;
+    if (vr_asks_for_facts(pack->code.items[i].op)) return true;
   return pack->queries.count > 0;
 }

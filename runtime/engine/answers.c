@@ -81,6 +81,7 @@ vr_fields vr_fields_carried(const vr_facts *facts, vr_table table) {
   bool correlates = (carried_by(facts, VR_T_GPU) & facts->carried[VR_T_CALLS] & VR_F(CORRELATION)) != 0;
   if (carried && correlates && has_gpu_api(facts) && vr_facts_record(facts, VR_T_GPU))
     carried |= VR_F(LAUNCH) | VR_F(LAUNCHED);
+  if ((carried & VR_DEPTH_SOURCES) == VR_DEPTH_SOURCES) carried |= VR_F(DEPTH);
   return carried & vr_table_about(table)->fields;
 }
 
@@ -295,4 +296,10 @@ vr_value vr_is_recorded(const vr_checking *checking, vr_table table, vr_format f
   const vr_facts *facts = &checking->facts[vr_table_about(table)->traced ? format : VR_FORMAT_NONE];
   return vr_bool(api.kind == VR_TEXT ? vr_facts_have_api(facts, vr_text_of(api))
                                      : vr_facts_record(facts, table));
+}
+
+vr_value vr_is_carried(const vr_checking *checking, vr_table table, vr_format format, vr_field field) {
+  if (!checking->has_read) return (vr_value){.kind = VR_PENDING};
+  const vr_facts *facts = &checking->facts[vr_table_about(table)->traced ? format : VR_FORMAT_NONE];
+  return vr_bool((vr_fields_carried(facts, table) & VR_FIELD_BIT(field)) != 0);
 }

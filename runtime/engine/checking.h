@@ -2,6 +2,7 @@
 #ifndef VR_ENGINE_CHECKING_H
 #define VR_ENGINE_CHECKING_H
 
+#include "runtime/engine/depths.h"
 #include "runtime/engine/launches.h"
 #include "runtime/engine/roster.h"
 #include "runtime/engine/worker.h"
@@ -22,6 +23,7 @@ typedef struct vr_checking {
   bool has_read;        // the first pass is over, so the facts are known
   vr_facts facts[VR_FORMAT_COUNT];
   vr_launches launches[VR_FORMAT_COUNT];
+  vr_depths depths[VR_FORMAT_COUNT];
 } vr_checking;
 
 // pass.c: answers every ask that can be answered now. The first pass reads the files; later ones replay the
@@ -49,7 +51,8 @@ vr_value vr_answer_value(const vr_checking *checking, vr_arena *arena, const vr_
 vr_value vr_no_rows(const vr_checking *checking, vr_arena *arena, const vr_answer *answer);
 // The fields of a table that these files carry, the joined ones included.
 vr_fields vr_fields_carried(const vr_facts *facts, vr_table table);
-// The value of a RECORDED instruction.
+// The values of CARRIES and RECORDED.
+vr_value vr_is_carried(const vr_checking *checking, vr_table table, vr_format format, vr_field field);
 vr_value vr_is_recorded(const vr_checking *checking, vr_table table, vr_format format, vr_value api);
 // "args.size is missing in 3 calls, first at out/1.db, region 17", with a suggestion if there is one.
 void vr_describe_trouble(const vr_checking *checking, const vr_ask *ask, const vr_trouble *trouble,

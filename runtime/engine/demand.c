@@ -1,6 +1,10 @@
 // What the selected rules need of each format.
 #include "runtime/engine/demand.h"
 
+#include "runtime/engine/depths.h"
+
+static const vr_columns launch_key = {.fields = VR_F(CORRELATION) | VR_F(START)};
+
 bool vr_query_reads(const vr_query *query, vr_format format) {
   if (query->origin != VR_FROM_TABLE) return false;
   if (!vr_table_about(query->table)->traced) return format == VR_FORMAT_NONE;
@@ -10,7 +14,8 @@ bool vr_query_reads(const vr_query *query, vr_format format) {
 static bool is_early(const vr_pack *pack, const vr_stage *stage) {
   vr_need need = {0};
   vr_need_stage(&need, pack, stage);
-  bool early = stage->kind == VR_STAGE_WHERE && stage->captures == 0 && !vr_need_has_launches(&need);
+  bool early =
+      stage->kind == VR_STAGE_WHERE && stage->captures == 0 && !(need.row.fields & VR_DERIVED_FIELDS);
   vr_need_free(&need);
   return early;
 }
@@ -21,9 +26,13 @@ static void study_query(vr_query_demand *demand, const vr_pack *pack, const vr_q
   demand->decisive = demand->need.row.fields & ~(VR_F(ISSUED) | VR_F(GAP));
   demand->decisive_of_launch = demand->need.launch.fields;
   vr_need_query(&demand->need, pack, query, true);
-  bool joins = vr_need_has_launches(&demand->need);
-  if (joins) demand->need.row.fields |= VR_F(CORRELATION) | VR_F(START);
-  demand->is_late = query->origin == VR_FROM_TABLE && (query->late || joins);
+  vr_fields *fields = &demand->need.row.fields;
+  bool derives =
+      query->origin == VR_FROM_TABLE && vr_table_about(query->table)->traced && (*fields & VR_DERIVED_FIELDS);
+  if (derives && (*fields & VR_LAUNCH_FIELDS)) *fields |= launch_key.fields;
+  if (derives && (*fields & VR_F(DEPTH))) *fields |= VR_DEPTH_SOURCES;
+  if (demand->need.launch.fields & VR_F(DEPTH)) demand->need.launch.fields |= VR_DEPTH_SOURCES;
+  demand->is_late = query->origin == VR_FROM_TABLE && (query->late || derives);
   demand->layout = vr_layout_of(demand->need.row.fields);
   while (demand->early_stages < query->stages.count &&
          is_early(pack, vr_query_stage(pack, query, demand->early_stages)))
@@ -38,20 +47,30 @@ static void want_query(vr_demand *demand, const vr_query *query, const vr_query_
     if (vr_table_about(query->table)->members & VR_TABLE_BIT(table))
       demand->set_aside[format][table] =
           vr_layout_of(demand->set_aside[format][table].fields | asked->need.row.fields);
-  if (!vr_need_has_launches(&asked->need)) return;
-  const vr_columns key = {.fields = VR_F(CORRELATION) | VR_F(START)};
+  if (format != VR_FORMAT_NONE && ((asked->need.row.fields | asked->need.launch.fields) & VR_F(DEPTH))) {
+    const vr_columns nesting = {.fields = VR_DEPTH_SOURCES | VR_F(DEPTH)};
+    demand->nests[format] = true;
+    vr_wants_add(wants, VR_T_CALLS, &nesting);
+    vr_wants_add(wants, VR_T_MARKERS, &nesting);
+  }
+  if (!(asked->need.row.fields & VR_LAUNCH_FIELDS)) return;
   demand->joins[format] = true;
-  demand->launch = vr_layout_of(demand->launch.fields | asked->need.launch.fields | key.fields);
-  vr_wants_add(wants, VR_T_GPU, &key);
-  vr_wants_add(wants, VR_T_CALLS, &key);
+  demand->launch = vr_layout_of(demand->launch.fields | asked->need.launch.fields | launch_key.fields);
+  vr_wants_add(wants, VR_T_GPU, &launch_key);
+  vr_wants_add(wants, VR_T_CALLS, &launch_key);
 }
 
 // A reader may say nothing of a table that nobody wants.
 static void want_recorded(vr_demand *demand, const vr_pack *pack, vr_format format) {
   for (size_t i = 0; i < pack->code.count; i++) {
     const vr_instruction *step = &pack->code.items[i];
-    if (step->op == VR_OP_RECORDED && vr_table_about(step->a)->traced == (format != VR_FORMAT_NONE))
-      vr_wants_add(&demand->wants[format], step->a, &(vr_columns){0});
+    if (!vr_asks_for_facts(step->op) || vr_table_about(step->a)->traced != (format != VR_FORMAT_NONE))
+      continue;
+    vr_fields field = step->op == VR_OP_CARRIES ? VR_FIELD_BIT(step->b) : 0;
+    vr_wants_add(&demand->wants[format], step->a, &(vr_columns){.fields = field});
+    if (!(field & VR_LAUNCH_FIELDS)) continue;
+    vr_wants_add(&demand->wants[format], VR_T_GPU, &launch_key);
+    vr_wants_add(&demand->wants[format], VR_T_CALLS, &launch_key);
   }
 }
 
@@ -77,7 +96,8 @@ static void want_format(vr_demand *demand, const vr_job *job, const vr_value *st
   for (size_t i = 0; demand->joins[format] && i < pack->queries.count; i++)
     vr_wants_add(&demand->wants[format], VR_T_CALLS, &demand->queries[i].need.launch);
   want_recorded(demand, pack, format);
-  for (size_t i = 0; !job->without_filters && !demand->joins[format] && i < pack->filters.count; i++)
+  bool needs_all = job->without_filters || demand->joins[format] || demand->nests[format];
+  for (size_t i = 0; !needs_all && i < pack->filters.count; i++)
     push_filter(demand, pack, &pack->filters.items[i], statics, format);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
   vr_layout set_aside[VR_FORMAT_COUNT][VR_TABLE_COUNT];
   vr_layout launch;            // the fields of a call that are read through `launch`
   bool joins[VR_FORMAT_COUNT]; // GPU rows must be matched with their launches
+  bool nests[VR_FORMAT_COUNT]; // calls and markers must be given their depth
   vr_arena arena;
 } vr_demand;
 

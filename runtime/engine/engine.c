@@ -38,6 +38,7 @@ static void close_checking(vr_checking *checking) {
   for (size_t format = 0; format < VR_FORMAT_COUNT; format++) {
     vr_facts_free(&checking->facts[format]);
     vr_launches_free(&checking->launches[format]);
+    free(checking->depths[format].rows.items);
   }
   free(checking->workers);
   vr_asks_free(&checking->asks);

@@ -158,6 +158,7 @@ static bool host(void *context, const vr_instruction *step, const vr_value *oper
   bool goes_on = true;
   switch (step->op) {
   case VR_OP_QUERY: *result = query(judge, step, operands); return true;
+  case VR_OP_CARRIES: *result = vr_is_carried(judge->checking, step->a, judge->format, step->b); return true;
   case VR_OP_RECORDED:
     *result = vr_is_recorded(judge->checking, step->a, step->b ? step->b : judge->format, *operands);
     return true;

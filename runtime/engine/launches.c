@@ -1,6 +1,7 @@
 // The join of GPU rows with the calls that launched them.
 #include "runtime/engine/launches.h"
 
+#include "common/need.h"
 #include "runtime/engine/rows.h"
 
 typedef struct {
@@ -56,7 +57,7 @@ void vr_launches_add_calls(vr_launches *launches, const vr_batch *batch) {
 
 void vr_launches_fill(const vr_launches *launches, vr_batch *batch) {
   vr_fields fields = batch->layout->fields;
-  if (!(fields & (VR_F(LAUNCH) | VR_F(LAUNCHED) | VR_F(ISSUED)))) return;
+  if (!(fields & VR_LAUNCH_FIELDS)) return;
   bool on_gpu = vr_table_about(VR_T_GPU)->members & VR_TABLE_BIT(batch->table);
   for (size_t row = 0; row < batch->count; row++) {
     const launch *found = launch_of(launches, batch, row, NULL);

@@ -55,6 +55,10 @@ static void take_batch(void *context, vr_batch *batch) {
   route_to_tables(worker, format, batch);
   if (aside->width) vr_spool_add(&worker->spool, batch, worker->aside, aside);
   if (worker->demand->joins[format]) keep_for_launches(worker, format, batch);
+  if (!worker->demand->nests[format]) return;
+  pthread_mutex_lock(&worker->checking->lock);
+  vr_depths_add(&worker->checking->depths[format], batch);
+  pthread_mutex_unlock(&worker->checking->lock);
 }
 
 static vr_read_status read_tables(vr_worker *worker, size_t input, vr_error *error) {
@@ -90,6 +94,7 @@ static bool replay(vr_worker *worker, task work, vr_error *error) {
     ok = vr_spool_read(work.spool, i, &arena, &batch, error);
     if (!ok) break;
     vr_format format = vr_format_of_batch(&checking->roster, &batch);
+    vr_depths_fill(&checking->depths[format], &batch);
     vr_launches_fill(&checking->launches[format], &batch);
     route_to_tables(worker, format, &batch);
     vr_arena_reset(&arena);
@@ -200,7 +205,9 @@ static void settle(vr_checking *checking, vr_ask *ask) {
   ask->tally = counts;
 }
 
-static bool join_launches(vr_checking *checking, vr_error *error) {
+static bool derive_fields(vr_checking *checking, vr_error *error) {
+  for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
+    vr_depths_nest(&checking->depths[format]);
   vr_arena arena = {0};
   bool ok = true;
   for (size_t i = 0; i < checking->worker_count; i++) {
@@ -209,8 +216,10 @@ static bool join_launches(vr_checking *checking, vr_error *error) {
       if (spool->blocks.items[block].shape.layout != &checking->demand.launch) continue;
       vr_batch batch;
       ok = vr_spool_read(spool, block, &arena, &batch, error);
-      if (ok)
-        vr_launches_add_calls(&checking->launches[vr_format_of_batch(&checking->roster, &batch)], &batch);
+      if (!ok) break;
+      vr_format format = vr_format_of_batch(&checking->roster, &batch);
+      vr_depths_fill(&checking->depths[format], &batch);
+      vr_launches_add_calls(&checking->launches[format], &batch);
       vr_arena_reset(&arena);
     }
   }
@@ -249,7 +258,7 @@ vr_read_status vr_run_pass(vr_checking *checking, vr_error *error) {
     end_pass(&checking->workers[i], routes);
   free(shared.tasks.items);
   vr_routes_free(routes);
-  if (shared.status == VR_READ_OK && !checking->has_read && !join_launches(checking, error))
+  if (shared.status == VR_READ_OK && !checking->has_read && !derive_fields(checking, error))
     return VR_READ_DAMAGED;
   checking->has_read = true;
   return shared.status;
