@@ -4,6 +4,7 @@
 extern const vr_reader vr_rocpd_reader;
 extern const vr_reader vr_rocpd_index_reader;
 extern const vr_reader vr_nsys_reader;
+extern const vr_reader vr_perfetto_reader;
 extern const vr_reader vr_log_reader;
 extern const vr_reader vr_ctest_console_reader;
 extern const vr_reader vr_ctest_xml_reader;
@@ -18,6 +19,7 @@ const vr_reader *const *vr_readers(void) {
       &vr_rocpd_reader,
       &vr_rocpd_index_reader,
       &vr_nsys_reader,
+      &vr_perfetto_reader,
       &vr_rocprof_json_reader,
       &vr_chrome_reader,
       &vr_benchmark_json_reader,

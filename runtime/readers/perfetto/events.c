@@ -1,0 +1,222 @@
+// Decodes a track event and its annotations.
+#include "runtime/readers/perfetto/trace.h"
+
+#include <math.h>
+
+enum { DEEPEST_ANNOTATION = 32, LONGEST_KEY = 4096 };
+
+vr_pf_note vr_pf_note_of(vr_text key) {
+  // clang-format off
+#define KEY(text, note) {text, sizeof(text) - 1, VR_PF_##note}
+  static const struct { const char *text; size_t length; vr_pf_note note; } keys[] = {
+      KEY("begin_ns", BEGIN_NS), KEY("end_ns", END_NS), KEY("corr_id", CORRELATION), KEY("tid", TID),
+      KEY("stream_id", STREAM), KEY("stream_ID", STREAM), KEY("queue", QUEUE), KEY("dispatch_id", DISPATCH),
+      KEY("node_id", NODE), KEY("agent_type", AGENT_TYPE), KEY("src_agent", SOURCE),
+      KEY("dst_agent", DESTINATION), KEY("copy_bytes", COPIED), KEY("group_segment_size", LDS),
+      KEY("LDS_Block_Size", LDS), KEY("private_segment_size", SCRATCH), KEY("Scratch_Size", SCRATCH),
+      KEY("VGPR_Count", VGPRS), KEY("Accum_VGPR_Count", ACCUM_VGPRS), KEY("workgroup_size", WORKGROUP),
+      KEY("grid_size", GRID), KEY("return", RETVAL), KEY("retval", RETVAL),
+      KEY("environment", HIDDEN), KEY("environ", HIDDEN), KEY("env", HIDDEN), KEY("envp", HIDDEN),
+      KEY("metadata", HIDDEN)};
+  // clang-format on
+  for (size_t i = 0; i < VR_COUNT(keys); i++)
+    if (keys[i].length == key.len && keys[i].text[0] == key.ptr[0] && !memcmp(keys[i].text, key.ptr, key.len))
+      return keys[i].note;
+  return VR_PF_PLAIN;
+}
+
+// An arg is stored as this, its key, and then its text if it has one.
+typedef struct {
+  vr_value value;
+  size_t key_length;
+} arg_header;
+
+static void add_arg(vr_buffer *args, vr_text key, vr_value value) {
+  arg_header header = {value, key.len};
+  vr_buffer_add(args, (vr_text){(const char *)&header, sizeof header});
+  vr_buffer_add(args, key);
+  if (value.kind == VR_TEXT) vr_buffer_add(args, vr_text_of(value));
+}
+
+bool vr_pf_next_arg(vr_text *args, vr_text *key, vr_value *value) {
+  if (args->len == 0) return false;
+  arg_header header;
+  memcpy(&header, args->ptr, sizeof header);
+  *key = (vr_text){args->ptr + sizeof header, header.key_length};
+  *value = header.value;
+  if (value->kind == VR_TEXT) value->s = key->ptr + key->len;
+  *args = vr_text_slice(*args, sizeof header + key->len + value->len, args->len);
+  return true;
+}
+
+// rocprof-sys writes "(x,y,z)". rocprofv3 writes the product, which fills no field.
+static void note_shape(vr_pf_notes *notes, vr_pf_note note, vr_text text) {
+  uint64_t sizes[3] = {0};
+  size_t at = 0;
+  for (unsigned axis = 0; axis < 3; axis++) {
+    if (at == text.len || text.ptr[at++] != (axis ? ',' : '(')) return;
+    if (at < text.len && text.ptr[at] == ' ') at++;
+    size_t start = at;
+    for (; at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= '9' && sizes[axis] <= UINT32_MAX; at++)
+      sizes[axis] = sizes[axis] * 10 + (uint64_t)(text.ptr[at] - '0');
+    if (at == start) return;
+  }
+  if (at + 1 != text.len || text.ptr[at] != ')') return;
+  memcpy(&notes->numbers[note], sizes, sizeof sizes);
+  notes->present |= 7U << note;
+}
+
+// A call's argument may have the name of a note, but it is text.
+static void add_note(vr_pf_notes *notes, vr_pf_note note, vr_value value) {
+  if (note == VR_PF_WORKGROUP || note == VR_PF_GRID) {
+    if (value.kind == VR_TEXT) note_shape(notes, note, vr_text_of(value));
+  } else if (note == VR_PF_RETVAL || note == VR_PF_AGENT_TYPE ||
+             (value.kind == VR_INT && vr_wide_of(value) >= 0)) {
+    notes->numbers[note] = (uint64_t)value.i;
+    notes->present |= 1U << note;
+  }
+}
+
+typedef struct {
+  vr_text key;
+  vr_pf_note note;
+  vr_value value;
+  bool is_pointer, has_members;
+} annotation;
+
+static annotation decode_annotation(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_pf_message field) {
+  annotation found = {.note = VR_PF_PLAIN};
+  while (vr_pf_next(&field)) {
+    switch (field.tag) {
+    case VR_PF_VARINT(1): {
+      const vr_pf_word *word = vr_pf_word_of(trace, sequence, VR_PF_KEYS, field.number);
+      found.key = word->text;
+      found.note = word->note;
+      break;
+    }
+    case VR_PF_BYTES(10):
+      found.key = vr_pf_bytes(&field);
+      found.note = vr_pf_note_of(found.key);
+      break;
+    case VR_PF_VARINT(2): found.value = vr_bool(field.number != 0); break;
+    case VR_PF_VARINT(3):
+    case VR_PF_VARINT(7):
+      found.value = vr_integer(VR_INT, field.number);
+      found.is_pointer = field.tag == VR_PF_VARINT(7);
+      break;
+    case VR_PF_VARINT(4): found.value = vr_int((int64_t)field.number); break;
+    case VR_PF_FIXED(5): found.value = vr_float(vr_pf_double(&field)); break;
+    case VR_PF_BYTES(6):
+    case VR_PF_BYTES(9): found.value = vr_string(vr_pf_bytes(&field)); break;
+    case VR_PF_VARINT(17):
+      found.value = vr_string(vr_pf_word_of(trace, sequence, VR_PF_STRINGS, field.number)->text);
+      break;
+    case VR_PF_BYTES(11):
+    case VR_PF_BYTES(12): found.has_members = true; break;
+    default: break;
+    }
+  }
+  return found;
+}
+
+// A pointer is spelt as the other formats spell it.
+static void keep(vr_pf_event *event, vr_text key, const annotation *found) {
+  vr_buffer spelt = {0};
+  if (found->is_pointer) vr_buffer_printf(&spelt, "0x%llx", (unsigned long long)found->value.i);
+  if (found->value.kind == VR_FLOAT && !isfinite(found->value.f))
+    vr_buffer_printf(&spelt, "%g", found->value.f);
+  if (!vr_is_absent(found->value))
+    add_arg(&event->args, key, spelt.len ? vr_string(vr_buffer_text(&spelt)) : found->value);
+  vr_buffer_free(&spelt);
+}
+
+// Dictionaries and arrays are flattened, to keys such as `a.b[0]`.
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded.
+static void take_members(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_pf_message parent,
+                         int depth) {
+  vr_buffer *key = &trace->event.key;
+  size_t stem = key->len;
+  if (depth > DEEPEST_ANNOTATION || stem > LONGEST_KEY)
+    vr_pf_fail(trace, "an annotation is nested too deeply");
+  for (size_t index = 0; !trace->failed && vr_pf_next(&parent); key->len = stem) {
+    if (parent.tag != VR_PF_BYTES(11) && parent.tag != VR_PF_BYTES(12)) continue;
+    annotation member = decode_annotation(trace, sequence, vr_pf_inner(&parent));
+    if (member.note == VR_PF_HIDDEN) continue;
+    if (parent.tag == VR_PF_BYTES(11))
+      vr_buffer_printf(key, ".%.*s", VR_SHOW(member.key));
+    else
+      vr_buffer_printf(key, "[%zu]", index++);
+    if (trace->keeps_args) keep(&trace->event, vr_buffer_text(key), &member);
+    if (member.has_members) take_members(trace, sequence, vr_pf_inner(&parent), depth + 1);
+  }
+}
+
+static void take_annotation(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_pf_message field) {
+  vr_pf_event *event = &trace->event;
+  annotation found = decode_annotation(trace, sequence, field);
+  if (found.note == VR_PF_HIDDEN) return;
+  event->notes.present |= 1U << VR_PF_PLAIN;
+  if (found.note != VR_PF_PLAIN) add_note(&event->notes, found.note, found.value);
+  // A kernel's floating-point annotations are its hardware counters.
+  if (trace->keeps_args || found.note == VR_PF_RETVAL || found.value.kind == VR_FLOAT)
+    keep(event, found.key, &found);
+  if (!found.has_members) return;
+  event->key.len = 0;
+  vr_buffer_add(&event->key, found.key);
+  take_members(trace, sequence, field, 1);
+}
+
+// Several categories are joined with commas.
+static void add_category(vr_pf_event *event, vr_text category) {
+  if (event->category.len) {
+    if (event->categories.len == 0) vr_buffer_add(&event->categories, event->category);
+    vr_buffer_putc(&event->categories, ',');
+    vr_buffer_add(&event->categories, category);
+    category = vr_buffer_text(&event->categories);
+  }
+  event->category = category;
+}
+
+static void add_packed_categories(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_pf_message ids) {
+  for (uint64_t iid = 0; vr_pf_varint(&ids, &iid);)
+    add_category(&trace->event, vr_pf_word_of(trace, sequence, VR_PF_CATEGORIES, iid)->text);
+  if (ids.at != ids.end) trace->malformed = true;
+}
+
+void vr_pf_decode_event(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pf_message message, uint64_t time) {
+  vr_pf_event *event = &trace->event;
+  event->type = event->notes.present = 0;
+  event->args.len = event->categories.len = event->name.len = event->category.len = 0;
+  event->value = 0;
+  event->time = time;
+  event->sequence = (uint32_t)sequence->id;
+  uint64_t uuid = sequence->track ? sequence->track : sequence->thread;
+  bool is_legacy = false;
+  while (vr_pf_next(&message)) {
+    switch (message.tag) {
+    case VR_PF_VARINT(9): event->type = message.number; break;
+    case VR_PF_VARINT(11): uuid = message.number; break;
+    case VR_PF_VARINT(10):
+      event->name = vr_pf_word_of(trace, sequence, VR_PF_NAMES, message.number)->text;
+      break;
+    case VR_PF_BYTES(23): event->name = vr_pf_bytes(&message); break;
+    case VR_PF_VARINT(3):
+      add_category(event, vr_pf_word_of(trace, sequence, VR_PF_CATEGORIES, message.number)->text);
+      break;
+    case VR_PF_BYTES(3): add_packed_categories(trace, sequence, vr_pf_inner(&message)); break;
+    case VR_PF_BYTES(22): add_category(event, vr_pf_bytes(&message)); break;
+    case VR_PF_BYTES(4): take_annotation(trace, sequence, vr_pf_inner(&message)); break;
+    case VR_PF_VARINT(30): event->value = (double)(int64_t)message.number; break;
+    case VR_PF_FIXED(44): event->value = vr_pf_double(&message); break;
+    case VR_PF_BYTES(6): is_legacy = true; break;
+    default: break;
+    }
+  }
+  if (is_legacy && event->type == 0)
+    vr_pf_fail(trace, "vrule does not read Chrome's legacy events; convert the trace with `traceconv json`");
+  vr_pf_track *track = event->track = vr_pf_track_of(trace, uuid);
+  if (!track->has_events) track->writer = sequence->process ? sequence->process : trace->recording.latest;
+  track->has_events = sequence->has_events = true;
+  if (track->device >= 0 && vr_pf_has(&event->notes, VR_PF_NODE))
+    track->node = (int64_t)event->notes.numbers[VR_PF_NODE];
+}

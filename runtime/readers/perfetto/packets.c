@@ -1,0 +1,162 @@
+// Splits a Perfetto file into packets, and unpacks the compressed ones.
+#include "runtime/readers/perfetto/trace.h"
+#include "runtime/readers/stream.h"
+
+#include <inttypes.h>
+#include <zlib.h>
+#include <zstd.h>
+
+enum {
+  PACKET = VR_PF_BYTES(1),
+  DEFLATED = VR_PF_BYTES(50),
+  ZSTD_PACKED = VR_PF_BYTES(133),
+  PIECE_SIZE = 256 << 10,
+  LONGEST_PACKET = 256 << 20, // the SDK's own limit
+  LONGEST_HEADER = 12,
+};
+
+typedef VR_ARRAY(char) byte_array;
+
+void vr_pf_fail(vr_pf_trace *trace, const char *format, ...) {
+  if (trace->failed) return;
+  vr_buffer cause = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  vr_buffer_vprintf(&cause, format, arguments);
+  va_end(arguments);
+  vr_error_set(trace->error, "%s: byte %" PRId64 ": %s", trace->input->shown, trace->offset,
+               trace->malformed ? "the packet is malformed" : cause.data);
+  vr_buffer_free(&cause);
+  trace->failed = trace->stopped = true;
+}
+
+// Text that begins with an empty line can be a well-formed packet by chance, but it has none of these bytes.
+static bool has_binary_byte(vr_text bytes) {
+  for (size_t i = 0; i < bytes.len; i++)
+    if ((uint8_t)bytes.ptr[i] < '\a') return true;
+  return false;
+}
+
+// Other protocol buffers begin with field 1 too, so a packet must show a field that is Perfetto's.
+bool vr_pf_looks_like_trace(vr_text head) {
+  enum { MOST_PACKETS = 16, SEQUENCE = VR_PF_VARINT(10), EVENT = VR_PF_BYTES(11), TRACK = VR_PF_BYTES(60) };
+  bool malformed = false;
+  vr_pf_message file = vr_pf_open(head, &malformed);
+  for (int i = 0; i < MOST_PACKETS && !malformed && file.at < file.end && *file.at++ == PACKET; i++) {
+    uint64_t length = 0;
+    if (!vr_pf_varint(&file, &length)) return false;
+    bool is_cut = length > (size_t)(file.end - file.at);
+    vr_pf_message packet = file;
+    if (!is_cut) packet.end = file.at + length;
+    bool is_telling = false;
+    while (vr_pf_next(&packet))
+      is_telling |= packet.tag == SEQUENCE || packet.tag == EVENT || packet.tag == TRACK;
+    bool is_packed = packet.tag == DEFLATED || packet.tag == ZSTD_PACKED;
+    if ((is_telling || is_packed) && (is_cut || !malformed)) return has_binary_byte(head);
+    file.at = packet.end;
+  }
+  return false;
+}
+
+static bool make_room(byte_array *out) {
+  VR_RESERVE(*out, out->count + PIECE_SIZE);
+  return out->count <= LONGEST_PACKET;
+}
+
+static bool unpack_deflated(vr_text packed, byte_array *out) {
+  z_stream state = {.next_in = (Bytef *)packed.ptr, .avail_in = (uInt)packed.len};
+  int status = inflateInit(&state);
+  while (status == Z_OK && make_room(out)) {
+    state.next_out = (Bytef *)out->items + out->count;
+    state.avail_out = PIECE_SIZE;
+    status = inflate(&state, Z_NO_FLUSH);
+    out->count += PIECE_SIZE - state.avail_out;
+  }
+  inflateEnd(&state);
+  return status == Z_STREAM_END && state.avail_in == 0;
+}
+
+static bool unpack_zstd(vr_text packed, byte_array *out) {
+  ZSTD_DStream *state = ZSTD_createDStream();
+  if (!state) vr_out_of_memory();
+  ZSTD_inBuffer in = {packed.ptr, packed.len, 0};
+  bool is_done = false;
+  while (!is_done && make_room(out)) {
+    ZSTD_outBuffer piece = {out->items + out->count, PIECE_SIZE, 0};
+    size_t status = ZSTD_decompressStream(state, &piece, &in);
+    out->count += piece.pos;
+    is_done = status == 0 && in.pos == in.size;
+    if (ZSTD_isError(status) || (in.pos == in.size && piece.pos < piece.size)) break;
+  }
+  ZSTD_freeDStream(state);
+  return is_done;
+}
+
+static void take_compressed(vr_pf_trace *trace, const vr_pf_message *field, byte_array *unpacked) {
+  unpacked->count = 0;
+  if (!(field->tag == DEFLATED ? unpack_deflated : unpack_zstd)(vr_pf_bytes(field), unpacked)) {
+    vr_pf_fail(trace, "the compressed packet is damaged, or unpacks to more than 256 MiB");
+    return;
+  }
+  vr_pf_message packets = vr_pf_open((vr_text){unpacked->items, unpacked->count}, &trace->malformed);
+  trace->place.noun = "unpacked byte";
+  for (const uint8_t *start = packets.at; !trace->stopped && vr_pf_next(&packets); start = packets.at) {
+    vr_pf_message nested = {0};
+    if (packets.tag == PACKET) vr_pf_take_packet(trace, vr_pf_bytes(&packets), &nested);
+    if (packets.tag != PACKET || nested.tag) trace->malformed = true;
+    trace->place.offset += packets.at - start;
+  }
+  if (trace->malformed) vr_pf_fail(trace, "the packet is malformed");
+}
+
+// Takes the whole packets that the bytes begin with, and returns their size.
+static size_t take_packets(vr_pf_trace *trace, vr_text bytes, bool is_last, byte_array *unpacked) {
+  vr_pf_message file = vr_pf_open(bytes, &trace->malformed);
+  const uint8_t *start = file.at;
+  while (!trace->stopped && file.at < file.end && (is_last || file.end - file.at >= LONGEST_HEADER)) {
+    uint8_t tag = *file.at++;
+    vr_pf_message compressed = {0};
+    if (tag == PACKET) {
+      bool has_length = vr_pf_varint(&file, &file.number);
+      if (has_length ? file.number > LONGEST_PACKET : !is_last)
+        vr_pf_fail(trace, "the packet's length is impossible");
+      if (trace->failed || !has_length || file.number > (size_t)(file.end - file.at)) break;
+      file.at += file.number;
+      vr_pf_take_packet(trace, vr_pf_bytes(&file), &compressed);
+    } else if (tag != 0 || (file.at < file.end && *file.at != PACKET)) {
+      // Omnitrace leaves one NUL between two packets. More of them are data that was never written.
+      vr_pf_fail(trace, "a packet should begin here, but the byte is 0x%02x", tag);
+    }
+    if (compressed.tag)
+      take_compressed(trace, &compressed, unpacked);
+    else
+      trace->place.offset += file.at - start;
+    trace->offset += file.at - start;
+    start = file.at;
+  }
+  if (is_last && start < file.end && !trace->stopped) vr_pf_fail(trace, "the file ends inside a packet");
+  return (size_t)((const char *)start - bytes.ptr);
+}
+
+void vr_pf_read_packets(vr_pf_trace *trace) {
+  vr_stream *stream = vr_stream_open(trace->input, VR_STREAM_BYTES, trace->error);
+  byte_array held = {0};
+  byte_array unpacked = {0};
+  trace->offset = 0;
+  trace->place = (vr_pf_place){"byte", 0};
+  trace->stopped = false;
+  for (size_t got = PIECE_SIZE; got == PIECE_SIZE && !trace->stopped;) {
+    VR_RESERVE(held, held.count + PIECE_SIZE);
+    if (!stream || !vr_stream_read(stream, held.items + held.count, PIECE_SIZE, &got, trace->error)) {
+      trace->failed = true;
+      break;
+    }
+    held.count += got;
+    size_t used = take_packets(trace, (vr_text){held.items, held.count}, got < PIECE_SIZE, &unpacked);
+    held.count -= used;
+    if (used) memmove(held.items, held.items + used, held.count);
+  }
+  if (stream) vr_stream_close(stream);
+  free(unpacked.items);
+  free(held.items);
+}

@@ -1,0 +1,94 @@
+// The reader of Perfetto traces, as rocprofv3, rocprof-sys and omnitrace write them.
+#include "runtime/readers/paths.h"
+#include "runtime/readers/perfetto/trace.h"
+
+static bool recognise(const vr_input *input, const vr_head *head) {
+  (void)input;
+  return vr_pf_looks_like_trace(head->bytes);
+}
+
+static bool promises(vr_text name) {
+  return vr_text_ends(name, ".pftrace") || vr_text_ends(name, ".perfetto-trace") ||
+         vr_text_is(name, "merged.proto") ||
+         (vr_text_starts(name, "perfetto-trace") && vr_text_ends(name, ".proto"));
+}
+
+// rocprof-sys names a file after its rank if it has one, and otherwise after its pid.
+static int64_t rank_of(const vr_pf_trace *trace) {
+  vr_text name = vr_inner_name(trace->input->shown);
+  if (trace->processes.count != 1 || !vr_text_ends(name, ".proto")) return -1;
+  int64_t number = vr_pf_number_after(name, "perfetto-trace-");
+  if (number < 0 || number == trace->processes.items[0]->pid) return -1;
+  // Digits that go on into something else, such as a date, are no rank.
+  size_t start = vr_text_find(name, VR_TEXT_OF("perfetto-trace-")) + strlen("perfetto-trace-");
+  return start + strspn(name.ptr + start, "0123456789") + strlen(".proto") == name.len ? number : -1;
+}
+
+static void stop(vr_pf_trace *trace) {
+  trace->stopped = true;
+}
+
+static void go_on(vr_pf_trace *trace) {
+  (void)trace;
+}
+
+// A quick survey guesses that the processes are those that come before the first event.
+static bool survey(const vr_input *input, vr_survey *found, vr_error *error) {
+  vr_pf_trace trace = {.input = input, .error = error};
+  bool reads_all = found->thorough || vr_text_is(vr_inner_name(input->shown), "merged.proto");
+  vr_pf_pass(&trace, reads_all ? go_on : stop);
+  vr_pf_resolve_all(&trace);
+  for (size_t i = 0; i < trace.processes.count; i++)
+    VR_PUSH(found->processes, (vr_process){.key = vr_text_copy(found->arena, trace.processes.items[i]->key),
+                                           .rank = rank_of(&trace)});
+  if (trace.processes.count == 0) VR_PUSH(found->processes, (vr_process){.rank = -1});
+  vr_pf_free(&trace);
+  return !trace.failed;
+}
+
+static bool is_as_surveyed(const vr_pf_trace *trace, const vr_sink *sink) {
+  size_t count = trace->processes.count;
+  for (size_t i = 0; i < count; i++)
+    if (!vr_text_equal(trace->processes.items[i]->key, vr_sink_surveyed(sink, i)->key)) return false;
+  return vr_sink_process_count(sink) == (count ? count : 1);
+}
+
+static vr_fields wanted_of_slices(const vr_sink *sink) {
+  vr_fields fields = 0;
+  for (unsigned table = 0; table < VR_TABLE_COUNT; table++)
+    if (vr_table_about(VR_T_EVENTS)->members & VR_TABLE_BIT(table))
+      fields |= vr_sink_request(sink, table)->columns.fields;
+  return fields;
+}
+
+static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
+  vr_pf_trace trace = {.input = input, .error = error};
+  vr_pf_rows rows = {.sink = sink};
+  vr_fields wanted = wanted_of_slices(sink);
+  // Which GPU a copy's agent is may be told only by a later kernel.
+  vr_fields of_agents = VR_F(DEVICE) | VR_F(SOURCE) | VR_F(DESTINATION);
+  bool learns = vr_sink_is_thorough(sink) || (wanted & VR_F(DEPTH)) ||
+                (vr_sink_request(sink, VR_T_COPIES)->columns.fields & of_agents);
+  if (learns) vr_pf_learn(&trace, (wanted & VR_F(DEPTH)) != 0);
+  trace.rows = &rows;
+  trace.keeps_args = (wanted & VR_F(ARGS)) != 0;
+  vr_pf_pass(&trace, vr_pf_pair);
+  vr_pf_resolve_all(&trace);
+  bool guessed_wrong = rows.has_stranger || !is_as_surveyed(&trace, sink) ||
+                       (!learns && (trace.described_late || vr_pf_is_tangled(&trace)));
+  if (!trace.failed && !guessed_wrong) vr_pf_send_rest(&trace);
+  vr_map_free(&rows.kinds);
+  vr_arena_free(&rows.arena);
+  vr_pf_free(&trace);
+  if (trace.failed) return VR_READ_DAMAGED;
+  return guessed_wrong ? VR_READ_RESURVEY : VR_READ_OK;
+}
+
+const vr_reader vr_perfetto_reader = {
+    .name = "Perfetto",
+    .format = VR_FORMAT_PERFETTO,
+    .recognise = recognise,
+    .promises = promises,
+    .survey = survey,
+    .scan = scan,
+};

@@ -1,0 +1,238 @@
+// What the parts of the Perfetto reader share. Bytes become packets, then events, then slices, then rows.
+// Field numbers are those of protos/perfetto/trace/ in Perfetto's source.
+#ifndef VR_READERS_PERFETTO_TRACE_H
+#define VR_READERS_PERFETTO_TRACE_H
+
+#include "common/map.h"
+#include "runtime/readers/perfetto/wire.h"
+#include "runtime/readers/reader.h"
+
+// The annotations that fill fields of the model.
+typedef enum {
+  VR_PF_BEGIN_NS,
+  VR_PF_END_NS,
+  VR_PF_TID,
+  VR_PF_CORRELATION,
+  VR_PF_STREAM,
+  VR_PF_QUEUE,
+  VR_PF_DISPATCH,
+  VR_PF_NODE,
+  VR_PF_AGENT_TYPE,
+  VR_PF_SOURCE,
+  VR_PF_DESTINATION,
+  VR_PF_COPIED,
+  VR_PF_LDS,
+  VR_PF_SCRATCH,
+  VR_PF_VGPRS,
+  VR_PF_ACCUM_VGPRS,
+  VR_PF_WORKGROUP,                  // x, y and z
+  VR_PF_GRID = VR_PF_WORKGROUP + 3, // likewise
+  VR_PF_RETVAL = VR_PF_GRID + 3,    // its value is among the args
+  VR_PF_NOTE_COUNT,
+  VR_PF_PLAIN,  // only an arg
+  VR_PF_HIDDEN, // not even that
+} vr_pf_note;
+
+typedef struct {
+  uint32_t present; // a bit for each note, and VR_PF_PLAIN's if there is any annotation
+  uint64_t numbers[VR_PF_NOTE_COUNT];
+} vr_pf_notes;
+
+static inline bool vr_pf_has(const vr_pf_notes *notes, unsigned note) {
+  return (notes->present >> note) & 1U;
+}
+
+typedef struct {
+  const char *noun;
+  int64_t offset;
+} vr_pf_place;
+
+typedef struct {
+  vr_text key;
+  size_t index;
+  uint32_t part;
+  int64_t pid;            // or -1
+  int64_t first_gpu_node; // the number of GPU 0 among all agents, or -1
+} vr_pf_process;
+
+typedef struct {
+  vr_pf_place place;
+  uint64_t start, end;
+  uint64_t inner_end; // the latest end of the slices that the file puts inside it
+  bool has_begun, has_ended;
+  uint32_t depth, sequence;
+  size_t name_length;
+  vr_buffer words; // the name, then the category
+  vr_buffer args;  // see vr_pf_next_arg()
+  vr_pf_notes notes;
+} vr_pf_slice;
+
+typedef enum { VR_PF_BEGIN = 1, VR_PF_END, VR_PF_INSTANT, VR_PF_COUNTER } vr_pf_type;
+
+// A begin, end or instant of a track that has to be sorted.
+typedef struct {
+  union {
+    uint64_t time; // until the track is sorted
+    struct {
+      uint32_t depth;
+      uint32_t begin; // the ordinal of its slice's begin, or UINT32_MAX for a stray end
+    };
+  };
+  uint32_t ordinal, type;
+} vr_pf_mark;
+
+typedef struct vr_pf_track {
+  uint64_t uuid, parent;
+  uint32_t part;
+  vr_pf_place place;
+  vr_text name, thread_name;
+  int64_t pid, tid, device, queue, stream, node; // each is -1 if the file does not say
+  int64_t multiplier;
+  bool is_incremental;
+  vr_pf_process *described; // if this is a process's own track
+  vr_pf_process *writer;    // of its first event
+  vr_pf_process *process;   // once it is resolved
+  bool has_events, was_consulted;
+
+  bool is_disordered; // time goes backwards
+  bool is_doubtful;   // pairing in file order gives slices that cannot be right
+  bool is_annotated;  // by a ROCm tool, which writes each end after its own begin
+  VR_ARRAY(vr_pf_mark) marks;
+
+  // The state of one pass.
+  uint64_t time;
+  uint32_t ordinal;
+  double total;
+  VR_ARRAY(vr_pf_slice) open;
+  VR_ARRAY(vr_pf_slice *) halves; // by the ordinal of the begin, if it is paired in time order
+} vr_pf_track;
+
+typedef struct {
+  vr_text text;
+  uint64_t iid;
+  uint32_t table;
+  vr_pf_note note; // of an annotation's name
+} vr_pf_word;
+
+typedef struct {
+  uint64_t id, value, unit;
+  vr_wide offset; // to the trace's clock
+  bool is_incremental;
+} vr_pf_clock;
+
+typedef struct {
+  uint64_t id;
+  bool was_cleared, has_events;
+  int64_t lost_at;        // where it said that packets were lost, unless another process explains that; or -1
+  uint64_t clock, track;  // the defaults
+  uint64_t thread, epoch; // the last thread's track that it described, and the time of its last snapshot
+  vr_pf_process *process;
+  vr_map words;
+  vr_arena arena;
+  VR_ARRAY(vr_pf_clock) clocks;
+} vr_pf_sequence;
+
+// The fields of InternedData.
+enum { VR_PF_CATEGORIES = 1, VR_PF_NAMES = 2, VR_PF_KEYS = 3, VR_PF_STRINGS = 29 };
+
+typedef struct {
+  uint64_t type, time;
+  uint32_t sequence;
+  vr_pf_track *track;
+  vr_text name, category;
+  double value;
+  vr_pf_notes notes;
+  vr_buffer args;
+  vr_buffer categories, key; // room to join texts in
+} vr_pf_event;
+
+// One recording. merged.proto is several of them, end to end, and each has its own ids.
+typedef struct {
+  bool has_config;
+  uint64_t uuid; // a hash of it, or 0
+  uint64_t primary_clock;
+  vr_pf_process *latest;
+  vr_map sequences;
+  VR_ARRAY(vr_pf_clock) clocks;
+} vr_pf_recording;
+
+// Tracks and processes are kept from one pass over the file to the next.
+typedef struct vr_pf_trace {
+  const vr_input *input;
+  vr_error *error;
+  bool failed, malformed;
+  bool stopped;        // the pass has seen enough
+  bool described_late; // a descriptor changed a track after rows were made from it
+  bool keeps_args;     // all of them, rather than those that fill fields
+  int64_t offset;      // of the packet, or of the compressed packet that holds it
+  vr_pf_place place;   // of the packet, counting compressed packets as unpacked
+  uint32_t part;       // tracks of different parts have nothing in common
+  vr_pf_recording recording;
+  vr_pf_event event;
+  void (*take_event)(struct vr_pf_trace *trace);
+  struct vr_pf_rows *rows; // NULL in a pass that only learns
+  vr_arena arena;
+  vr_map tracks_by_uuid;
+  VR_ARRAY(vr_pf_track *) tracks;
+  VR_ARRAY(vr_pf_process *) processes;
+} vr_pf_trace;
+
+// packets.c
+bool vr_pf_looks_like_trace(vr_text head);
+void vr_pf_read_packets(vr_pf_trace *trace);
+// Reports damage in the current packet, unless some was found before.
+void vr_pf_fail(vr_pf_trace *trace, const char *format, ...) VR_PRINTF(2, 3);
+
+// sequences.c
+void vr_pf_take_packet(vr_pf_trace *trace, vr_text bytes, vr_pf_message *compressed);
+void vr_pf_end_recording(vr_pf_trace *trace);
+// An unknown id is damage, and gives an empty word.
+const vr_pf_word *vr_pf_word_of(vr_pf_trace *trace, const vr_pf_sequence *sequence, uint32_t table,
+                                uint64_t iid);
+
+// clocks.c
+void vr_pf_take_snapshot(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pf_message snapshot);
+// Advances the clock if it is incremental. Clock 0 is the trace's own.
+uint64_t vr_pf_time_of(vr_pf_trace *trace, vr_pf_sequence *sequence, uint64_t id, uint64_t timestamp);
+
+// events.c
+vr_pf_note vr_pf_note_of(vr_text key);
+void vr_pf_decode_event(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pf_message message, uint64_t time);
+// Takes the first of the args that an event or slice holds.
+bool vr_pf_next_arg(vr_text *args, vr_text *key, vr_value *value);
+
+// tracks.c
+vr_pf_track *vr_pf_track_of(vr_pf_trace *trace, uint64_t uuid);
+void vr_pf_describe_track(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pf_message descriptor);
+// Finds the track's process, and its thread if it has one.
+void vr_pf_resolve(vr_pf_trace *trace, vr_pf_track *track);
+void vr_pf_resolve_all(vr_pf_trace *trace);
+// The number that follows the first `prefix` in the text, or -1.
+int64_t vr_pf_number_after(vr_text text, const char *prefix);
+
+// slices.c
+// Reads the file once, giving each event to the function.
+void vr_pf_pass(vr_pf_trace *trace, void (*take_event)(vr_pf_trace *));
+void vr_pf_pair(vr_pf_trace *trace);
+// Whether some track's ends can be given to their begins only by sorting.
+bool vr_pf_is_tangled(const vr_pf_trace *trace);
+// Reads ahead, so that the next pass knows every track, and can pair slices and perhaps give their depths.
+void vr_pf_learn(vr_pf_trace *trace, bool for_depth);
+void vr_pf_free(vr_pf_trace *trace);
+
+// rows.c
+typedef struct vr_pf_rows {
+  vr_sink *sink;
+  vr_arena arena;
+  vr_map kinds;
+  bool has_stranger; // a process that the survey did not list
+  bool is_annotated, is_rocprofv3;
+  vr_fields filled[VR_TABLE_COUNT];
+} vr_pf_rows;
+
+void vr_pf_send_slice(vr_pf_trace *trace, vr_pf_track *track, const vr_pf_slice *slice);
+void vr_pf_send_sample(vr_pf_trace *trace, vr_pf_track *track, double value);
+// Sends the threads, and says what the file carries.
+void vr_pf_send_rest(vr_pf_trace *trace);
+
+#endif

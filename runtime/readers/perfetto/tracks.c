@@ -1,0 +1,171 @@
+// The tracks of a Perfetto file, and the processes and threads that they belong to.
+#include "runtime/readers/perfetto/trace.h"
+
+#include <inttypes.h>
+
+enum { MOST_ANCESTORS = 1024 };
+
+typedef struct {
+  uint64_t uuid;
+  uint32_t part;
+} track_key;
+
+static bool is_track(const void *item, const void *key) {
+  const vr_pf_track *track = item;
+  const track_key *wanted = key;
+  return track->uuid == wanted->uuid && track->part == wanted->part;
+}
+
+static vr_pf_track *track_in(vr_pf_trace *trace, uint32_t part, uint64_t uuid) {
+  uint64_t hash = vr_hash_mix((uint64_t)part << 40U, uuid);
+  vr_pf_track *track = vr_map_find(&trace->tracks_by_uuid, hash, is_track, &(track_key){uuid, part});
+  if (track) return track;
+  track = VR_NEW(&trace->arena, vr_pf_track);
+  *track = (vr_pf_track){.uuid = uuid, .part = part, .place = trace->place, .multiplier = 1};
+  track->pid = track->tid = track->device = track->queue = track->stream = track->node = -1;
+  vr_map_add(&trace->tracks_by_uuid, hash, track);
+  VR_PUSH(trace->tracks, track);
+  return track;
+}
+
+vr_pf_track *vr_pf_track_of(vr_pf_trace *trace, uint64_t uuid) {
+  return track_in(trace, trace->part, uuid);
+}
+
+int64_t vr_pf_number_after(vr_text text, const char *prefix) {
+  enum { MOST_DIGITS = 18 };
+  size_t at = vr_text_find(text, vr_text_from(prefix));
+  if (at == SIZE_MAX) return -1;
+  text = vr_text_slice(text, at + strlen(prefix), text.len);
+  int64_t number = 0;
+  for (at = 0; at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= '9'; at++) {
+    if (at == MOST_DIGITS) return -1;
+    number = number * 10 + (text.ptr[at] - '0');
+  }
+  return at ? number : -1;
+}
+
+// Much of what the ROCm tools know of a track is only in its name. An `Agent [n]` counts CPUs too.
+static void name_track(vr_pf_trace *trace, vr_pf_track *track, vr_text name) {
+  track->name = vr_text_copy(&trace->arena, name);
+  if (vr_text_starts(name, "THREAD ") && track->tid < 0) track->tid = vr_pf_number_after(name, " (");
+  if (vr_text_starts(name, "GPU ") && !vr_text_contains(name, "Agent ["))
+    track->device = vr_pf_number_after(name, " [");
+  if (vr_text_starts(name, "GPU Kernel Dispatch ")) track->queue = vr_pf_number_after(name, " Queue ");
+  if (vr_text_starts(name, "HIP Activity Stream ")) track->stream = vr_pf_number_after(name, " Stream ");
+  if (vr_text_starts(name, "STREAM [")) track->stream = vr_pf_number_after(name, "[\" ");
+}
+
+static vr_pf_process *add_process(vr_pf_trace *trace, const vr_pf_track *track, vr_text key) {
+  vr_pf_process *process = VR_NEW(&trace->arena, vr_pf_process);
+  *process = (vr_pf_process){key, trace->processes.count, track->part, track->pid, -1};
+  VR_PUSH(trace->processes, process);
+  return process;
+}
+
+typedef struct {
+  uint64_t uuid, parent;
+  vr_text name, thread_name;
+  int64_t pid, tid, multiplier;
+  bool is_process, is_incremental;
+} description;
+
+static void decode_owner(vr_pf_message field, bool is_process, description *said) {
+  said->is_process |= is_process;
+  while (vr_pf_next(&field)) {
+    if (field.tag == VR_PF_VARINT(1)) said->pid = (int64_t)field.number;
+    if (field.tag == VR_PF_VARINT(2) && !is_process) said->tid = (int64_t)field.number;
+    if (field.tag == VR_PF_BYTES(5) && !is_process) said->thread_name = vr_pf_bytes(&field);
+  }
+}
+
+static description decode_descriptor(vr_pf_message field) {
+  description said = {.pid = -1, .tid = -1};
+  while (vr_pf_next(&field)) {
+    if (field.tag == VR_PF_VARINT(1)) said.uuid = field.number;
+    if (field.tag == VR_PF_VARINT(5)) said.parent = field.number;
+    if (field.tag == VR_PF_BYTES(2) || field.tag == VR_PF_BYTES(10) || field.tag == VR_PF_BYTES(13))
+      said.name = vr_pf_bytes(&field);
+    if (field.tag == VR_PF_BYTES(3) || field.tag == VR_PF_BYTES(4))
+      decode_owner(vr_pf_inner(&field), field.tag == VR_PF_BYTES(3), &said);
+    if (field.tag != VR_PF_BYTES(8)) continue;
+    for (vr_pf_message counter = vr_pf_inner(&field); vr_pf_next(&counter);) {
+      if (counter.tag == VR_PF_VARINT(4)) said.multiplier = (int64_t)counter.number;
+      if (counter.tag == VR_PF_VARINT(5)) said.is_incremental = counter.number != 0;
+    }
+  }
+  return said;
+}
+
+// Descriptors repeat, and rocprofv3's repeats are bare, so each only adds to what is known.
+static bool add_to_track(vr_pf_trace *trace, vr_pf_track *track, const description *said) {
+  bool has_parent = said->parent && !track->parent;
+  bool has_pid = said->pid >= 0 && track->pid < 0;
+  bool has_tid = said->tid >= 0 && track->tid != said->tid;
+  bool has_name = said->name.len && !track->name.len;
+  bool has_multiplier = said->multiplier && said->multiplier != track->multiplier;
+  bool has_increments = said->is_incremental && !track->is_incremental;
+  if (has_parent) track->parent = said->parent;
+  if (has_pid) track->pid = said->pid;
+  if (has_tid) track->tid = said->tid;
+  if (has_name) name_track(trace, track, said->name);
+  if (has_multiplier) track->multiplier = said->multiplier;
+  if (has_increments) track->is_incremental = true;
+  if (said->thread_name.len && !vr_text_equal(said->thread_name, track->thread_name))
+    track->thread_name = vr_text_copy(&trace->arena, said->thread_name);
+  return has_parent || has_pid || has_tid || has_name || has_multiplier || has_increments;
+}
+
+void vr_pf_describe_track(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pf_message descriptor) {
+  description said = decode_descriptor(descriptor);
+  vr_pf_track *track = vr_pf_track_of(trace, said.uuid);
+  if (said.pid >= 0 && track->pid >= 0 && said.pid != track->pid) {
+    // Another process uses the same uuids.
+    trace->part++;
+    track = vr_pf_track_of(trace, said.uuid);
+  }
+  if (add_to_track(trace, track, &said) && track->was_consulted) trace->described_late = true;
+  if (said.tid >= 0) sequence->thread = said.uuid;
+  if (!said.is_process) return;
+  // Two hosts may have the same pid, and even the same uuid for its track, but not the same recording.
+  if (!track->described)
+    track->described =
+        add_process(trace, track,
+                    vr_text_format(&trace->arena, "%" PRId64 " %" PRIx64 " %" PRIx64 " %" PRIx64, said.pid,
+                                   said.uuid, trace->recording.uuid, sequence->epoch));
+  if (sequence->process && sequence->process != track->described) sequence->lost_at = -1;
+  sequence->process = trace->recording.latest = track->described;
+}
+
+// For a track that hangs from no process's track.
+static vr_pf_process *adopt(vr_pf_trace *trace, const vr_pf_track *track) {
+  if (track->writer && (track->pid < 0 || track->pid == track->writer->pid)) return track->writer;
+  for (size_t i = trace->processes.count; i-- > 0;) {
+    vr_pf_process *process = trace->processes.items[i];
+    if (process->part == track->part && process->pid == track->pid) return process;
+  }
+  return add_process(trace, track, (vr_text){0});
+}
+
+void vr_pf_resolve(vr_pf_trace *trace, vr_pf_track *track) {
+  vr_pf_track *above = track;
+  for (int steps = 0; steps < MOST_ANCESTORS; steps++) {
+    above->was_consulted = true;
+    if (track->tid < 0) track->tid = above->tid;
+    if (track->pid < 0) track->pid = above->pid;
+    if (above->described || !above->parent) break;
+    above = track_in(trace, track->part, above->parent);
+  }
+  track->process = above->described ? above->described : adopt(trace, track);
+}
+
+void vr_pf_resolve_all(vr_pf_trace *trace) {
+  for (size_t i = 0; i < trace->tracks.count; i++) {
+    vr_pf_track *track = trace->tracks.items[i];
+    if (!track->has_events && track->tid < 0) continue;
+    if (!track->process) vr_pf_resolve(trace, track);
+    // Agents are numbered CPUs first, and a kernel of rocprof-sys gives both of its GPU's numbers.
+    if (track->device >= 0 && track->node >= track->device)
+      track->process->first_gpu_node = track->node - track->device;
+  }
+}
