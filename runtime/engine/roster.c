@@ -80,7 +80,7 @@ static void number_processes(vr_roster *roster, const vr_reader *reader) {
 }
 
 static bool survey_file(vr_roster *roster, const vr_input *input, vr_roster_entry *entry, vr_error *error) {
-  vr_survey survey = {.thorough = roster->thorough, .arena = &roster->arena};
+  vr_survey survey = {.thorough = roster->thorough, .arena = &roster->arena, .run = roster->run};
   bool ok = !input->reader->survey || input->reader->survey(input, &survey, error);
   if (!input->reader->survey) VR_PUSH(survey.processes, (vr_process){.rank = -1});
   entry->count = survey.processes.count;

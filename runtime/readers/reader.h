@@ -26,11 +26,13 @@ typedef struct vr_process {
   int64_t rank;       // the launcher's, or -1
   unsigned loss;      // of two files with the same key and part, the one that has lost less detail is read
   const void *digest; // the reader's own summary of the records, if it needs one: see vr_sink_saved()
+  const vr_input *companion; // another file of the run that the scan needs, or NULL
 } vr_process;
 
 typedef struct {
   bool thorough;   // guess nothing, even if that means reading the whole file
   vr_arena *arena; // for the texts
+  const vr_run *run;
   VR_ARRAY(vr_process) processes;
 } vr_survey;
 

@@ -12,6 +12,7 @@ extern const vr_reader vr_junit_reader;
 extern const vr_reader vr_timemory_reader;
 extern const vr_reader vr_benchmark_json_reader, vr_benchmark_text_reader;
 extern const vr_reader vr_rocprof_json_reader;
+extern const vr_reader vr_rocprof_csv_reader;
 extern const vr_reader vr_chrome_reader;
 
 const vr_reader *const *vr_readers(void) {
@@ -21,6 +22,7 @@ const vr_reader *const *vr_readers(void) {
       &vr_nsys_reader,
       &vr_perfetto_reader,
       &vr_rocprof_json_reader,
+      &vr_rocprof_csv_reader,
       &vr_chrome_reader,
       &vr_benchmark_json_reader,
       &vr_benchmark_text_reader,

@@ -1,0 +1,50 @@
+// The reader of the CSV files that rocprofv3 and `rocpd convert` write.
+#include "runtime/readers/paths.h"
+#include "runtime/readers/rocprof_csv/set.h"
+
+static bool recognise(const vr_input *input, const vr_head *head) {
+  enum { LINES_TRIED = 24, LONGEST_HEADER = 4096 };
+  // A log may quote a table, and is still a log.
+  size_t tries = vr_named_as_log(input->shown) ? 1 : LINES_TRIED;
+  vr_text rest = head->text;
+  for (; tries > 0 && rest.len > 0; tries--) {
+    size_t end = 0;
+    while (end < rest.len && rest.ptr[end] != '\n' && rest.ptr[end] != '\r')
+      end++;
+    if (end <= LONGEST_HEADER && vr_rc_kind_of_header(vr_text_slice(rest, 0, end)) != VR_RC_UNKNOWN)
+      return true;
+    rest = vr_text_trim(vr_text_slice(rest, end, rest.len));
+  }
+  return false;
+}
+
+static bool load_agents(const vr_input *input, vr_rc_agents *agents, vr_error *error) {
+  vr_rc_file list;
+  vr_rc_open(&list, input, NULL, error);
+  if (list.kind == VR_RC_AGENTS) vr_rc_read_agents(&list, agents);
+  return vr_rc_close(&list);
+}
+
+static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
+  vr_rc_file file;
+  vr_rc_open(&file, input, sink, error);
+  const vr_input *agent_info = vr_sink_surveyed(sink, 0)->companion;
+  bool names_agents = file.kind != VR_RC_API && file.kind != VR_RC_AGENTS;
+  bool ok = !vr_csv_failed(file.csv) &&
+            (!agent_info || !names_agents || load_agents(agent_info, &file.agents, error));
+  if (ok && file.kind == VR_RC_AGENTS)
+    vr_rc_send_agents(&file);
+  else if (ok && file.kind == VR_RC_COUNTERS)
+    vr_rc_send_counters(&file);
+  else if (ok)
+    vr_rc_send_records(&file);
+  if (vr_rc_close(&file) && ok) return VR_READ_OK;
+  return file.needs_resurvey ? VR_READ_RESURVEY : VR_READ_DAMAGED;
+}
+
+const vr_reader vr_rocprof_csv_reader = {.name = "rocprof_csv",
+                                         .format = VR_FORMAT_ROCPROF_CSV,
+                                         .recognise = recognise,
+                                         .promises = vr_rc_promises,
+                                         .survey = vr_rc_survey,
+                                         .scan = scan};

@@ -1,0 +1,161 @@
+// Makes timed rows from the API, marker, kernel, copy, allocation and scratch files of rocprofv3.
+#include "runtime/readers/rocm.h"
+#include "runtime/readers/rocprof_csv/set.h"
+
+// The columns that are a field as they stand, whichever file has them.
+static const struct {
+  vr_field field;
+  vr_kind kind;
+  const char *name, *other_name;
+} numbers[] = {
+    {VR_F_START, VR_DURATION, "Start_Timestamp", NULL},
+    {VR_F_END, VR_DURATION, "End_Timestamp", NULL},
+    {VR_F_PID, VR_INT, "Process_Id", NULL},
+    {VR_F_TID, VR_INT, "Thread_Id", NULL},
+    {VR_F_CORRELATION, VR_INT, "Correlation_Id", NULL},
+    {VR_F_QUEUE, VR_INT, "Queue_Id", NULL},
+    {VR_F_STREAM, VR_INT, "Stream_Id", NULL},
+    {VR_F_DISPATCH, VR_INT, "Dispatch_Id", NULL},
+    {VR_F_LDS, VR_SIZE, "LDS_Block_Size", "Group_Segment_Size"},
+    {VR_F_SCRATCH, VR_SIZE, "Scratch_Size", "Private_Segment_Size"},
+    {VR_F_REGISTERS, VR_INT, "VGPR_Count", NULL},
+    {VR_F_WORKGROUP_X, VR_INT, "Workgroup_Size_X", NULL},
+    {VR_F_WORKGROUP_Y, VR_INT, "Workgroup_Size_Y", NULL},
+    {VR_F_WORKGROUP_Z, VR_INT, "Workgroup_Size_Z", NULL},
+    {VR_F_GRID_X, VR_INT, "Grid_Size_X", NULL},
+    {VR_F_GRID_Y, VR_INT, "Grid_Size_Y", NULL},
+    {VR_F_GRID_Z, VR_INT, "Grid_Size_Z", NULL},
+    {VR_F_BYTES, VR_SIZE, "Allocation_Size", NULL},
+    {VR_F_ADDRESS, VR_INT, "Address", NULL},
+};
+
+static const struct {
+  vr_table table;
+  const char *category, *name;
+  vr_fields derived;
+} kinds[] = {
+    [VR_RC_API] = {VR_T_CALLS, "Domain", "Function", VR_F(API)},
+    [VR_RC_KERNELS] = {VR_T_KERNELS, "Kind", "Kernel_Name", 0},
+    [VR_RC_COPIES] = {VR_T_COPIES, "Kind", "Direction", VR_F(DIRECTION)},
+    [VR_RC_ALLOCATIONS] = {VR_T_ALLOCATIONS, "Kind", "Operation", VR_F(ACTION) | VR_F(SCRATCH)},
+};
+
+typedef struct {
+  vr_rc_file *file;
+  struct {
+    size_t column;
+    vr_field field;
+    vr_kind kind;
+  } present[VR_COUNT(numbers)];
+  size_t present_count;
+  size_t category, name, agent, source, destination, accumulators;
+  vr_fields fields;
+  vr_tables tables_met;
+  vr_buffer last_category;
+  vr_rocm_class class; // of the last row
+} reading;
+
+static void find_columns(reading *r) {
+  const vr_rc_file *file = r->file;
+  r->fields = VR_F(NAME) | VR_F(CATEGORY) | kinds[file->kind].derived;
+  for (size_t i = 0; i < VR_COUNT(numbers); i++) {
+    size_t column = vr_rc_column(file, numbers[i].name, numbers[i].other_name);
+    if (column == VR_CSV_NO_COLUMN) continue;
+    r->present[r->present_count].column = column;
+    r->present[r->present_count].field = numbers[i].field;
+    r->present[r->present_count++].kind = numbers[i].kind;
+    r->fields |= VR_FIELD_BIT(numbers[i].field);
+  }
+  r->category = vr_rc_column(file, kinds[file->kind].category, NULL);
+  r->name = vr_rc_column(file, kinds[file->kind].name, NULL);
+  r->agent = vr_rc_column(file, "Agent_Id", NULL);
+  r->source = vr_rc_column(file, "Source_Agent_Id", NULL);
+  r->destination = vr_rc_column(file, "Destination_Agent_Id", NULL);
+  r->accumulators = vr_rc_column(file, "Accum_VGPR_Count", NULL);
+}
+
+static void classify(reading *r, vr_text category, vr_text name) {
+  bool goes_by_name = r->class.table == VR_T_MARKERS || strcmp(r->class.api, "roctx") == 0;
+  if (r->tables_met && !goes_by_name && vr_text_equal(category, vr_buffer_text(&r->last_category))) return;
+  r->last_category.len = 0;
+  vr_buffer_add(&r->last_category, category);
+  r->class = vr_rocm_classify(category, name);
+  bool is_marker = r->file->kind == VR_RC_API && r->class.table == VR_T_MARKERS;
+  if (category.len == 0 || (r->class.table != kinds[r->file->kind].table && !is_marker))
+    vr_csv_fail(r->file->csv, "a row of the kind \"%.*s\" does not belong under this header",
+                VR_SHOW(category));
+  r->tables_met |= VR_TABLE_BIT(r->class.table);
+}
+
+static void fill_numbers(const reading *r, vr_value *row) {
+  vr_csv *csv = r->file->csv;
+  for (size_t i = 0; i < r->present_count; i++)
+    row[r->present[i].field] = vr_csv_integer(csv, r->present[i].column, r->present[i].kind);
+  if (row[VR_F_CORRELATION].i == 0) row[VR_F_CORRELATION] = vr_missing();
+  vr_value accumulators = vr_csv_integer(csv, r->accumulators, VR_INT);
+  if ((r->fields & VR_F(REGISTERS)) && vr_is_integer(row[VR_F_REGISTERS]) && vr_is_integer(accumulators)) {
+    vr_wide sum = vr_wide_of(row[VR_F_REGISTERS]) + vr_wide_of(accumulators);
+    row[VR_F_REGISTERS] = vr_wide_fits(sum) ? vr_integer(VR_INT, sum) : vr_missing();
+  }
+  if (vr_is_absent(row[VR_F_START])) vr_csv_fail(csv, "the row has no `Start_Timestamp`");
+  vr_rc_require_whole(r->file, row[VR_F_START], row[VR_F_END]);
+  vr_rc_require_whole(r->file, row[VR_F_WORKGROUP_Z], row[VR_F_GRID_Z]);
+}
+
+static void fill_by_table(reading *r, vr_text name, vr_value *row) {
+  if (r->class.table == VR_T_COPIES) {
+    row[VR_F_DIRECTION] = vr_rocm_direction(name);
+    row[VR_F_SOURCE] = vr_rc_gpu(r->file, r->source);
+    row[VR_F_DESTINATION] = vr_rc_gpu(r->file, r->destination);
+    row[VR_F_DEVICE] = row[vr_is_absent(row[VR_F_SOURCE]) ? VR_F_DESTINATION : VR_F_SOURCE];
+  } else {
+    row[VR_F_DEVICE] = vr_rc_gpu(r->file, r->agent);
+  }
+  if (r->class.table == VR_T_ALLOCATIONS) {
+    row[VR_F_ACTION] = vr_rocm_action(name);
+    row[VR_F_SCRATCH] = vr_bool(r->class.scratch || vr_text_starts(name, "SCRATCH_"));
+  }
+}
+
+static void send_row(reading *r) {
+  vr_sink *sink = r->file->sink;
+  vr_csv *csv = r->file->csv;
+  vr_text category = vr_csv_cell(csv, r->category);
+  vr_text name = vr_csv_cell(csv, r->name);
+  classify(r, category, name);
+  vr_table table = r->class.table;
+  vr_fields wanted = vr_sink_request(sink, table)->columns.fields;
+  vr_value *row = vr_sink_row(sink, table);
+  fill_numbers(r, row);
+  fill_by_table(r, name, row);
+  if (table == VR_T_KERNELS) name = vr_rocm_kernel_name(name);
+  if (table == VR_T_CALLS) vr_sink_saw_call(sink, vr_text_from(r->class.api), name);
+  if (wanted & VR_F(NAME)) row[VR_F_NAME] = vr_sink_name(sink, name);
+  if (wanted & VR_F(CATEGORY)) row[VR_F_CATEGORY] = vr_sink_name(sink, category);
+  if (wanted & VR_F(API)) row[VR_F_API] = vr_rc_name(sink, vr_text_from(r->class.api));
+  if (vr_csv_failed(csv))
+    vr_sink_discard(sink, table);
+  else
+    vr_sink_emit(sink, table, "line", vr_csv_line(csv));
+}
+
+// Only its rows tell a file of markers from one of calls.
+static void declare_fields(const reading *r) {
+  vr_fields on_gpu = r->agent == VR_CSV_NO_COLUMN ? 0 : VR_F(DEVICE);
+  if (r->source != VR_CSV_NO_COLUMN && r->destination != VR_CSV_NO_COLUMN)
+    on_gpu = VR_F(DEVICE) | VR_F(SOURCE) | VR_F(DESTINATION);
+  vr_fields fields = r->fields | vr_rc_if_gpus_known(r->file, on_gpu);
+  vr_tables tables = r->tables_met ? r->tables_met : VR_TABLE_BIT(kinds[r->file->kind].table);
+  for (unsigned table = 0; table < VR_TABLE_COUNT; table++)
+    if (tables & VR_TABLE_BIT(table))
+      vr_sink_carries(r->file->sink, table, fields & vr_table_about(table)->fields);
+}
+
+void vr_rc_send_records(vr_rc_file *file) {
+  reading r = {.file = file};
+  find_columns(&r);
+  while (vr_rc_next_row(file))
+    send_row(&r);
+  declare_fields(&r);
+  vr_buffer_free(&r.last_category);
+}

@@ -1,0 +1,79 @@
+// What the parts of the rocprofv3 CSV reader share: the format's columns, and one file while it is read.
+#ifndef VR_READERS_ROCPROF_CSV_SET_H
+#define VR_READERS_ROCPROF_CSV_SET_H
+
+#include "common/map.h"
+#include "runtime/readers/csv/csv.h"
+#include "runtime/readers/reader.h"
+
+typedef enum {
+  VR_RC_UNKNOWN,
+  VR_RC_API,
+  VR_RC_KERNELS,
+  VR_RC_COPIES,
+  VR_RC_ALLOCATIONS,
+  VR_RC_COUNTERS,
+  VR_RC_AGENTS,
+} vr_rc_kind;
+
+typedef struct {
+  size_t process;
+  int64_t line, node, logical_node;
+  int64_t index; // among the process's agents of its kind
+  bool is_gpu, is_cpu;
+  vr_text guid, name, product;
+} vr_rc_agent;
+
+// All zeroes knows no agent.
+typedef struct {
+  vr_arena arena;
+  VR_ARRAY(vr_rc_agent) list;
+  size_t first, end;   // the part of the list that is the current process's
+  bool has_typed_cell; // a cell such as "GPU 0" was met, which needs no list
+  bool is_absolute;    // the cells hold node ids, not the usual logical ones
+  bool has_assumed;    // a cell was read as a logical id, and would mean another agent as a node id
+} vr_rc_agents;
+
+typedef struct {
+  vr_csv *csv;
+  vr_sink *sink;
+  vr_rc_kind kind;
+  vr_rc_agents agents;
+  size_t guid_column;
+  size_t process;      // of the current row, by the survey's index
+  bool needs_resurvey; // a row was of a process that the quick survey missed
+} vr_rc_file;
+
+static inline vr_value vr_rc_name(vr_sink *sink, vr_text cell) {
+  return cell.len ? vr_sink_name(sink, cell) : vr_missing();
+}
+
+// sets.c
+vr_rc_kind vr_rc_kind_of_header(vr_text line);
+// Opens the file and moves to its header. The sink may be NULL.
+void vr_rc_open(vr_rc_file *file, const vr_input *input, vr_sink *sink, vr_error *error);
+// Moves to the next row, and tells the sink whose it is.
+bool vr_rc_next_row(vr_rc_file *file);
+bool vr_rc_close(vr_rc_file *file);
+// The column of this name, or of the one that other versions use, which may be NULL.
+size_t vr_rc_column(const vr_rc_file *file, const char *name, const char *other_name);
+// Editors drop a file's last newline, so its lack alone proves nothing. It is damage if the row's last cell
+// is then empty, or if `last`, which ends such rows, has fallen below the `least` that it can be.
+void vr_rc_require_whole(const vr_rc_file *file, vr_value least, vr_value last);
+bool vr_rc_promises(vr_text name);
+bool vr_rc_survey(const vr_input *input, vr_survey *survey, vr_error *error);
+
+// agents.c
+// Reads the rest of an agent_info file.
+void vr_rc_read_agents(vr_rc_file *file, vr_rc_agents *agents);
+void vr_rc_send_agents(vr_rc_file *file);
+// The index of the GPU that the current row's cell names. It is missing for a CPU, and if it cannot be known.
+vr_value vr_rc_gpu(vr_rc_file *file, size_t column);
+// `fields` if the file's agent cells could be read, else none. It is known once the rows were read.
+vr_fields vr_rc_if_gpus_known(const vr_rc_file *file, vr_fields fields);
+
+// records.c and counters.c. Each reads the rest of the file.
+void vr_rc_send_records(vr_rc_file *file);
+void vr_rc_send_counters(vr_rc_file *file);
+
+#endif

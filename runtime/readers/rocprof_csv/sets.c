@@ -1,0 +1,156 @@
+// Tells what a rocprofv3 CSV file holds from its header, and which process it belongs to from its name.
+#include "runtime/readers/paths.h"
+#include "runtime/readers/rocprof_csv/set.h"
+
+vr_rc_kind vr_rc_kind_of_header(vr_text line) {
+  static const struct {
+    vr_rc_kind kind;
+    const char *columns[6];
+  } headers[] = {
+      {VR_RC_API, {"Domain", "Function", "Start_Timestamp", "End_Timestamp"}},
+      {VR_RC_COUNTERS, {"Dispatch_Id", "Agent_Id", "Kernel_Name", "Counter_Name", "Counter_Value"}},
+      {VR_RC_KERNELS, {"Kind", "Kernel_Name", "Start_Timestamp", "End_Timestamp"}},
+      {VR_RC_COPIES, {"Kind", "Direction", "Start_Timestamp", "End_Timestamp"}},
+      {VR_RC_ALLOCATIONS, {"Kind", "Operation", "Allocation_Size", "Start_Timestamp", "End_Timestamp"}},
+      {VR_RC_ALLOCATIONS, {"Kind", "Operation", "Alloc_Flags", "Start_Timestamp", "End_Timestamp"}},
+      {VR_RC_AGENTS, {"Node_Id", "Logical_Node_Id", "Agent_Type"}},
+  };
+  for (size_t i = 0; vr_text_contains(line, "_") && i < VR_COUNT(headers); i++)
+    if (vr_csv_has_columns(line, headers[i].columns)) return headers[i].kind;
+  return VR_RC_UNKNOWN;
+}
+
+static bool is_header(void *context, vr_text line) {
+  vr_rc_kind *kind = context;
+  *kind = vr_rc_kind_of_header(line);
+  return *kind != VR_RC_UNKNOWN;
+}
+
+void vr_rc_open(vr_rc_file *file, const vr_input *input, vr_sink *sink, vr_error *error) {
+  *file = (vr_rc_file){.sink = sink};
+  vr_csv_options options = {.is_header = is_header, .context = &file->kind, .raw_quotes = true};
+  file->csv = vr_csv_open(input, options, error);
+  if (!vr_csv_next_table(file->csv)) vr_csv_fail(file->csv, "the file has no header of rocprofv3's");
+  file->guid_column = vr_rc_column(file, "Guid", NULL);
+}
+
+bool vr_rc_close(vr_rc_file *file) {
+  free(file->agents.list.items);
+  vr_arena_free(&file->agents.arena);
+  return vr_csv_close(file->csv);
+}
+
+size_t vr_rc_column(const vr_rc_file *file, const char *name, const char *other_name) {
+  size_t column = vr_csv_column(file->csv, vr_text_from(name));
+  return column == VR_CSV_NO_COLUMN && other_name ? vr_rc_column(file, other_name, NULL) : column;
+}
+
+// A key is the row's Guid, which `rocpd convert` writes since it may merge processes, then a NUL and the set.
+static bool has_guid(const vr_process *process, vr_text guid) {
+  return process->key.len > guid.len && process->key.ptr[guid.len] == '\0' &&
+         memcmp(process->key.ptr, guid.ptr, guid.len) == 0;
+}
+
+static bool follow_guid(vr_rc_file *file) {
+  vr_text guid = vr_csv_cell(file->csv, file->guid_column);
+  if (has_guid(vr_sink_surveyed(file->sink, file->process), guid)) return true;
+  for (file->process = 0; file->process < vr_sink_process_count(file->sink); file->process++) {
+    if (!has_guid(vr_sink_surveyed(file->sink, file->process), guid)) continue;
+    vr_sink_process(file->sink, file->process);
+    return true;
+  }
+  file->needs_resurvey = !vr_sink_is_thorough(file->sink);
+  return vr_csv_fail(file->csv, "the file changed while it was being read");
+}
+
+bool vr_rc_next_row(vr_rc_file *file) {
+  if (vr_csv_next_row(file->csv))
+    return !file->sink || file->guid_column == VR_CSV_NO_COLUMN || follow_guid(file);
+  return vr_csv_next_table(file->csv) &&
+         vr_csv_fail(file->csv, "the header is repeated; keep each process's rows in a file of their own");
+}
+
+void vr_rc_require_whole(const vr_rc_file *file, vr_value least, vr_value last) {
+  vr_csv *csv = file->csv;
+  if (!vr_csv_ends_abruptly(csv)) return;
+  bool is_below = vr_is_integer(least) && vr_is_integer(last) && vr_wide_of(last) < vr_wide_of(least);
+  if (is_below || vr_csv_cell(csv, vr_csv_width(csv) - 1).len == 0)
+    vr_csv_fail(csv, "the file is cut short: it ends in the row's last cell");
+}
+
+// rocprofv3's word for what a file holds, as a slice of its name, or nothing.
+static vr_text kind_in_name(vr_text name) {
+  static const char *const kinds[] = {
+      "kernel_trace",         "memory_copy_trace",      "memory_allocation_trace",
+      "scratch_memory_trace", "spm_counter_collection", "counter_collection",
+      "agent_info",           "regions_trace",          "_api_trace"};
+  vr_text kind = {0};
+  for (size_t i = 0; i < VR_COUNT(kinds); i++) {
+    size_t len = strlen(kinds[i]);
+    // The prefix may hold such a word too, so the one that ends last counts.
+    for (size_t at = 0; at + len <= name.len; at++)
+      if (memcmp(name.ptr + at, kinds[i], len) == 0 && (!kind.len || name.ptr + at >= kind.ptr + kind.len))
+        kind = vr_text_slice(name, at, at + len);
+  }
+  if (!vr_text_starts(kind, "_")) return kind;
+  for (; kind.ptr > name.ptr && kind.ptr[-1] != '_'; kind.len++)
+    kind.ptr--;
+  return kind;
+}
+
+bool vr_rc_promises(vr_text name) {
+  vr_text kind = kind_in_name(name);
+  if (kind.len == 0 || kind.ptr == name.ptr || kind.ptr[-1] != '_') return false;
+  return vr_text_is(vr_text_slice(name, (size_t)(kind.ptr - name.ptr) + kind.len, name.len), ".csv");
+}
+
+// A path, cut round the word that tells the files of one set apart.
+typedef struct {
+  vr_text before, kind, after;
+} set_name;
+
+static set_name set_name_of(const vr_input *input) {
+  vr_text name = vr_inner_name(input->relative);
+  vr_text kind = kind_in_name(name);
+  if (kind.len == 0) return (set_name){.before = vr_text_from(input->relative)};
+  return (set_name){{input->relative, (size_t)(kind.ptr - input->relative)},
+                    kind,
+                    vr_text_slice(name, (size_t)(kind.ptr - name.ptr) + kind.len, name.len)};
+}
+
+static const vr_input *find_agent_info(const vr_run *run, const vr_input *input, set_name set) {
+  for (size_t i = 0; set.kind.len > 0 && i < run->inputs.count; i++) {
+    const vr_input *other = &run->inputs.items[i];
+    if (other->reader != input->reader || strncmp(other->relative, set.before.ptr, set.before.len) != 0)
+      continue;
+    set_name its = set_name_of(other);
+    if (vr_text_is(its.kind, "agent_info") && its.before.len == set.before.len &&
+        vr_text_equal(its.after, set.after))
+      return other;
+  }
+  return NULL;
+}
+
+static void add_process(vr_survey *survey, const vr_input *input, vr_text guid) {
+  for (size_t i = survey->processes.count; i-- > 0;)
+    if (has_guid(&survey->processes.items[i], guid)) return;
+  set_name set = set_name_of(input);
+  vr_buffer key = {0};
+  vr_buffer_add(&key, guid);
+  vr_buffer_putc(&key, '\0');
+  vr_buffer_printf(&key, "%.*s/%.*s", VR_SHOW(set.before), VR_SHOW(set.after));
+  VR_PUSH(survey->processes, (vr_process){.key = vr_buffer_finish(&key, survey->arena),
+                                          .part = set.kind,
+                                          .rank = -1,
+                                          .companion = find_agent_info(survey->run, input, set)});
+}
+
+bool vr_rc_survey(const vr_input *input, vr_survey *survey, vr_error *error) {
+  vr_rc_file file;
+  vr_rc_open(&file, input, NULL, error);
+  while (file.guid_column != VR_CSV_NO_COLUMN && (survey->thorough || survey->processes.count == 0) &&
+         vr_rc_next_row(&file))
+    add_process(survey, input, vr_csv_cell(file.csv, file.guid_column));
+  if (survey->processes.count == 0) add_process(survey, input, VR_TEXT_OF(""));
+  return vr_rc_close(&file);
+}
