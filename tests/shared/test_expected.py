@@ -6,7 +6,8 @@ import harness
 
 TRACES = harness.ROOT.parent / "shared" / "traces"
 # The files of the formats that vrun reads.
-READ = ("public/benchmarks/*/*.json",
+READ = ("public/chrome/*/*", "own/*.json.gz",
+        "public/benchmarks/*/*.json",
         "public/rocpd/*/*.db", "public/mixed/*/*.db", "public/rocprof-json/*/*")
 
 

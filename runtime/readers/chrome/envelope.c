@@ -15,7 +15,7 @@ static void read_rank(vr_ch_envelope *file) {
   vr_json_enter_object(file->json);
   for (vr_text key; vr_json_next_key(file->json, &key);)
     if (vr_text_is(key, "rank") && vr_json_peek(file->json) != VR_JSON_NULL)
-      file->rank = vr_json_i64(file->json);
+      file->rank = vr_ch_read_whole(file->json);
     else
       vr_json_skip(file->json);
   if (file->rank < 0) file->rank = -1;

@@ -33,6 +33,7 @@ static const char *const arguments[] = {
     [VR_CH_DEVICE_TYPE] = "Device Type",
     [VR_CH_BEGIN_NS] = "BeginNs",
     [VR_CH_END_NS] = "EndNs",
+    [VR_CH_DISPATCH_NS] = "DispatchNs",
     [VR_CH_HOST_PID] = "pid",
     [VR_CH_HOST_TID] = "tid",
     [VR_CH_QUEUE] = "queue-id",
@@ -83,6 +84,13 @@ static bool parse_whole(vr_text text, int64_t *number) {
   if (value.f < -0x1p53 || value.f > 0x1p53) return false;
   *number = (int64_t)value.f;
   return (double)*number == value.f;
+}
+
+int64_t vr_ch_read_whole(vr_json *json) {
+  uint64_t offset = vr_json_offset(json);
+  int64_t number = 0;
+  if (!parse_whole(vr_json_scalar_text(json), &number)) vr_json_fail(json, offset, "expected a whole number");
+  return number;
 }
 
 // Whether a wrong value matters depends on the event's category, which may come later.

@@ -55,6 +55,7 @@ typedef enum {
   VR_CH_DEVICE_TYPE,
   VR_CH_BEGIN_NS,
   VR_CH_END_NS,
+  VR_CH_DISPATCH_NS,
   VR_CH_HOST_PID,
   VR_CH_HOST_TID,
   VR_CH_QUEUE,
@@ -66,6 +67,7 @@ typedef enum {
   VR_CH_TID,
   VR_CH_NUMBER_COUNT
 } vr_ch_number;
+_Static_assert(VR_CH_NUMBER_COUNT <= 32, "an event has one bit for each");
 
 typedef struct {
   uint64_t offset;
@@ -112,6 +114,8 @@ void vr_ch_parser_close(vr_ch_parser *parser);
 vr_ch_event *vr_ch_event_copy(vr_arena *arena, const vr_ch_event *event);
 // Fails unless each of the numbers from `first` to `last` is sound or absent.
 void vr_ch_require_sound(vr_json *json, const vr_ch_event *event, unsigned first, unsigned last);
+// Reads a whole number, which may be written as `7.0` or `"7"`.
+int64_t vr_ch_read_whole(vr_json *json);
 
 vr_ch_phase vr_ch_phase_of(vr_text letter);
 void vr_ch_categories_init(vr_json_keys *set);
@@ -130,6 +134,19 @@ typedef struct {
 vr_ch_class vr_ch_classify(vr_ch_dialect dialect, const vr_ch_event *event);
 
 // rocprof v1 draws each kind of record as a process, with these numbers.
-enum { VR_CH_MARKER_LANE, VR_CH_COPY_LANE, VR_CH_HIP_LANE, VR_CH_HSA_LANE, VR_CH_FIRST_GPU_LANE = 6 };
+enum {
+  VR_CH_MARKER_LANE,
+  VR_CH_COPY_LANE,
+  VR_CH_HIP_LANE,
+  VR_CH_HSA_LANE,
+  VR_CH_FIRST_GPU_LANE = 6,
+  VR_CH_FIRST_BARRIER_LANE = 518
+};
+
+// When rocprof v1 traces both HIP and HSA, it lists kernels and copies as each of them saw it. This gives a
+// bit that stands for the event's table and viewpoint, or 0.
+unsigned vr_ch_view_of(const vr_ch_event *event);
+// Of the views that a file has, those that repeat another.
+unsigned vr_ch_repeated_views(unsigned views);
 
 #endif

@@ -73,13 +73,13 @@ static device read_device(vr_json *json, vr_arena *arena, int64_t position) {
   vr_json_enter_object(json);
   for (vr_text key; vr_json_next_key(json, &key);)
     if (vr_text_is(key, "id"))
-      found.index = vr_json_i64(json);
+      found.index = vr_ch_read_whole(json);
     else if (vr_text_is(key, "name"))
       found.name = vr_text_copy(arena, vr_json_text(json));
     else if (vr_text_is(key, "computeMajor"))
-      major = vr_json_i64(json);
+      major = vr_ch_read_whole(json);
     else if (vr_text_is(key, "computeMinor"))
-      minor = vr_json_i64(json);
+      minor = vr_ch_read_whole(json);
     else
       vr_json_skip(json);
   if (major >= 0 && minor >= 0 && is_nvidia(found.name))

@@ -131,9 +131,23 @@ static vr_ch_class classify_rocprof(const vr_ch_event *event) {
     return vr_text_is(event->name, "hsa_dispatch") ? row_of(VR_T_ROWS) : call_of(VR_CH_HSA);
   if (lane != VR_CH_COPY_LANE && lane < VR_CH_FIRST_GPU_LANE) return call_of(VR_CH_HOST);
   // This is a barrier in a queue, and does no work.
-  if (vr_text_is(event->name, "Marker")) return row_of(VR_T_ROWS);
+  if (lane >= VR_CH_FIRST_BARRIER_LANE || vr_text_is(event->name, "Marker")) return row_of(VR_T_ROWS);
   vr_ch_class class = dispatch_of(event->name);
   return lane == VR_CH_COPY_LANE && class.table == VR_T_KERNELS ? row_of(VR_T_COPIES) : class;
+}
+
+enum { HIP_KERNELS = 1, HSA_KERNELS = 2, HIP_COPIES = 4, HSA_COPIES = 8 };
+
+unsigned vr_ch_view_of(const vr_ch_event *event) {
+  if (vr_ch_dialect_of(event) != VR_CH_ROCPROF) return 0;
+  vr_table table = classify_rocprof(event).table;
+  if (table == VR_T_KERNELS) return vr_ch_has(event, VR_CH_DISPATCH_NS) ? HSA_KERNELS : HIP_KERNELS;
+  if (table == VR_T_COPIES) return vr_text_starts(event->name, "async-copy") ? HSA_COPIES : HIP_COPIES;
+  return 0;
+}
+
+unsigned vr_ch_repeated_views(unsigned views) {
+  return views & ((views & HIP_KERNELS ? HSA_KERNELS : 0U) | (views & HIP_COPIES ? HSA_COPIES : 0U));
 }
 
 vr_ch_class vr_ch_classify(vr_ch_dialect dialect, const vr_ch_event *event) {

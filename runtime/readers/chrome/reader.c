@@ -17,6 +17,9 @@ static void take_complete(vr_ch_scan *scan, vr_ch_event *event) {
     vr_ch_set(event, VR_CH_FINISH, end);
   }
   if (scan->owner.dialect == VR_CH_ROCPROF) {
+    unsigned view = vr_ch_view_of(event);
+    scan->views |= view;
+    if (view & scan->owner.repeated_views) return;
     // Its `ts` and `dur` have lost their fractions.
     vr_ch_require_sound(scan->json, event, VR_CH_BEGIN_NS, VR_CH_STREAM_ID);
     if (vr_ch_has(event, VR_CH_BEGIN_NS)) vr_ch_set(event, VR_CH_START, event->numbers[VR_CH_BEGIN_NS]);
@@ -81,6 +84,8 @@ static vr_read_status scan_file(const vr_input *input, vr_sink *sink, vr_error *
   while (as_surveyed && vr_ch_enter_events(&file))
     as_surveyed = read_events(&scan);
   as_surveyed &= file.dialect <= scan.owner.dialect && file.rank == vr_sink_surveyed(sink, 0)->rank;
+  if (scan.owner.dialect == VR_CH_ROCPROF)
+    as_surveyed &= vr_ch_repeated_views(scan.views) == scan.owner.repeated_views;
   if (file.profiles_memory && scan.owner.dialect == VR_CH_TORCH) vr_sink_recorded(sink, VR_T_ALLOCATIONS);
   finish(&scan);
   bool resurveys = !as_surveyed && !file.json->failed && !vr_sink_is_thorough(sink);

@@ -102,14 +102,18 @@ static void fill_kernel(const draft *d) {
   offer(d, VR_F_QUEUE, number(d, VR_CH_QUEUE));
 }
 
-// From "Memcpy HtoD (Pinned -> Device)". `A` is a CUDA array and `P` a peer, both on a GPU.
+// `A` is a CUDA array and `P` a peer, both on a GPU.
+static bool is_side(char letter) {
+  return letter == 'H' || letter == 'D' || letter == 'A' || letter == 'P';
+}
+
+// From a name such as "Memcpy HtoD (Pinned -> Device)".
 static vr_value direction_of(vr_text name) {
   static const char *const directions[2][2] = {{"d2d", "d2h"}, {"h2d", "h2h"}};
   size_t at = strlen("Memcpy ");
   if (!vr_text_starts(name, "Memcpy ") || name.len < at + strlen("HtoD")) return vr_rocm_direction(name);
   const char *word = name.ptr + at;
-  if (memcmp(word + 1, "to", 2) != 0 || !memchr("HDAP", word[0], 4) || !memchr("HDAP", word[3], 4))
-    return vr_missing();
+  if (memcmp(word + 1, "to", 2) != 0 || !is_side(word[0]) || !is_side(word[3])) return vr_missing();
   return literal(directions[word[0] == 'H'][word[3] == 'H']);
 }
 

@@ -6,6 +6,7 @@ enum { HEAD_EVENTS = 1000 };
 typedef struct {
   vr_ch_dialect dialect;
   vr_value host_pid; // from the head alone, so that both kinds of survey agree
+  unsigned views;
   size_t events;
   vr_arena arena;
   vr_map seen;
@@ -35,6 +36,7 @@ static vr_value host_pid_of(const vr_ch_event *event, vr_ch_dialect dialect) {
 static void learn(findings *found, const vr_ch_event *event) {
   vr_ch_dialect dialect = vr_ch_dialect_of(event);
   if (dialect > found->dialect) found->dialect = dialect;
+  found->views |= vr_ch_view_of(event);
   if (found->events++ < HEAD_EVENTS && vr_is_absent(found->host_pid))
     found->host_pid = host_pid_of(event, dialect);
   if (found->dialect != VR_CH_GENERIC || !vr_ch_has(event, VR_CH_PID) || !vr_ch_needs_process(event)) return;
@@ -68,11 +70,12 @@ bool vr_ch_survey(const vr_input *input, vr_survey *survey, vr_error *error) {
   findings found = {0};
   read_file(&file, &found, survey->thorough);
   if (found.dialect != VR_CH_GENERIC || found.pids.count == 0) {
-    add_process(survey, (vr_ch_owner){found.dialect, found.host_pid}, file.rank);
+    add_process(survey, (vr_ch_owner){found.dialect, vr_ch_repeated_views(found.views), found.host_pid},
+                file.rank);
   } else {
     vr_sort(found.pids.items, found.pids.count, sizeof *found.pids.items, compare_pids);
     for (size_t i = 0; i < found.pids.count; i++)
-      add_process(survey, (vr_ch_owner){VR_CH_GENERIC, vr_int(found.pids.items[i])}, -1);
+      add_process(survey, (vr_ch_owner){.pid = vr_int(found.pids.items[i])}, -1);
   }
   free(found.pids.items);
   vr_map_free(&found.seen);

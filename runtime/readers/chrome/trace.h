@@ -25,6 +25,7 @@ bool vr_ch_recognise(const vr_input *input, const vr_head *head);
 // unused, since no process has a key: nothing in these files shows that two of them hold the same one.
 typedef struct {
   vr_ch_dialect dialect;
+  unsigned repeated_views;
   vr_value pid; // may be missing
 } vr_ch_owner;
 
@@ -54,6 +55,7 @@ typedef struct {
   VR_ARRAY(struct vr_ch_thread *) threads;
   vr_fields met[VR_TABLE_COUNT], lacked[VR_TABLE_COUNT]; // the optional fields that some row has, or has not
   unsigned apis;                                         // a bit for each that the sink has heard of
+  unsigned views;
   bool has_gpu_rows;
 } vr_ch_scan;
 
