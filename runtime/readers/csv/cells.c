@@ -3,7 +3,7 @@
 
 #include "common/number.h"
 
-#include <strings.h>
+#include <ctype.h>
 
 typedef struct {
   vr_cells *cells;
@@ -142,6 +142,13 @@ bool vr_cell_is_number(vr_text cell) {
   return cell.len > 0 && vr_parse_number(cell, &number);
 }
 
+static int folded(char byte) {
+  return byte == ' ' ? '_' : tolower((uint8_t)byte);
+}
+
 bool vr_cell_equal_any_case(vr_text a, vr_text b) {
-  return a.len == b.len && (a.len == 0 || strncasecmp(a.ptr, b.ptr, a.len) == 0);
+  if (a.len != b.len) return false;
+  for (size_t i = 0; i < a.len; i++)
+    if (folded(a.ptr[i]) != folded(b.ptr[i])) return false;
+  return true;
 }

@@ -29,6 +29,7 @@ void vr_cells_free(vr_cells *cells);
 size_t vr_cells_filled(const vr_cells *cells);
 size_t vr_cells_numbers(const vr_cells *cells);
 bool vr_cell_is_number(vr_text cell);
+// Letter case does not count, and a space is as good as an underscore.
 bool vr_cell_equal_any_case(vr_text a, vr_text b);
 
 #endif

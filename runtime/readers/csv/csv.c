@@ -322,7 +322,7 @@ bool vr_csv_has_columns(vr_text line, const char *const *names) {
   for (; found && *names; names++) {
     found = false;
     for (size_t i = 0; !found && i < cells.list.count; i++)
-      found = vr_text_is_any_case(vr_text_trim(cells.list.items[i]), *names);
+      found = vr_cell_equal_any_case(vr_text_trim(cells.list.items[i]), vr_text_from(*names));
   }
   vr_cells_free(&cells);
   return found;

@@ -70,8 +70,21 @@ static bool refuse(vr_csv *csv, size_t column, const char *why) {
                      is_long ? "..." : "", why);
 }
 
+// 12.000 is twelve thousand in a row that writes its fractions with a comma.
+static bool has_thousands_point(const vr_csv *csv, vr_text rest) {
+  size_t leading = take_digits(&rest);
+  if (leading < 1 || leading > 3 || !take(&rest, ".") || take_digits(&rest) != 3 || rest.len > 0)
+    return false;
+  for (size_t i = 0; i < vr_csv_width(csv); i++)
+    if (has_decimal_comma(unsigned_part(vr_csv_cell(csv, i)))) return true;
+  return false;
+}
+
 bool vr_csv_require_unambiguous(vr_csv *csv, size_t column) {
-  const char *doubt = doubt_about(vr_csv_cell(csv, column));
+  vr_text cell = vr_csv_cell(csv, column);
+  const char *doubt = doubt_about(cell);
+  if (vr_csv_separator(csv) != ',' && has_thousands_point(csv, unsigned_part(cell)))
+    doubt = "whose point may mark thousands, since the row has a decimal comma; write numbers like 1234.5";
   return !doubt || refuse(csv, column, doubt);
 }
 
@@ -90,12 +103,23 @@ vr_value vr_csv_number(vr_csv *csv, size_t column) {
   return vr_missing();
 }
 
-// The rare forms: a sign, hexadecimal, twenty digits, or the `.0` that pandas adds to a column with gaps.
+// Whether it is written with an exponent, but down to its last digit, as 4.096E+3 is.
+static bool spells_every_digit(vr_text rest) {
+  size_t decimals = take_digits(&rest) && take(&rest, ".") ? take_digits(&rest) : 0;
+  vr_value exponent;
+  return (take(&rest, "E+") || take(&rest, "e+")) && vr_parse_number(rest, &exponent) &&
+         vr_real_of(exponent) == (long double)decimals;
+}
+
+// The rare forms: a sign, hexadecimal, an exponent, or the `.0` that pandas adds to a column with gaps.
 static vr_value unusual_integer(vr_csv *csv, size_t column, vr_kind kind) {
   vr_text cell = vr_csv_cell(csv, column);
   if (vr_text_ends(cell, ".0")) cell.len -= strlen(".0");
   vr_value number;
   if (vr_parse_number(cell, &number) && vr_is_integer(number)) return vr_integer(kind, vr_wide_of(number));
+  vr_wide exact = 0;
+  if (spells_every_digit(cell) && vr_parse_scaled(cell, 0, &exact) && vr_wide_fits(exact))
+    return vr_integer(kind, exact);
   if (vr_csv_require_unambiguous(csv, column)) refuse(csv, column, "which is not an exact whole number");
   return vr_missing();
 }
