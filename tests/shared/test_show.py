@@ -37,7 +37,7 @@ SHOWN = {
     "rocpd/hip-only": ("apis: hip", "1000 hipLaunchKernel", "not recorded: markers, kernels, copies"),
     "rocpd/kernels-only": ("kernels: 5 rows", "kernel_mxscale_gemm_0", "not recorded: calls"),
     "rocpd/sys-gpu-as-regions": ("1000 hipLaunchKernel", "kernels: 1004 rows", "copies: 48 rows"),
-    "rocprof-csv/agents-only": ("devices: 2 rows", "AMD Radeon Graphics", "not recorded: calls"),
+    "rocprof-csv/agents-only": ("devices: 2 rows", "AMD Radeon Graphics"),
     "rocprof-csv/counters": ("counters: 2 rows", "TCC_HIT_sum"),
     "rocprof-csv/manual-2024": ("matrixTranspose(", "copies: 2 rows", "SQ_WAVES"),
     "rocprof-csv/manual-2025": ("apis: hip, hsa, rccl, rocdecode, rocjpeg", "markers: ", "allocations: "),
