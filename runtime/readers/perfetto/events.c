@@ -5,23 +5,27 @@
 
 enum { DEEPEST_ANNOTATION = 32, LONGEST_KEY = 4096 };
 
+// clang-format off
+#define KEYS(KEY) \
+  KEY("begin_ns", BEGIN_NS) KEY("end_ns", END_NS) KEY("corr_id", CORRELATION) \
+  KEY("tid", TID) KEY("stream_id", STREAM) KEY("stream_ID", STREAM) \
+  KEY("queue", QUEUE) KEY("dispatch_id", DISPATCH) KEY("node_id", NODE) \
+  KEY("agent_type", AGENT_TYPE) KEY("src_agent", SOURCE) KEY("dst_agent", DESTINATION) \
+  KEY("copy_bytes", COPIED) KEY("group_segment_size", LDS) KEY("LDS_Block_Size", LDS) \
+  KEY("private_segment_size", SCRATCH) KEY("Scratch_Size", SCRATCH) KEY("VGPR_Count", VGPRS) \
+  KEY("Accum_VGPR_Count", ACCUM_VGPRS) KEY("workgroup_size", WORKGROUP) KEY("grid_size", GRID) \
+  KEY("return", RETVAL) KEY("retval", RETVAL) KEY("environment", HIDDEN) \
+  KEY("environ", HIDDEN) KEY("env", HIDDEN) KEY("envp", HIDDEN) \
+  KEY("metadata", HIDDEN)
+// clang-format on
+
+// Most annotations' names are not interned. Written out, these tests compile to a few comparisons of words.
+// NOLINTNEXTLINE(readability-function-cognitive-complexity,readability-function-size)
 vr_pf_note vr_pf_note_of(vr_text key) {
-  // clang-format off
-#define KEY(text, note) {text, sizeof(text) - 1, VR_PF_##note}
-  static const struct { const char *text; size_t length; vr_pf_note note; } keys[] = {
-      KEY("begin_ns", BEGIN_NS), KEY("end_ns", END_NS), KEY("corr_id", CORRELATION), KEY("tid", TID),
-      KEY("stream_id", STREAM), KEY("stream_ID", STREAM), KEY("queue", QUEUE), KEY("dispatch_id", DISPATCH),
-      KEY("node_id", NODE), KEY("agent_type", AGENT_TYPE), KEY("src_agent", SOURCE),
-      KEY("dst_agent", DESTINATION), KEY("copy_bytes", COPIED), KEY("group_segment_size", LDS),
-      KEY("LDS_Block_Size", LDS), KEY("private_segment_size", SCRATCH), KEY("Scratch_Size", SCRATCH),
-      KEY("VGPR_Count", VGPRS), KEY("Accum_VGPR_Count", ACCUM_VGPRS), KEY("workgroup_size", WORKGROUP),
-      KEY("grid_size", GRID), KEY("return", RETVAL), KEY("retval", RETVAL),
-      KEY("environment", HIDDEN), KEY("environ", HIDDEN), KEY("env", HIDDEN), KEY("envp", HIDDEN),
-      KEY("metadata", HIDDEN)};
-  // clang-format on
-  for (size_t i = 0; i < VR_COUNT(keys); i++)
-    if (keys[i].length == key.len && keys[i].text[0] == key.ptr[0] && !memcmp(keys[i].text, key.ptr, key.len))
-      return keys[i].note;
+#define TEST(text, note) \
+  if (key.len == sizeof(text) - 1 && memcmp(key.ptr, text, sizeof(text) - 1) == 0) return VR_PF_##note;
+  KEYS(TEST)
+#undef TEST
   return VR_PF_PLAIN;
 }
 
@@ -84,39 +88,40 @@ typedef struct {
   bool is_pointer, has_members;
 } annotation;
 
-static annotation decode_annotation(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_pf_message field) {
-  annotation found = {.note = VR_PF_PLAIN};
+__attribute__((always_inline)) static inline void decode_annotation(vr_pf_trace *trace,
+                                                                    const vr_pf_sequence *sequence,
+                                                                    vr_pf_message field, annotation *found) {
+  *found = (annotation){.note = VR_PF_PLAIN};
   while (vr_pf_next(&field)) {
     switch (field.tag) {
     case VR_PF_VARINT(1): {
       const vr_pf_word *word = vr_pf_word_of(trace, sequence, VR_PF_KEYS, field.number);
-      found.key = word->text;
-      found.note = word->note;
+      found->key = word->text;
+      found->note = word->note;
       break;
     }
     case VR_PF_BYTES(10):
-      found.key = vr_pf_bytes(&field);
-      found.note = vr_pf_note_of(found.key);
+      found->key = vr_pf_bytes(&field);
+      found->note = vr_pf_note_of(found->key);
       break;
-    case VR_PF_VARINT(2): found.value = vr_bool(field.number != 0); break;
+    case VR_PF_VARINT(2): found->value = vr_bool(field.number != 0); break;
     case VR_PF_VARINT(3):
     case VR_PF_VARINT(7):
-      found.value = vr_integer(VR_INT, field.number);
-      found.is_pointer = field.tag == VR_PF_VARINT(7);
+      found->value = vr_integer(VR_INT, field.number);
+      found->is_pointer = field.tag == VR_PF_VARINT(7);
       break;
-    case VR_PF_VARINT(4): found.value = vr_int((int64_t)field.number); break;
-    case VR_PF_FIXED(5): found.value = vr_float(vr_pf_double(&field)); break;
+    case VR_PF_VARINT(4): found->value = vr_int((int64_t)field.number); break;
+    case VR_PF_FIXED(5): found->value = vr_float(vr_pf_double(&field)); break;
     case VR_PF_BYTES(6):
-    case VR_PF_BYTES(9): found.value = vr_string(vr_pf_bytes(&field)); break;
+    case VR_PF_BYTES(9): found->value = vr_string(vr_pf_bytes(&field)); break;
     case VR_PF_VARINT(17):
-      found.value = vr_string(vr_pf_word_of(trace, sequence, VR_PF_STRINGS, field.number)->text);
+      found->value = vr_string(vr_pf_word_of(trace, sequence, VR_PF_STRINGS, field.number)->text);
       break;
     case VR_PF_BYTES(11):
-    case VR_PF_BYTES(12): found.has_members = true; break;
+    case VR_PF_BYTES(12): found->has_members = true; break;
     default: break;
     }
   }
-  return found;
 }
 
 // A pointer is spelt as the other formats spell it.
@@ -140,7 +145,8 @@ static void take_members(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_
     vr_pf_fail(trace, "an annotation is nested too deeply");
   for (size_t index = 0; !trace->failed && vr_pf_next(&parent); key->len = stem) {
     if (parent.tag != VR_PF_BYTES(11) && parent.tag != VR_PF_BYTES(12)) continue;
-    annotation member = decode_annotation(trace, sequence, vr_pf_inner(&parent));
+    annotation member;
+    decode_annotation(trace, sequence, vr_pf_inner(&parent), &member);
     if (member.note == VR_PF_HIDDEN) continue;
     if (parent.tag == VR_PF_BYTES(11))
       vr_buffer_printf(key, ".%.*s", VR_SHOW(member.key));
@@ -153,7 +159,8 @@ static void take_members(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_
 
 static void take_annotation(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_pf_message field) {
   vr_pf_event *event = &trace->event;
-  annotation found = decode_annotation(trace, sequence, field);
+  annotation found;
+  decode_annotation(trace, sequence, field, &found);
   if (found.note == VR_PF_HIDDEN) return;
   event->notes.present |= 1U << VR_PF_PLAIN;
   if (found.note != VR_PF_PLAIN) add_note(&event->notes, found.note, found.value);
@@ -183,7 +190,8 @@ static void add_packed_categories(vr_pf_trace *trace, const vr_pf_sequence *sequ
   if (ids.at != ids.end) trace->malformed = true;
 }
 
-void vr_pf_decode_event(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pf_message message, uint64_t time) {
+void vr_pf_decode_event(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_text bytes, uint64_t time) {
+  vr_pf_message message = vr_pf_open(bytes, &trace->malformed);
   vr_pf_event *event = &trace->event;
   event->type = event->notes.present = 0;
   event->args.len = event->categories.len = event->name.len = event->category.len = 0;

@@ -12,7 +12,7 @@ enum {
   ZSTD_PACKED = VR_PF_BYTES(133),
   PIECE_SIZE = 256 << 10,
   LONGEST_PACKET = 256 << 20, // the SDK's own limit
-  LONGEST_HEADER = 12,
+  LONGEST_VARINT = 10,
 };
 
 typedef VR_ARRAY(char) byte_array;
@@ -113,12 +113,12 @@ static void take_compressed(vr_pf_trace *trace, const vr_pf_message *field, byte
 static size_t take_packets(vr_pf_trace *trace, vr_text bytes, bool is_last, byte_array *unpacked) {
   vr_pf_message file = vr_pf_open(bytes, &trace->malformed);
   const uint8_t *start = file.at;
-  while (!trace->stopped && file.at < file.end && (is_last || file.end - file.at >= LONGEST_HEADER)) {
+  while (!trace->stopped && file.at < file.end && (is_last || file.end - file.at > LONGEST_VARINT)) {
     uint8_t tag = *file.at++;
     vr_pf_message compressed = {0};
     if (tag == PACKET) {
       bool has_length = vr_pf_varint(&file, &file.number);
-      if (has_length ? file.number > LONGEST_PACKET : !is_last)
+      if (has_length ? file.number > LONGEST_PACKET : file.end - file.at >= LONGEST_VARINT)
         vr_pf_fail(trace, "the packet's length is impossible");
       if (trace->failed || !has_length || file.number > (size_t)(file.end - file.at)) break;
       file.at += file.number;

@@ -226,9 +226,10 @@ static void send_threads(vr_pf_trace *trace) {
   vr_sink *sink = trace->rows->sink;
   vr_map sent = {0};
   // A thread may have several tracks, so those that name it go first.
-  for (size_t i = 0; i < 2 * trace->tracks.count; i++) {
-    vr_pf_track *track = trace->tracks.items[i % trace->tracks.count];
-    if (track->tid < 0 || (i < trace->tracks.count && !track->thread_name.len)) continue;
+  size_t count = trace->tracks.count;
+  for (size_t i = 0; i < 2 * count; i++) {
+    vr_pf_track *track = trace->tracks.items[i < count ? i : i - count];
+    if (track->tid < 0 || (i < count && !track->thread_name.len)) continue;
     uint64_t hash = vr_hash_mix(track->process->index << 32U, (uint64_t)track->tid);
     if (vr_map_find(&sent, hash, is_same_thread, track)) continue;
     vr_map_add(&sent, hash, track);

@@ -13,7 +13,10 @@ typedef struct {
   vr_text interned; // the packet from its first interned data on, since the field may repeat
 } packet;
 
-static void split(vr_pf_message message, packet *parts, vr_pf_message *compressed) {
+// Inlined, its caller's many variables would crowd the loop's out of the registers.
+__attribute__((noinline)) static void split(vr_pf_trace *trace, vr_text bytes, packet *parts,
+                                            vr_pf_message *compressed) {
+  vr_pf_message message = vr_pf_open(bytes, &trace->malformed);
   for (const uint8_t *start = message.at; vr_pf_next(&message); start = message.at) {
     switch (message.tag) {
     case VR_PF_VARINT(8):
@@ -186,7 +189,7 @@ static void update_state(vr_pf_trace *trace, vr_pf_sequence *sequence, const pac
 
 void vr_pf_take_packet(vr_pf_trace *trace, vr_text bytes, vr_pf_message *compressed) {
   packet parts = {0};
-  split(vr_pf_open(bytes, &trace->malformed), &parts, compressed);
+  split(trace, bytes, &parts, compressed);
   if (parts.has_config || parts.uuid.ptr) notice_recording(trace, &parts);
   if (parts.statistics.ptr) check_statistics(trace, vr_pf_open(parts.statistics, &trace->malformed));
   vr_pf_sequence *sequence = sequence_of(trace, &parts);
@@ -197,7 +200,7 @@ void vr_pf_take_packet(vr_pf_trace *trace, vr_text bytes, vr_pf_message *compres
     vr_pf_describe_track(trace, sequence, vr_pf_open(parts.descriptor, &trace->malformed));
   if (parts.event.ptr) {
     if (sequence->lost_at >= 0) fail_for_loss(trace, sequence);
-    vr_pf_decode_event(trace, sequence, vr_pf_open(parts.event, &trace->malformed), time);
+    vr_pf_decode_event(trace, sequence, parts.event, time);
     if (!parts.has_timestamp) vr_pf_fail(trace, "the event has no timestamp");
     bool is_known = trace->event.type >= VR_PF_BEGIN && trace->event.type <= VR_PF_COUNTER;
     if (is_known && !trace->failed && !trace->malformed) trace->take_event(trace);

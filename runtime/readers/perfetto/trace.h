@@ -197,7 +197,7 @@ uint64_t vr_pf_time_of(vr_pf_trace *trace, vr_pf_sequence *sequence, uint64_t id
 
 // events.c
 vr_pf_note vr_pf_note_of(vr_text key);
-void vr_pf_decode_event(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pf_message message, uint64_t time);
+void vr_pf_decode_event(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_text bytes, uint64_t time);
 // Takes the first of the args that an event or slice holds.
 bool vr_pf_next_arg(vr_text *args, vr_text *key, vr_value *value);
 

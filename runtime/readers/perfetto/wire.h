@@ -23,14 +23,20 @@ static inline vr_pf_message vr_pf_open(vr_text bytes, bool *malformed) {
 }
 
 // The SDK pads lengths to four bytes, so a varint need not be the shortest one.
-static inline bool vr_pf_varint(vr_pf_message *message, uint64_t *number) {
+__attribute__((always_inline)) static inline bool vr_pf_varint(vr_pf_message *message, uint64_t *number) {
   const uint8_t *at = message->at;
   if (at < message->end && *at < 0x80) {
     *number = *message->at++;
     return true;
   }
+  if (message->end - at >= 4 && memcmp(at + 1, "\x80\x80", 2) == 0 && at[3] == 0) {
+    *number = *at & 0x7fU;
+    message->at += 4;
+    return true;
+  }
   uint64_t sum = 0;
-  for (unsigned shift = 0; shift < 64 && at < message->end; shift += 7) {
+  for (unsigned shift = 0; shift < 64; shift += 7) {
+    if (at == message->end) return false;
     sum |= (uint64_t)(*at & 0x7fU) << shift;
     if (*at++ >= 0x80) continue;
     message->at = at;
@@ -40,7 +46,7 @@ static inline bool vr_pf_varint(vr_pf_message *message, uint64_t *number) {
   return false;
 }
 
-static inline bool vr_pf_fixed(vr_pf_message *message, unsigned size) {
+__attribute__((always_inline)) static inline bool vr_pf_fixed(vr_pf_message *message, unsigned size) {
   if ((size_t)(message->end - message->at) < size) return false;
   message->number = 0;
   for (unsigned i = 0; i < size; i++)
