@@ -31,7 +31,8 @@ endfunction()
 
 set(run_cases tests/run_cases.py --bin ${PROJECT_BINARY_DIR})
 vrule_python_tests(cases "${run_cases}" cases/*/*.case)
-vrule_python_tests(docs "${run_cases}" ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+vrule_python_tests(docs "${run_cases}" ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md
+  ${PROJECT_SOURCE_DIR}/docs/*/*.md)
 vrule_python_tests(python "-m;unittest" python/test_*.py)
 
 # Real traces belong to others, so they live beside the repository, for those who have them.

@@ -67,6 +67,9 @@ static void add_witnesses(const vr_judge *judge, const vr_ask *ask, vr_finding *
     vr_value blanks =
         vr_list(VR_NEW_ARRAY(judge->arena, vr_value, finding->headings.len), finding->headings.len);
     witnesses[i].cells = row->value.kind == VR_LIST ? vr_value_clone(judge->arena, row->value) : blanks;
+    witnesses[i].is_timed = ask->format != VR_FORMAT_NONE && row->key.start != INT64_MAX;
+    witnesses[i].process = row->key.process;
+    witnesses[i].start = row->key.start;
     witnesses[i].file = vr_text_copy(
         judge->arena, vr_text_from(judge->checking->roster.run->inputs.items[row->key.file].shown));
     witnesses[i].record = vr_text_format(judge->arena, "%s %lld", row->key.noun, (long long)row->key.record);

@@ -12,5 +12,6 @@ const char *vr_verdict_name(vr_verdict verdict) {
 void vr_report_free(vr_report *report) {
   vr_arena_free(&report->arena);
   free(report->outcomes.items);
+  free(report->cells.items);
   *report = (vr_report){0};
 }

@@ -25,7 +25,17 @@ typedef struct {
   vr_value cells; // a list, one for each heading; a cell may be absent
   vr_text file;   // the input that holds it
   vr_text record; // where in that file: "region 17"
+  bool is_timed;  // it is a trace's row with a start, so that the next two mean something
+  int64_t process, start;
 } vr_witness;
+
+// The calls, markers and GPU rows round a finding's first witness.
+typedef struct {
+  vr_text kind, name; // the kind as in `events`
+  vr_text lane;       // "thread 41872", "stream 7"
+  int64_t start, end;
+  bool is_offender;
+} vr_moment;
 
 // What one check has to say, in one format and one turn of its loops. Texts may be empty.
 typedef struct {
@@ -40,9 +50,23 @@ typedef struct {
   vr_value headings; // a list of texts, if there are witnesses
   const vr_witness *witnesses;
   size_t witness_count;
-  uint64_t offenders;  // how many rows the witnesses are the first of
-  uint64_t more_turns; // how many later turns of the loops did not hold either, and have no finding
+  uint64_t offenders;        // how many rows the witnesses are the first of
+  uint64_t more_turns;       // how many later turns of the loops did not hold either, and have no finding
+  const vr_moment *timeline; // only when a report that draws it was asked for
+  size_t moment_count;
 } vr_finding;
+
+// A value that `measure` recorded. Its name and labels identify it, within its run's workload cell.
+typedef struct {
+  vr_text name, unit;
+  vr_value labels; // a record
+  vr_value value;  // a number; missing if only the baseline has it
+  vr_format format;
+  bool lower_is_better;
+  double tolerance;   // a fraction of the baseline
+  vr_value baseline;  // missing if there is none
+  vr_verdict verdict; // PASS, FAIL or UNCHECKED
+} vr_measure;
 
 // A rule's verdict in one format. A rule that reads no trace table has one, in VR_FORMAT_NONE.
 typedef struct {
@@ -63,12 +87,31 @@ typedef struct {
   const vr_finding *findings;
   size_t finding_count;
   vr_value yielded; // for `vrun query`: a record of each format's name ("" for none) and its value
+  const vr_measure *measures;
+  size_t measure_count;
+  vr_text waiver; // the reason of the waiver that covers it, even if it passed or the waiver has expired
+  vr_text waived_until;
+  bool waiver_expired;
 } vr_outcome;
+
+// One cell of a workload, or the command after `--`. Its outcomes have its name as their `run`. The first is
+// named after the workload, and says how its commands ended or why they were skipped or never began.
+typedef struct {
+  vr_text name;     // `mpi[mode=sampling,target=bcast]`
+  vr_text workload; // `mpi`
+  vr_text kept;     // its directory, if that was kept
+  vr_text repeat;   // the shell line that runs this cell again
+  int64_t began;    // nanoseconds since 1970
+  int64_t duration; // nanoseconds
+} vr_cell;
 
 // All zeroes is an empty report. It owns all that it points to, so it outlives packs and runs.
 typedef struct {
   vr_arena arena;
   VR_ARRAY(vr_outcome) outcomes;
+  VR_ARRAY(vr_cell) cells;
+  unsigned shard_index, shard_count; // from 1; both 0 if the work was not shared out
+  vr_text suite;                     // a digest of the work that was shared out, the same on every shard
 } vr_report;
 
 const char *vr_verdict_name(vr_verdict verdict);
