@@ -1,0 +1,16 @@
+// Reading a JSON report back, to merge it or to use it as a baseline.
+#ifndef VR_REPORTS_PARSE_H
+#define VR_REPORTS_PARSE_H
+
+#include "common/error.h"
+#include "runtime/reports/report.h"
+
+// Whether the path is a regular file that is meant as a JSON report, sound or not: one whose top-level object
+// has the key `vrule_report`.
+bool vr_report_is_at(const char *path);
+
+// Fills an empty report from the file, which may be compressed or a pipe. A report that is damaged, is of a
+// newer schema or holds an error is a failure. The caller frees the report whatever the result.
+bool vr_report_read(vr_report *report, const char *path, vr_error *error);
+
+#endif
