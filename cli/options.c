@@ -10,30 +10,18 @@
 #include <unistd.h>
 
 #define IN(command) (1U << VR_COMMAND_##command)
-#define VRUN (IN(CHECK) | IN(QUERY) | IN(SHOW))
-#define BOTH (VRUN | IN(COMPILE))
+#define EVERYWHERE ((1U << VR_COMMAND_COUNT) - 1)
+#define ROW(id, name, handler, form, usage) [VR_COMMAND_##id] = {"vrun", name, form, usage},
 
 static const struct {
   const char *program, *name;
+  vr_form form;
+  const char *usage;
 } commands[VR_COMMAND_COUNT] = {
-    [VR_COMMAND_COMPILE] = {"vrulec", NULL},
-    [VR_COMMAND_CHECK] = {"vrun", "check"},
-    [VR_COMMAND_QUERY] = {"vrun", "query"},
-    [VR_COMMAND_SHOW] = {"vrun", "show"},
-};
-
-static const struct {
-  vr_command command;
-  const char *form, *help;
-} usages[] = {
-    {VR_COMMAND_COMPILE, "vrulec PACK... [-o OUT.vpack]", "compile packs; without -o, only check them"},
-    {VR_COMMAND_COMPILE, "vrulec --emit sql|bytecode PACK...", "show what vrun executes"},
-    {VR_COMMAND_CHECK, "vrun [check] PACK INPUT...", "check each input against the pack's rules"},
-    {VR_COMMAND_CHECK, "vrun -e 'STATEMENTS' INPUT...", "check one rule, given inline"},
-    {VR_COMMAND_CHECK, "vrun --list PACK", "list a pack's rules, tags and parameters"},
-    {VR_COMMAND_QUERY, "vrun query 'EXPRESSION' INPUT...", "print a value or a table"},
-    {VR_COMMAND_SHOW, "vrun show INPUT...", "print formats, tables, row counts and top names"},
-};
+    [VR_COMMAND_COMPILE] = {"vrulec", NULL, VR_FORM_OPERANDS,
+                            "vrulec PACK... [-o OUT.vpack]\tcompile packs; without -o, only check them\n"
+                            "vrulec --emit sql|bytecode PACK...\tshow what vrun executes\n"},
+    VR_SUBCOMMANDS(ROW)};
 
 static const struct {
   const char *name;
@@ -45,8 +33,8 @@ static const struct {
     [VR_OPTION_STATEMENTS] = {"-e", "STATEMENTS", IN(CHECK), "statements of the inline rule (repeatable)",
                               NULL},
     [VR_OPTION_DEFINE] = {"-D", "NAME=VALUE", IN(CHECK), "set a parameter of the pack (repeatable)", NULL},
-    [VR_OPTION_LOG] = {"--log", "FILE", VRUN, "add a log to each run; - is standard input (repeatable)",
-                       NULL},
+    [VR_OPTION_LOG] = {"--log", "FILE", IN(CHECK) | IN(QUERY) | IN(SHOW),
+                       "add a log to each run; - is standard input (repeatable)", NULL},
     [VR_OPTION_RULE] = {"--rule", "GLOB", IN(CHECK), "only the rules with such a name (repeatable)", NULL},
     [VR_OPTION_TAG] = {"--tag", "TAG", IN(CHECK), "only the rules with this tag (repeatable)", NULL},
     [VR_OPTION_LIST] = {"--list", NULL, IN(CHECK), "list the rules and parameters, and check nothing", NULL},
@@ -59,10 +47,10 @@ static const struct {
     [VR_OPTION_OUTPUT] = {"-o", "FILE", IN(COMPILE), "write the compiled pack, or what --emit shows, to FILE",
                           NULL},
     [VR_OPTION_EMIT] = {"--emit", "sql|bytecode", IN(COMPILE), "show the pack's SQL or its bytecode", NULL},
-    [VR_OPTION_COLOR] = {"--color", "auto|always|never", BOTH, "when to use colour (default: on a terminal)",
-                         NULL},
-    [VR_OPTION_HELP] = {"--help", NULL, BOTH, "print this help", "-h"},
-    [VR_OPTION_VERSION] = {"--version", NULL, BOTH, "print the version", NULL},
+    [VR_OPTION_COLOR] = {"--color", "auto|always|never", EVERYWHERE,
+                         "when to use colour (default: on a terminal)", NULL},
+    [VR_OPTION_HELP] = {"--help", NULL, EVERYWHERE, "print this help", "-h"},
+    [VR_OPTION_VERSION] = {"--version", NULL, EVERYWHERE, "print the version", NULL},
 };
 
 static bool has_command(const vr_arguments *arguments, vr_command command) {
@@ -73,6 +61,10 @@ static bool has_option(const vr_arguments *arguments, vr_option option) {
   for (vr_command command = 0; command < VR_COMMAND_COUNT; command++)
     if (has_command(arguments, command) && (options[option].commands & 1U << command)) return true;
   return false;
+}
+
+vr_form vr_command_form(vr_command command) {
+  return commands[command].form;
 }
 
 const char *vr_option_value(const vr_arguments *arguments, vr_option option) {
@@ -172,6 +164,9 @@ bool vr_parse_arguments(vr_arguments *arguments, vr_command command, int argc, c
   for (char **words = argc ? argv + 1 : argv; *words; words++) {
     if (options_ended || !is_option(arguments, *words)) {
       take_operand(arguments, *words);
+      if (commands[arguments->command].form != VR_FORM_OWN_FLAGS) continue;
+      arguments->rest = words + 1;
+      break;
     } else if (strcmp(*words, "--") != 0) {
       ok &= take_option(arguments, &words, ok ? error : &later);
     } else if (arguments->command == VR_COMMAND_CHECK) {
@@ -220,10 +215,13 @@ static void write_options(const vr_arguments *arguments, vr_buffer *out) {
 
 static void write_help(const vr_arguments *arguments, vr_buffer *out) {
   vr_grid grid = {.columns = 2};
-  for (size_t i = 0; i < VR_COUNT(usages); i++) {
-    if (!has_command(arguments, usages[i].command)) continue;
-    vr_grid_text(&grid, vr_text_from(usages[i].form), VR_UNCUT);
-    vr_grid_text(&grid, vr_text_from(usages[i].help), VR_UNCUT);
+  for (vr_command command = 0; command < VR_COMMAND_COUNT; command++) {
+    if (!has_command(arguments, command)) continue;
+    for (const char *rest = commands[command].usage; *rest; rest += strspn(rest, "\t\n")) {
+      vr_text cell = {rest, strcspn(rest, "\t\n")};
+      vr_grid_text(&grid, cell, VR_UNCUT);
+      rest += cell.len;
+    }
   }
   vr_buffer_puts(out, "Usage:\n");
   vr_grid_finish(&grid, 2, out);

@@ -3,15 +3,11 @@
 #define VR_CLI_OPTIONS_H
 
 #include "cli/console.h"
+#include "cli/subcommands.h"
 #include "driver/paths.h"
 
-typedef enum {
-  VR_COMMAND_COMPILE,
-  VR_COMMAND_CHECK,
-  VR_COMMAND_QUERY,
-  VR_COMMAND_SHOW,
-  VR_COMMAND_COUNT
-} vr_command;
+#define VR_COMMAND_ID(id, name, handler, form, usage) VR_COMMAND_##id,
+typedef enum { VR_COMMAND_COMPILE, VR_SUBCOMMANDS(VR_COMMAND_ID) VR_COMMAND_COUNT } vr_command;
 
 typedef enum {
   VR_OPTION_STATEMENTS,
@@ -38,6 +34,7 @@ typedef struct {
   bool command_is_named;
   vr_words operands;
   vr_words values[VR_OPTION_COUNT]; // one for each time that the option was given
+  char **rest; // NULL-terminated: the words after the name of a VR_FORM_OWN_FLAGS command; otherwise NULL
   vr_colour_mode colour;
 } vr_arguments;
 
@@ -46,6 +43,7 @@ typedef struct {
 bool vr_parse_arguments(vr_arguments *arguments, vr_command command, int argc, char **argv, vr_error *error);
 void vr_arguments_free(vr_arguments *arguments);
 
+vr_form vr_command_form(vr_command command);
 // The option's last value, or NULL if it was not given.
 const char *vr_option_value(const vr_arguments *arguments, vr_option option);
 // Whether --help or --version was given. If so, adds the answer.

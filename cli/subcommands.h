@@ -1,0 +1,26 @@
+// The table of vrun's subcommands. A new one is a row here and a file in cli/vrun/ that defines its handler;
+// the table of options in cli/options.c says which options it takes.
+#ifndef VR_CLI_SUBCOMMANDS_H
+#define VR_CLI_SUBCOMMANDS_H
+
+// What follows a subcommand's name.
+typedef enum {
+  VR_FORM_SUBJECT,   // options, a PACK or an EXPRESSION, and inputs
+  VR_FORM_OPERANDS,  // options and inputs
+  VR_FORM_OWN_FLAGS, // words that its handler parses itself; no report is opened for it
+} vr_form;
+
+// X(id, name, handler, form, usage). Each line of the usage is a form, a tab and its help.
+// clang-format off
+#define VR_SUBCOMMANDS(X) \
+  X(CHECK, "check", vr_obey_check, VR_FORM_SUBJECT, \
+    "vrun [check] PACK INPUT...\tcheck each input against the pack's rules\n" \
+    "vrun -e 'STATEMENTS' INPUT...\tcheck one rule, given inline\n" \
+    "vrun --list PACK\tlist a pack's rules, tags and parameters\n") \
+  X(QUERY, "query", vr_obey_query, VR_FORM_SUBJECT, \
+    "vrun query 'EXPRESSION' INPUT...\tprint a value or a table\n") \
+  X(SHOW, "show", vr_obey_show, VR_FORM_OPERANDS, \
+    "vrun show INPUT...\tprint formats, tables, row counts and top names\n")
+// clang-format on
+
+#endif

@@ -1,0 +1,81 @@
+// The steps that vrun's subcommands share.
+#include "cli/vrun/invocation.h"
+
+#include "driver/params.h"
+#include "driver/select.h"
+
+#include <limits.h>
+
+bool vr_cli_read_threads(vr_invocation *call) {
+  const char *word = vr_option_value(&call->arguments, VR_OPTION_JOBS);
+  if (!word) return true;
+  char *end = NULL;
+  long threads = strtol(word, &end, 10);
+  if (*end || threads < 1 || threads > INT_MAX)
+    return VR_FAIL(&call->error, "-j takes a whole number from 1 up, not '%s'", word);
+  call->job.threads = (unsigned)threads;
+  return true;
+}
+
+bool vr_cli_load(vr_invocation *call) {
+  const vr_words *statements = vr_given(call, VR_OPTION_STATEMENTS);
+  if (call->arguments.command == VR_COMMAND_QUERY) {
+    if (!call->subject) return VR_FAIL(&call->error, "no EXPRESSION was given; see vrun --help");
+    vr_source_file source = {VR_TEXT_OF("<query>"), vr_text_from(call->subject)};
+    return vr_load_text(&call->loaded, VR_COMPILE_EXPRESSION, source, &call->error);
+  }
+  if (statements->count) {
+    vr_buffer lines = {0};
+    for (size_t i = 0; i < statements->count; i++)
+      vr_buffer_printf(&lines, "%s%s", i ? "\n" : "", statements->items[i]);
+    vr_source_file source = {VR_TEXT_OF("<inline>"), vr_buffer_finish(&lines, &call->arena)};
+    return vr_load_text(&call->loaded, VR_COMPILE_STATEMENTS, source, &call->error);
+  }
+  if (!call->subject || !*call->subject) return VR_FAIL(&call->error, "no PACK was given; see vrun --help");
+  return vr_refuse_misspelt_command(&call->arguments, &call->error) &&
+         vr_load_pack(&call->loaded, &call->subject, 1, &call->error);
+}
+
+bool vr_cli_prepare_job(vr_invocation *call) {
+  vr_job *job = &call->job;
+  bool loaded = vr_cli_read_threads(call) && vr_cli_load(call);
+  vr_say_diagnostics(&call->loaded.diagnostics, call->arguments.colour);
+  job->pack = &call->loaded.pack;
+  job->without_filters = vr_given(call, VR_OPTION_NO_PUSHDOWN)->count > 0;
+  return loaded &&
+         vr_select_rules(job->pack, vr_given(call, VR_OPTION_RULE), vr_given(call, VR_OPTION_TAG),
+                         &call->arena, &job->selected, &call->error) &&
+         vr_bind_params(&call->loaded, vr_given(call, VR_OPTION_DEFINE), &call->arena, &job->params,
+                        &call->error);
+}
+
+bool vr_cli_prepare_runs(vr_invocation *call, bool needs_input) {
+  if (needs_input && call->inputs.count == 0 && vr_given(call, VR_OPTION_LOG)->count == 0)
+    return VR_FAIL(&call->error, "no INPUT was given; name a trace, a log or a directory");
+  return vr_runs_prepare(&call->runs, &call->inputs, vr_given(call, VR_OPTION_LOG), &call->error);
+}
+
+bool vr_cli_print_text(vr_invocation *call) {
+  return vr_write_stdout(vr_buffer_text(&call->text), &call->error);
+}
+
+bool vr_cli_deliver(vr_invocation *call, const vr_results *results) {
+  call->exit_code = vr_results_exit_code(results);
+  return vr_outputs_write(&call->outputs, results, &call->error);
+}
+
+bool vr_cli_run_job(vr_invocation *call, vr_results_kind kind) {
+  bool needs_input = kind == VR_RESULTS_VERDICTS || vr_pack_reads_input(call->job.pack);
+  if (!vr_require_params(call->job.pack, call->job.params, &call->error) ||
+      !vr_cli_prepare_runs(call, needs_input))
+    return false;
+  vr_loaded_use_paths(&call->loaded);
+  if (!vr_runs_check(&call->runs, &call->job, &call->report, &call->error)) return false;
+  vr_results results = {.kind = kind, .report = &call->report, .run_count = vr_runs_count(&call->runs)};
+  if (!vr_cli_deliver(call, &results)) return false;
+  if (kind == VR_RESULTS_ANSWERS) {
+    vr_write_absent_answers(&call->text, &results, call->arguments.program);
+    vr_say(&call->text);
+  }
+  return true;
+}

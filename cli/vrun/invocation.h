@@ -1,0 +1,47 @@
+// One invocation of vrun, and the steps that its subcommands share. A step that fails sets `error`.
+#ifndef VR_CLI_VRUN_INVOCATION_H
+#define VR_CLI_VRUN_INVOCATION_H
+
+#include "cli/options.h"
+#include "driver/load.h"
+#include "driver/outputs.h"
+#include "driver/runs.h"
+
+// main() frees all of it.
+typedef struct {
+  vr_arguments arguments;
+  const char *subject; // the PACK or the EXPRESSION, if one was given
+  vr_words inputs;
+  vr_outputs outputs;
+  vr_loaded loaded;
+  vr_job job;
+  vr_runs runs;
+  vr_report report;
+  vr_buffer text; // what goes to standard output in place of a report
+  vr_arena arena;
+  vr_exit_code exit_code;
+  vr_error error;
+} vr_invocation;
+
+// A handler sets `exit_code`. If it is false, main() reports `error` and exits with VR_EXIT_NO_VERDICT.
+#define VR_DECLARE_HANDLER(id, name, handler, form, usage) bool handler(vr_invocation *call);
+VR_SUBCOMMANDS(VR_DECLARE_HANDLER)
+
+static inline const vr_words *vr_given(const vr_invocation *call, vr_option option) {
+  return &call->arguments.values[option];
+}
+
+// Sets the job's threads from -j.
+bool vr_cli_read_threads(vr_invocation *call);
+// Loads the PACK, the -e statements or the EXPRESSION.
+bool vr_cli_load(vr_invocation *call);
+// Both of those; then prints the diagnostics, selects rules, and binds the -D parameters.
+bool vr_cli_prepare_job(vr_invocation *call);
+bool vr_cli_prepare_runs(vr_invocation *call, bool needs_input);
+// Checks the inputs with the prepared job, and delivers the results.
+bool vr_cli_run_job(vr_invocation *call, vr_results_kind kind);
+// Sets the exit code, and writes every report.
+bool vr_cli_deliver(vr_invocation *call, const vr_results *results);
+bool vr_cli_print_text(vr_invocation *call);
+
+#endif

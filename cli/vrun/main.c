@@ -1,0 +1,74 @@
+// vrun: reads the command line, opens the reports, and hands over to a subcommand.
+#include "cli/vrun/invocation.h"
+
+#include <unistd.h>
+
+static void split_operands(vr_invocation *call) {
+  const vr_words *operands = &call->arguments.operands;
+  bool has_subject = vr_command_form(call->arguments.command) == VR_FORM_SUBJECT &&
+                     !vr_given(call, VR_OPTION_STATEMENTS)->count;
+  if (has_subject && operands->count) call->subject = operands->items[0];
+  for (size_t i = has_subject; i < operands->count; i++)
+    VR_PUSH(call->inputs, operands->items[i]);
+}
+
+static bool open_outputs(vr_invocation *call, vr_error *error) {
+  vr_words read = {0};
+  // A pack's folder is no run: only its .vrule files are read, and no report goes to such a file.
+  if (call->subject && !vr_is_folder(call->subject)) VR_PUSH(read, call->subject);
+  for (size_t i = 0; i < call->inputs.count; i++)
+    VR_PUSH(read, call->inputs.items[i]);
+  const vr_words *logs = vr_given(call, VR_OPTION_LOG);
+  for (size_t i = 0; i < logs->count; i++)
+    VR_PUSH(read, strcmp(logs->items[i], "-") == 0 ? "/dev/stdin" : logs->items[i]);
+  call->outputs.colour = vr_wants_colour(call->arguments.colour, STDOUT_FILENO);
+  bool ok = vr_outputs_open(&call->outputs, vr_given(call, VR_OPTION_REPORT), &read, error);
+  free(read.items);
+  return ok;
+}
+
+static bool obey(vr_invocation *call, int argc, char **argv) {
+#define HANDLER(id, name, handler, form, usage) [VR_COMMAND_##id] = (handler),
+  static bool (*const handlers[VR_COMMAND_COUNT])(vr_invocation *) = {VR_SUBCOMMANDS(HANDLER)};
+  bool ok = vr_parse_arguments(&call->arguments, VR_COMMAND_CHECK, argc, argv, &call->error);
+  if (ok && vr_answer_about_program(&call->arguments, &call->text)) return vr_cli_print_text(call);
+  if (vr_command_form(call->arguments.command) != VR_FORM_OWN_FLAGS) {
+    split_operands(call);
+    vr_error later;
+    ok &= open_outputs(call, ok ? &call->error : &later);
+  }
+  return ok && handlers[call->arguments.command](call);
+}
+
+// Says why there is no verdict, on stderr and in each report.
+static void give_no_verdict(vr_invocation *call) {
+  vr_buffer why = {0};
+  if (call->loaded.diagnostics.errors) {
+    vr_diagnostics_print(&call->loaded.diagnostics, false, &why);
+  } else {
+    vr_say_error(call->arguments.program, &call->error, call->arguments.colour);
+    vr_buffer_puts(&why, call->error.message);
+  }
+  vr_results results = {.kind = VR_RESULTS_ERROR, .error = vr_text_trim(vr_buffer_text(&why))};
+  vr_error second;
+  if (!vr_outputs_write(&call->outputs, &results, &second) &&
+      strcmp(second.message, call->error.message) != 0)
+    vr_say_error(call->arguments.program, &second, call->arguments.colour);
+  call->exit_code = VR_EXIT_NO_VERDICT;
+  vr_buffer_free(&why);
+}
+
+int main(int argc, char **argv) {
+  vr_console_start();
+  vr_invocation call = {0};
+  if (!obey(&call, argc, argv)) give_no_verdict(&call);
+  vr_arena_free(&call.arena);
+  vr_buffer_free(&call.text);
+  vr_report_free(&call.report);
+  vr_runs_free(&call.runs);
+  vr_loaded_free(&call.loaded);
+  vr_outputs_free(&call.outputs);
+  free(call.inputs.items);
+  vr_arguments_free(&call.arguments);
+  return (int)call.exit_code;
+}

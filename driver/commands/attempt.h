@@ -1,0 +1,58 @@
+// One go at a cell: its directory, its commands, and their verdict.
+//
+//   vr_attempt attempt = {.name = ..., .workload = ..., .repeat = ...};
+//   vr_attempt_begin(), then vr_attempt_run() for each command; or only vr_attempt_fail() or `skipped`
+//   vr_attempt_outcome(), vr_attempt_check(), vr_attempt_settle()
+//   vr_attempt_free()
+//
+// Only the third line touches a report, so attempts can run on several threads and report in turn. The
+// directory holds the mark, `output.log` with what the commands printed, and `out`, which is `outdir`.
+#ifndef VR_COMMANDS_ATTEMPT_H
+#define VR_COMMANDS_ATTEMPT_H
+
+#include "driver/commands/exec.h"
+#include "runtime/engine/engine.h"
+
+typedef struct {
+  // The caller sets these, and zeroes the rest. They must last until vr_attempt_outcome(), which copies them.
+  vr_text name, workload, repeat; // as in vr_cell
+  vr_text title;
+  vr_value tags;        // a list of texts, or missing
+  vr_location location; // of the workload
+  vr_text skipped;      // if not empty, why the cell does not run
+
+  vr_arena arena;
+  const char *folder, *outdir; // the second is absolute; both are NULL until it has begun
+  struct vr_capture *capture;
+  VR_ARRAY(vr_finding) failures;
+  int64_t began, duration;
+  size_t outcome, cell; // its places in the report
+} vr_attempt;
+
+// The `outdir` that a cell with this directory has, whether or not it exists yet.
+const char *vr_attempt_outdir(vr_arena *arena, const char *folder);
+
+// Makes or empties the directory; with NULL, makes a temporary one.
+bool vr_attempt_begin(vr_attempt *attempt, const char *folder, vr_error *error);
+// Runs a command, unless the attempt has failed already. False only for vrun's own troubles.
+bool vr_attempt_run(vr_attempt *attempt, const vr_exec *exec, vr_location location, vr_error *error);
+// Fails it for another cause, such as a `require`. It keeps copies of the finding's location, source, summary
+// and message.
+void vr_attempt_fail(vr_attempt *attempt, vr_finding finding);
+static inline bool vr_attempt_failed(const vr_attempt *attempt) {
+  return attempt->failures.count > 0;
+}
+
+// Adds the cell and its first outcome, which says how the commands ended.
+void vr_attempt_outcome(vr_attempt *attempt, vr_report *report);
+// The files of `outdir`, perhaps none, and the output. The caller closes the run whatever the result.
+bool vr_attempt_open_run(vr_attempt *attempt, vr_run *run, vr_error *error);
+// Adds the outcomes of the job's rules on that run. If the run allows no verdict, this is false and also
+// fails the first outcome with the error, so that a suite can go on.
+bool vr_attempt_check(vr_attempt *attempt, const vr_job *job, vr_report *report, vr_error *error);
+// Removes the directory, unless `keep` is set or an outcome of the cell failed or was unchecked: then the
+// report says where it is.
+bool vr_attempt_settle(vr_attempt *attempt, bool keep, vr_report *report, vr_error *error);
+void vr_attempt_free(vr_attempt *attempt);
+
+#endif

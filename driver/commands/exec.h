@@ -1,0 +1,55 @@
+// Runs one program, never through a shell, in a process group of its own and with empty standard input.
+// Several threads may do so at once.
+#ifndef VR_COMMANDS_EXEC_H
+#define VR_COMMANDS_EXEC_H
+
+#include "common/error.h"
+#include "common/text.h"
+
+typedef struct {
+  const char *name, *value;
+} vr_variable;
+
+typedef struct {
+  const char *const *argv; // NULL-terminated. A program without a slash is looked up in the command's PATH
+  const vr_variable *env;  // on top of vrun's own; of two with one name, the later holds
+  size_t env_count;
+  const char *cwd; // NULL for vrun's own. A relative program is found from there
+  int64_t timeout; // nanoseconds; 0 for no limit
+  int exit;        // the status that it should have
+  bool any_exit;   // any status will do, though a signal or the time limit still will not
+} vr_exec;
+
+typedef enum {
+  VR_END_EXITED,      // `code` is its status
+  VR_END_KILLED,      // `code` is the signal
+  VR_END_TIMED_OUT,   // vrun ended it
+  VR_END_INTERRUPTED, // vrun ended it or never began it, having got the signal `code`
+  VR_END_NOT_FOUND,   // in this and the next two, `code` is an errno
+  VR_END_NOT_EXECUTABLE,
+  VR_END_NO_CWD,
+} vr_end_kind;
+
+typedef struct {
+  vr_end_kind kind;
+  int code;
+} vr_ending;
+
+typedef enum { VR_STDOUT, VR_STDERR, VR_CHANNEL_COUNT } vr_channel;
+
+// Takes what the command prints, as it comes. To fail ends the command.
+typedef struct {
+  bool (*take)(void *state, vr_channel channel, vr_text bytes, vr_error *error);
+  void *state;
+} vr_listener;
+
+// Waits for the command, and ends what it leaves behind in its group. False only for vrun's own troubles,
+// such as a full disk; all that can befall the command is in `*ending`.
+bool vr_exec_run(const vr_exec *exec, vr_listener listener, vr_ending *ending, vr_error *error);
+// Whether it ended as it should. If not, adds why: "./app exited with status 3".
+bool vr_exec_judge(const vr_exec *exec, vr_ending ending, vr_buffer *why);
+
+// For output_of(): its trimmed standard output, which must be short. A command that fails is an error.
+bool vr_exec_output(const vr_exec *exec, vr_arena *arena, vr_text *output, vr_error *error);
+
+#endif
