@@ -147,6 +147,13 @@ typedef struct {
   vr_place place;
 } vr_rule;
 
+typedef struct {
+  uint32_t rules;             // constant: a list of the names of those that it covers
+  uint32_t reason, condition; // statics
+  uint32_t until;             // text constant: its last day as YYYY-MM-DD, or empty
+  vr_place place;
+} vr_waiver;
+
 #define VR_SECTIONS(X)    \
   X(uint32_t, links)      \
   X(vr_source, sources)   \
@@ -158,6 +165,7 @@ typedef struct {
   X(vr_query, queries)    \
   X(vr_filter, filters)   \
   X(vr_note, notes)       \
+  X(vr_waiver, waivers)   \
   X(vr_check, checks)     \
   X(vr_rule, rules)
 

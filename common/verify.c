@@ -269,6 +269,14 @@ static bool verify_rule(vr_verifier *v) {
          lists_its_queries(v, rule);
 }
 
+static bool verify_waiver(vr_verifier *v) {
+  const vr_waiver *waiver = &v->pack->waivers.items[v->entry];
+  return text_list(v, waiver->rules) &&
+         vr_verify_index(v, "static", waiver->reason, v->pack->statics.count) &&
+         vr_verify_index(v, "static", waiver->condition, v->pack->statics.count) &&
+         vr_verify_text(v, waiver->until) && place(v, waiver->place);
+}
+
 bool vr_pack_verify(const vr_pack *pack, vr_error *error) {
   // Each step trusts those before it.
   const struct {
@@ -289,6 +297,7 @@ bool vr_pack_verify(const vr_pack *pack, vr_error *error) {
       {"stage", pack->stages.count, verify_stage_use},
       {"query", pack->queries.count, verify_query_use},
       {"rule", pack->rules.count, verify_rule},
+      {"waiver", pack->waivers.count, verify_waiver},
   };
   vr_program_facts *facts = vr_alloc(pack->programs.count + 1, sizeof *facts);
   bool sound = true;

@@ -16,7 +16,16 @@ typedef struct {
 } vr_checked_param;
 
 typedef struct {
+  vr_text pattern, until;
+  vr_expr *reason, *condition;
+  const vr_module *module;
+  vr_value rules; // a list of the names of those that it covers, once all are known
+  vr_place place;
+} vr_checked_waiver;
+
+typedef struct {
   VR_ARRAY(vr_checked_param) params;
+  VR_ARRAY(vr_checked_waiver) waivers;
   VR_ARRAY(vr_checked_rule) rules;
 } vr_checked_pack;
 
@@ -137,6 +146,18 @@ vr_expr *vr_close_loop(vr_checker *c, vr_loop *loop);
 vr_expr *vr_loop_label(vr_checker *c, vr_loop *loop, vr_variable *turn);
 // An EACH, as a list.
 vr_expr *vr_check_comprehension(vr_checker *c, const vr_node *node);
+
+// check_measures.c
+
+// The TUPLE that MEASURE pops.
+vr_expr *vr_check_measure(vr_checker *c, const vr_node *node);
+
+// check_waivers.c
+
+// Adds a waiver to the pack, and gives NULL.
+vr_statement *vr_check_waiver(vr_checker *c, const vr_node *node);
+// Runs after every rule is checked.
+void vr_resolve_waivers(vr_checker *c);
 
 // check_operators.c
 

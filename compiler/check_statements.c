@@ -82,6 +82,17 @@ static vr_statement *check_presence(vr_checker *c, const vr_node *node, block *i
   return statement;
 }
 
+static vr_statement *check_measure(vr_checker *c, const vr_node *node, block *in) {
+  vr_statement *statement = new_check(c, VR_OP_MEASURE, node, in);
+  statement->value = vr_check_measure(c, node);
+  return statement;
+}
+
+static vr_statement *check_waiver(vr_checker *c, const vr_node *node, block *in) {
+  (void)in;
+  return vr_check_waiver(c, node);
+}
+
 static block inner_block(const block *outer, bool is_conditional) {
   block inner = *outer;
   inner.where = IN_BLOCK;
@@ -198,6 +209,7 @@ static void add_rule(vr_checker *c, vr_checked_rule rule, const vr_node *body, u
   size_t checks = 0;
   size_t errors = c->b->diagnostics->errors;
   rule.tags = vr_list(NULL, 0);
+  rule.module = c->scope.module;
   rule.body = check_block(c, body, (block){.where = where, .rule = &rule, .checks = &checks});
   if (!checks && errors == c->b->diagnostics->errors && !c->modules->is_partial) {
     vr_refuse(c->b, focus, "rule `%.*s` checks nothing", VR_SHOW(rule.name));
@@ -248,8 +260,8 @@ static const struct {
     [VR_N_NO] = {"no", IN_ANY_BODY, check_presence},
     [VR_N_FOR] = {"for", IN_ANY_BODY, check_for},
     [VR_N_IF] = {"if", IN_ANY_BODY, check_if},
-    [VR_N_MEASURE] = {"measure", 0, NULL},
-    [VR_N_WAIVE] = {"waive", 0, NULL},
+    [VR_N_MEASURE] = {"measure", IN_ANY_BODY, check_measure},
+    [VR_N_WAIVE] = {"waive", IN_FILE, check_waiver},
     [VR_N_WORKLOAD] = {"workload", 0, NULL},
     [VR_N_MATRIX] = {"matrix", 0, NULL},
     [VR_N_ENV] = {"env", 0, NULL},
@@ -318,6 +330,7 @@ static void check_files(vr_checker *c) {
     c->scope = (vr_scope){.module = modules->statements.items[i].module};
     check_statement(c, modules->statements.items[i].node, &(block){.where = IN_FILE});
   }
+  vr_resolve_waivers(c);
   if (c->pack->rules.count || c->b->diagnostics->errors) return;
   vr_refuse(c->b, (vr_place){.source = modules->list.items[0]->source},
             "this pack has no rule, so it checks nothing");

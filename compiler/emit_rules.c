@@ -82,6 +82,15 @@ static void emit_rule(vr_emitter *e, const vr_checked_rule *checked) {
   VR_PUSH(e->pool.pack->rules, rule);
 }
 
+static void emit_waiver(vr_emitter *e, const vr_checked_waiver *checked) {
+  vr_waiver waiver = {.place = checked->place};
+  waiver.rules = vr_pool_constant(&e->pool, checked->rules);
+  waiver.reason = vr_emit_static(e, checked->reason);
+  waiver.condition = vr_emit_static(e, checked->condition);
+  waiver.until = vr_pool_text(&e->pool, checked->until);
+  VR_PUSH(e->pool.pack->waivers, waiver);
+}
+
 static void emit_param(vr_emitter *e, const vr_checked_param *checked) {
   vr_param param = {.kind = checked->type.kind, .use = checked->use, .place = checked->place};
   param.item_kind = checked->type.item ? checked->type.item->kind : VR_ANY;
@@ -107,6 +116,8 @@ void vr_emit_pack(const vr_modules *modules, const vr_checked_pack *checked, vr_
     emit_param(&e, &checked->params.items[i]);
   for (size_t i = 0; i < checked->rules.count; i++)
     emit_rule(&e, &checked->rules.items[i]);
+  for (size_t i = 0; i < checked->waivers.count; i++)
+    emit_waiver(&e, &checked->waivers.items[i]);
   vr_emit_filters(&e);
   vr_pool_free(&e.pool);
 }

@@ -131,6 +131,15 @@ static void add_rule(vr_buffer *out, const vr_pack *pack, size_t index) {
   vr_buffer_putc(out, '\n');
 }
 
+static void add_waiver(vr_buffer *out, const vr_pack *pack, size_t index) {
+  const vr_waiver *waiver = &pack->waivers.items[index];
+  vr_buffer_printf(out, "waiver %zu: ", index);
+  add_line_of(out, pack, waiver->place);
+  vr_buffer_printf(out, ", when static %u, reason static %u, of ", waiver->condition, waiver->reason);
+  vr_print(out, pack->constants.items[waiver->rules], VR_PRINT_LITERAL);
+  vr_buffer_putc(out, '\n');
+}
+
 static void add_param(vr_buffer *out, const vr_pack *pack, size_t index) {
   static const char *const uses[] = {"", ", required", ", built in"};
   const vr_param *param = &pack->params.items[index];
@@ -196,9 +205,10 @@ void vr_explain_bytecode(vr_buffer *out, const vr_pack *pack) {
   const struct {
     size_t count;
     void (*add)(vr_buffer *, const vr_pack *, size_t);
-  } sections[] = {{pack->rules.count, add_rule},     {pack->params.count, add_param},
-                  {pack->statics.count, add_static}, {pack->queries.count, add_query},
-                  {pack->checks.count, add_check},   {pack->programs.count, add_program}};
+  } sections[] = {{pack->rules.count, add_rule},      {pack->waivers.count, add_waiver},
+                  {pack->params.count, add_param},    {pack->statics.count, add_static},
+                  {pack->queries.count, add_query},   {pack->checks.count, add_check},
+                  {pack->programs.count, add_program}};
   size_t start = out->len;
   for (size_t section = 0; section < VR_COUNT(sections); section++) {
     if (sections[section].count && out->len > start) vr_buffer_putc(out, '\n');

@@ -131,6 +131,7 @@ typedef struct {
   bool is_warning;
   uint32_t formats;
   vr_statement *body;
+  const struct vr_module *module;
   vr_place place;
 } vr_checked_rule;
 

@@ -159,6 +159,7 @@ static void use_module(vr_modules *m, vr_module *user, const vr_node *use, unsig
   const vr_node *bindings = use->children[2];
   vr_module *used = used_module(m, user, use, depth);
   if (!used) return;
+  VR_APPEND(b->arena, user->used, used);
   if (used->first_use && (bindings || used->first_use->children[2])) {
     vr_refuse(b, use->children[0]->place, "this pack is already used with other values, at %s",
               vr_whereabouts(b, used->first_use->place));

@@ -56,6 +56,7 @@ typedef struct vr_module {
   vr_namespace *names; // the roots share one
   enum { VR_MODULE_NEW, VR_MODULE_LOADING, VR_MODULE_LOADED } state;
   const vr_node *first_use;
+  VR_ARRAY(struct vr_module *) used;
 } vr_module;
 
 typedef struct {

@@ -1,6 +1,7 @@
 // Checks a run: runs the rules, answers in one pass all that they asked, and repeats until none is waiting.
 #include "common/system.h"
 #include "runtime/engine/checking.h"
+#include "runtime/engine/measures.h"
 
 // A pass answers one more level of the queries that depend on each other, so no pack needs this many.
 enum { MOST_PASSES = 4096, MOST_THREADS = 256 };
@@ -98,6 +99,8 @@ static vr_read_status attempt(const vr_job *job, const vr_value *statics, const 
     open_workers(checking);
     status = judge_rules(checking, &report->arena, outcomes, error);
   }
+  if (status == VR_READ_OK && !vr_measures_are_distinct(outcomes, pack->rules.count, error))
+    status = VR_READ_DAMAGED;
   for (size_t i = 0; status == VR_READ_OK && i < pack->rules.count; i++)
     if (!job->selected || job->selected[i]) VR_PUSH(report->outcomes, outcomes[i]);
   free(outcomes);
@@ -106,11 +109,8 @@ static vr_read_status attempt(const vr_job *job, const vr_value *statics, const 
 }
 
 bool vr_check_run(const vr_job *job, const vr_run *run, vr_report *report, vr_error *error) {
-  const vr_pack *pack = job->pack;
-  vr_value *statics = vr_alloc(pack->statics.count, sizeof *statics);
-  vr_vm vm = {.pack = pack, .params = job->params, .statics = statics};
-  for (size_t i = 0; i < pack->statics.count; i++)
-    statics[i] = vr_lasting(vr_vm_run(&vm, pack->statics.items[i].program));
+  vr_vm vm = {.pack = job->pack, .params = job->params};
+  vr_value *statics = vr_vm_compute_statics(&vm);
   vr_read_status status =
       regexes_held(&vm, error) ? attempt(job, statics, run, false, report, error) : VR_READ_DAMAGED;
   if (status == VR_READ_RESURVEY) status = attempt(job, statics, run, true, report, error);

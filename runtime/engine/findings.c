@@ -193,6 +193,9 @@ void vr_judge_close(vr_judge *judge, vr_outcome *outcome) {
       format->reason = VR_TEXT_OF("none of its checks applies");
     if (outcome->verdict < format->verdict) outcome->verdict = format->verdict;
   }
+  outcome->measure_count = judge->measures.count;
+  outcome->measures =
+      vr_arena_copy(judge->arena, judge->measures.items, judge->measures.count * sizeof(vr_measure));
   outcome->finding_count = judge->findings.count;
   outcome->findings =
       vr_arena_copy(judge->arena, judge->findings.items, judge->findings.count * sizeof(vr_finding));

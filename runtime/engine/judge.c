@@ -166,6 +166,7 @@ static bool host(void *context, const vr_instruction *step, const vr_value *oper
   case VR_OP_IF: goes_on = run_if(judge, step->a, vr_to_bool(arena, *operands)); break;
   case VR_OP_FOR: run_for(judge, step, *operands); break;
   case VR_OP_SKIP: goes_on = run_skip(judge, step->a, vr_to_bool(arena, *operands)); break;
+  case VR_OP_MEASURE: vr_judge_measure(judge, step->a, *operands); break;
   case VR_OP_YIELD: yield(judge, step->a, *operands); break;
   default: check_rows(judge, step, operands);
   }
@@ -182,7 +183,10 @@ static void run_in_format(vr_judge *judge, const vr_rule *rule, vr_format format
     judge->verdict->reason = vr_text_format(judge->arena, "the run has no %s trace", vr_format_name(format));
     return;
   }
+  size_t measured = judge->measures.count;
   run_block(judge, rule->program);
+  // What was measured before a `skip` is only part of the rule, like what passed before it.
+  if (judge->verdict->verdict == VR_VERDICT_SKIP) judge->measures.count = measured;
   for (size_t i = 0; i < judge->checks.count; i++) {
     vr_check_state *state = &judge->checks.items[i];
     *state = (vr_check_state){.check = state->check,
@@ -228,6 +232,7 @@ bool vr_judge_rule(vr_checking *checking, vr_vm *vm, const vr_rule *rule, vr_are
   free(judge.left_out.items);
   free(judge.loops.items);
   free(judge.yielded.items);
+  free(judge.measures.items);
   vr_buffer_free(&judge.remarks);
   return !judge.is_pending;
 }

@@ -39,6 +39,7 @@ typedef struct {
   VR_ARRAY(vr_left_out) left_out;
   VR_ARRAY(const vr_check *) loops;
   VR_ARRAY(vr_value) yielded;
+  VR_ARRAY(vr_measure) measures;
 
   // The evidence that the present statement's queries and list tests have left.
   vr_buffer remarks;
@@ -60,5 +61,8 @@ void vr_judge_close(vr_judge *judge, vr_outcome *outcome);
 // Runs a program that gives a text, such as a message. Empty for VR_NONE.
 vr_text vr_judge_text(vr_judge *judge, uint32_t program);
 vr_location vr_location_of(const vr_pack *pack, vr_arena *arena, vr_place place);
+
+// measures.c
+void vr_judge_measure(vr_judge *judge, uint32_t index, vr_value tuple);
 
 #endif

@@ -63,9 +63,12 @@ typedef struct {
   vr_value value;  // a number; missing if only the baseline has it
   vr_format format;
   bool lower_is_better;
-  double tolerance;   // a fraction of the baseline
-  vr_value baseline;  // missing if there is none
-  vr_verdict verdict; // PASS, FAIL or UNCHECKED
+  double tolerance;      // a fraction of the baseline
+  vr_value baseline;     // missing if there is none
+  vr_verdict verdict;    // PASS, FAIL or UNCHECKED
+  bool has_no_direction; // `better` was not given, so `lower_is_better` means nothing
+  vr_location location;  // these three are for its finding, and only the engine fills them
+  vr_text source, message;
 } vr_measure;
 
 // A rule's verdict in one format. A rule that reads no trace table has one, in VR_FORMAT_NONE.

@@ -23,9 +23,10 @@ static vr_exit_code exit_code_of_answers(const vr_report *report) {
 vr_exit_code vr_results_exit_code(const vr_results *results) {
   if (results->kind == VR_RESULTS_ERROR) return VR_EXIT_NO_VERDICT;
   if (results->kind == VR_RESULTS_ANSWERS) return exit_code_of_answers(results->report);
-  vr_verdict worst = vr_tally_of(results->report).worst;
-  if (worst >= VR_VERDICT_UNCHECKED) return VR_EXIT_FAILED;
-  return worst == VR_VERDICT_SKIP ? VR_EXIT_SKIPPED : VR_EXIT_OK;
+  vr_tally tally = vr_tally_of(results->report);
+  if (tally.worst >= VR_VERDICT_UNCHECKED) return VR_EXIT_FAILED;
+  bool is_only_excused = tally.counts[VR_VERDICT_WAIVED] && !tally.counts[VR_VERDICT_PASS];
+  return tally.worst == VR_VERDICT_SKIP || is_only_excused ? VR_EXIT_SKIPPED : VR_EXIT_OK;
 }
 
 static vr_text why_nothing_was_yielded(const vr_outcome *outcome) {

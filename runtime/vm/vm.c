@@ -179,6 +179,15 @@ vr_value vr_vm_run(vr_vm *vm, uint32_t program) {
 }
 // NOLINTEND(clang-analyzer-core.*)
 
+vr_value *vr_vm_compute_statics(vr_vm *vm) {
+  const vr_pack *pack = vm->pack;
+  vr_value *statics = vr_alloc(pack->statics.count, sizeof *statics);
+  vm->statics = statics;
+  for (size_t i = 0; i < pack->statics.count; i++)
+    statics[i] = vr_lasting(vr_vm_run(vm, pack->statics.items[i].program));
+  return statics;
+}
+
 void vr_vm_free(vr_vm *vm) {
   vr_arena_free(&vm->arena);
   vr_patterns_free(&vm->patterns);

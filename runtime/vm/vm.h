@@ -35,6 +35,8 @@ typedef struct {
 
 // A block gives true, or false if it was ended early.
 vr_value vr_vm_run(vr_vm *vm, uint32_t program);
+// Sets `statics` from `params`. The caller frees the result, whose values last as long as the VM's arena.
+vr_value *vr_vm_compute_statics(vr_vm *vm);
 void vr_vm_free(vr_vm *vm);
 
 #endif

@@ -1,0 +1,11 @@
+// Holding measures against those of a baseline.
+#ifndef VR_DRIVER_COMPARE_H
+#define VR_DRIVER_COMPARE_H
+
+#include "runtime/engine/engine.h"
+
+// The arguments are those of vr_review(). It adds an outcome for a rule that only the baseline knows.
+void vr_compare_with_baseline(const vr_job *job, const vr_report *baseline, const vr_cell *cell,
+                              vr_report *report, size_t first);
+
+#endif
