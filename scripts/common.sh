@@ -12,6 +12,7 @@ packages_for() {
       libcjson-dev libexpat1-dev ;;
     speed) echo libisal-dev ;;
     test) echo libcmocka-dev python3 gzip zstd ;;
+    hip) echo hipcc ;;
     lint) echo git clang-format clang-tidy flake8 mypy shellcheck ;;
   esac
 }

@@ -35,13 +35,14 @@ def make_trace(seed, may_be_unended):
         markers = [timed("step", 25) for _ in range(rng.randrange(2, 6))]
         if may_be_unended and rng.random() < 0.4:
             markers.append({"name": "step", "start": rng.randrange(50, 90), "end": None})
-        processes.append(Process(100 + number, number, {"calls": calls, "kernels": kernels, "markers": markers}))
+        tables = {"calls": calls, "kernels": kernels, "markers": markers}
+        processes.append(Process(100 + number, number, tables))
     return processes
 
 
 def rows_of(processes, table):
     """In start order. Python's sort is stable, and the writers keep the rows' order within a file."""
-    rows = [row | {"process": number} for number, process in enumerate(processes) for row in process.tables[table]]
+    rows = [row | {"process": process.rank} for process in processes for row in process.tables[table]]
     return sorted(rows, key=lambda row: (row["start"], row["process"]))
 
 
@@ -50,8 +51,8 @@ def by_process(rows):
 
 
 def within(row, time, ranges):
-    return any(r["process"] == row["process"] and r["start"] <= time < (NEVER if r["end"] is None else r["end"])
-               for r in ranges)
+    own = [r for r in ranges if r["process"] == row["process"]]
+    return any(r["start"] <= time < (NEVER if r["end"] is None else r["end"]) for r in own)
 
 
 def moments(rows):
@@ -77,11 +78,14 @@ def expectations(processes):
         return (launch(kernel) or kernel)["start"]
 
     return {
-        "list(correlation of calls during markers)": [c["correlation"] for c in calls if within(c, c["start"], steps)],
+        "list(correlation of calls during markers)":
+            [c["correlation"] for c in calls if within(c, c["start"], steps)],
         "count(calls outside markers)": sum(not within(c, c["start"], steps) for c in calls),
         "list(start of kernels during markers)": [k["start"] for k in kernels if within(k, issued(k), steps)],
-        "count(kernels outside drop(markers, 1))": sum(not within(k, issued(k), later_steps) for k in kernels),
-        'count(kernels during (kernels where name == "nccl"))': sum(within(k, k["start"], nccl) for k in kernels),
+        "count(kernels outside drop(markers, 1))":
+            sum(not within(k, issued(k), later_steps) for k in kernels),
+        'count(kernels during (kernels where name == "nccl"))':
+            sum(within(k, k["start"], nccl) for k in kernels),
         "list(end of take(kernels, 3))": [k["end"] for k in kernels if any(k is f for f in first_kernels)],
         "list(count(kernels during s) for s in markers)":
             [sum(within(k, issued(k), [s]) for k in kernels) for s in steps],
@@ -97,7 +101,8 @@ def expectations(processes):
         "count(kernels where duration > max(duration of calls))":
             sum(k["end"] - k["start"] > max(c["end"] - c["start"] for c in calls) for k in kernels),
         "busy(kernels)": len(moments(kernels)),
-        'overlap(kernels where name == "nccl", kernels where name == "gemm")': len(moments(nccl) & moments(gemm)),
+        'overlap(kernels where name == "nccl", kernels where name == "gemm")':
+            len(moments(nccl) & moments(gemm)),
         "span(kernels)": sum(max(k["end"] for k in own) - own[0]["start"] for own in by_process(kernels)),
         "max_gap(kernels)": max([0] + [gap for _, _, gap in gaps(kernels)]),
         "concurrency(kernels)":

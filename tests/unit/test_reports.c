@@ -35,9 +35,12 @@ static vr_buffer written(vr_report_writer *write, vr_outcome *outcomes, size_t c
   } while (0)
 
 TEST(a_failure_has_aligned_rows) {
-  vr_witness rows[] = {
-      {LIST(S("put\xc3\xa9"), vr_integer(VR_DURATION, 1204337000), S("32")), T("a.db"), T("region 17")},
-      {LIST(S("::put\n"), vr_integer(VR_DURATION, 5), vr_missing()), T("a.db"), T("region 18")}};
+  vr_witness rows[] = {{.cells = LIST(S("put\xc3\xa9"), vr_integer(VR_DURATION, 1204337000), S("32")),
+                        .file = T("a.db"),
+                        .record = T("region 17")},
+                       {.cells = LIST(S("::put\n"), vr_integer(VR_DURATION, 5), vr_missing()),
+                        .file = T("a.db"),
+                        .record = T("region 18")}};
   vr_finding findings[] = {{.verdict = VR_VERDICT_FAIL,
                             .format = VR_FORMAT_ROCPD,
                             .location = {T("p.vrule"), 14},
