@@ -10,8 +10,9 @@ typedef enum {
   VR_ROLE_ROW = 1 << 1,    // gives a value for one row
   VR_ROLE_VALUE = 1 << 2,  // gives a value inside a rule, and may ask for the results of queries
   VR_ROLE_BLOCK = 1 << 3,  // runs statements inside a rule, and leaves nothing
+  VR_ROLE_CELL = 1 << 4,   // gives a value for one cell of a workload, and may look at the machine
   VR_IN_RULE = VR_ROLE_VALUE | VR_ROLE_BLOCK,
-  VR_ANYWHERE = VR_ROLE_STATIC | VR_ROLE_ROW | VR_IN_RULE
+  VR_ANYWHERE = VR_ROLE_STATIC | VR_ROLE_ROW | VR_IN_RULE | VR_ROLE_CELL
 } vr_role;
 
 // Which row FIELD and ARG read. With both bits, it is the previous row's launch.
@@ -34,7 +35,7 @@ typedef enum {
   X(CONST, CONSTANT, NONE, "", "*", VR_ANYWHERE) \
   X(STATIC, STATIC, NONE, "", "*", VR_ANYWHERE) \
   /* The value given from outside, or missing. */ \
-  X(PARAM, PARAM, NONE, "", "*", VR_ROLE_STATIC) \
+  X(PARAM, PARAM, NONE, "", "*", VR_ROLE_STATIC | VR_ROLE_CELL) \
   X(LOCAL, LOCAL, NONE, "", "*", VR_ANYWHERE) \
   /* A value that the rule handed to this program's stage, or to its query's aggregate. */ \
   X(CAPTURE, CAPTURE, NONE, "", "*", VR_ROLE_ROW) \
@@ -99,6 +100,14 @@ typedef enum {
   X(RECORDED, TABLE, FORMAT, "*", "b", VR_IN_RULE) \
   /* Whether the rule's format carries a field of a table. */ \
   X(CARRIES, TABLE, FIELD, "", "b", VR_IN_RULE) \
+  /* The functions that only a workload can call. */ \
+  X(WHICH, NONE, NONE, "t", "t", VR_ROLE_CELL) \
+  X(EXISTS, NONE, NONE, "t", "b", VR_ROLE_CELL) \
+  X(OUTPUT_OF, NONE, NONE, "l", "t", VR_ROLE_CELL) \
+  /* A let that calls them is worked out once in a cell. KEEP makes the first value that it pops that of a */ \
+  /* param, where rules can read it too, and always pushes that one. KEPT says whether this has happened. */ \
+  X(KEPT, PARAM, NONE, "", "b", VR_ROLE_CELL) \
+  X(KEEP, PARAM, NONE, "*", "*", VR_ROLE_CELL) \
   /* The statements. Each one's details are in its vr_check. */ \
   X(EXPECT, CHECK, NONE, "b", "", VR_ROLE_BLOCK) \
   X(EVERY, QUERY, CHECK, "?", "", VR_ROLE_BLOCK) \

@@ -50,7 +50,7 @@ typedef struct {
 typedef enum {
   VR_PARAM_OPTIONAL,
   VR_PARAM_REQUIRED,
-  VR_PARAM_BUILT_IN, // the driver gives it, not -D: pack_dir, shard.index, shard.count
+  VR_PARAM_BUILT_IN, // the driver gives it, not -D: pack_dir, shard.index, outdir, a matrix variable
 } vr_param_use;
 
 typedef struct {
@@ -59,6 +59,7 @@ typedef struct {
   uint32_t use;             // vr_param_use
   uint32_t fallback, about; // text constants, for --list: the default as written, and the comment beside it
   vr_place place;
+  uint32_t workload; // from 1, that which uses its pack; else 0
 } vr_param;
 
 // A row that a stage cannot decide goes on, marked: a later stage may yet drop it.
@@ -145,7 +146,37 @@ typedef struct {
   uint32_t program;    // BLOCK
   vr_links queries;    // every query that it may ask
   vr_place place;
+  uint32_t workload; // from 1, that which holds it or uses its pack; 0 at the top of a file
 } vr_rule;
+
+typedef enum {
+  VR_ACTION_MATRIX,  // param `operand` takes each item of `value` in turn; `detail` gives its name
+  VR_ACTION_LET,     // `value` is worked out for the sake of its KEEP
+  VR_ACTION_SKIP,    // if `value` is true, for the reason `detail`
+  VR_ACTION_REQUIRE, // `value` must be true; `detail`, if there is one, says why
+  VR_ACTION_ENV,     // `value` is a record
+  VR_ACTION_RUN,     // `value` is the command; `detail`, if there is one, is the record after `with`
+  VR_ACTION_IF,      // unless `value` is true, the next `operand` actions are passed over
+  VR_ACTION_ELSE,    // the next `operand` actions are passed over; it has no `value`
+  VR_ACTION_KIND_COUNT
+} vr_action_kind;
+
+// One statement of a workload.
+typedef struct {
+  uint32_t kind;          // vr_action_kind
+  uint32_t value, detail; // CELL programs, or VR_NONE
+  uint32_t operand;
+  vr_place place;
+} vr_action;
+
+// Only `vrun run` carries one out. It sets the BUILT_IN params for each cell, so that its rules are ordinary.
+typedef struct {
+  uint32_t name, title;  // text constants; the title may be empty
+  uint32_t tags;         // constant: a list of texts
+  uint32_t first, count; // of `actions`
+  uint32_t reads_shard;
+  vr_place place;
+} vr_workload;
 
 typedef struct {
   uint32_t rules;             // constant: a list of the names of those that it covers
@@ -154,19 +185,21 @@ typedef struct {
   vr_place place;
 } vr_waiver;
 
-#define VR_SECTIONS(X)    \
-  X(uint32_t, links)      \
-  X(vr_source, sources)   \
-  X(vr_instruction, code) \
-  X(vr_program, programs) \
-  X(vr_static, statics)   \
-  X(vr_param, params)     \
-  X(vr_stage, stages)     \
-  X(vr_query, queries)    \
-  X(vr_filter, filters)   \
-  X(vr_note, notes)       \
-  X(vr_waiver, waivers)   \
-  X(vr_check, checks)     \
+#define VR_SECTIONS(X)      \
+  X(uint32_t, links)        \
+  X(vr_source, sources)     \
+  X(vr_instruction, code)   \
+  X(vr_program, programs)   \
+  X(vr_static, statics)     \
+  X(vr_param, params)       \
+  X(vr_stage, stages)       \
+  X(vr_query, queries)      \
+  X(vr_filter, filters)     \
+  X(vr_note, notes)         \
+  X(vr_waiver, waivers)     \
+  X(vr_check, checks)       \
+  X(vr_action, actions)     \
+  X(vr_workload, workloads) \
   X(vr_rule, rules)
 
 // All zeroes is an empty pack.

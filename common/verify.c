@@ -72,6 +72,10 @@ static bool links(vr_verifier *v, vr_links run, const char *what, size_t count) 
   return true;
 }
 
+static bool owner(vr_verifier *v, uint32_t workload) {
+  return vr_verify_index(v, "workload", workload, v->pack->workloads.count + 1);
+}
+
 static bool is_literal(vr_value value, unsigned depth) {
   if (depth > VR_MAX_VALUE_DEPTH || value.len > VR_MAX_LENGTH || (value.flags & VR_INTERNED)) return false;
   if (vr_is_absent(value)) return value.kind == VR_MISSING;
@@ -98,7 +102,7 @@ static bool verify_param(vr_verifier *v) {
   return vr_verify_text(v, param->name) && vr_verify_index(v, "kind", param->kind, VR_KIND_COUNT) &&
          vr_verify_index(v, "kind", param->item_kind, VR_KIND_COUNT) &&
          vr_verify_index(v, "use", param->use, VR_PARAM_BUILT_IN + 1) && vr_verify_text(v, param->fallback) &&
-         vr_verify_text(v, param->about) && place(v, param->place);
+         vr_verify_text(v, param->about) && place(v, param->place) && owner(v, param->workload);
 }
 
 static bool verify_stage(vr_verifier *v) {
@@ -266,7 +270,37 @@ static bool verify_rule(vr_verifier *v) {
          VR_REQUIRE(v, (rule->formats & ~known_formats) == 0, "it names an unknown format") &&
          place(v, rule->place) && vr_verify_role(v, rule->program, VR_ROLE_BLOCK) &&
          outermost(v, rule->program, 0, false) && links(v, rule->queries, "query", v->pack->queries.count) &&
-         lists_its_queries(v, rule);
+         lists_its_queries(v, rule) && owner(v, rule->workload);
+}
+
+static bool cell_program(vr_verifier *v, uint32_t program, bool is_needed) {
+  if (program == VR_NONE && !is_needed) return true;
+  return vr_verify_role(v, program, VR_ROLE_CELL) && outermost(v, program, 0, false) &&
+         VR_REQUIRE(v, v->facts[program].statics == 0, "program %u cannot read a static", program);
+}
+
+static bool verify_action(vr_verifier *v) {
+  const vr_action *action = &v->pack->actions.items[v->entry];
+  bool is_matrix = action->kind == VR_ACTION_MATRIX;
+  return vr_verify_index(v, "kind of action", action->kind, VR_ACTION_KIND_COUNT) &&
+         place(v, action->place) && cell_program(v, action->value, action->kind != VR_ACTION_ELSE) &&
+         cell_program(v, action->detail, is_matrix || action->kind == VR_ACTION_SKIP) &&
+         (!is_matrix || vr_verify_index(v, "param", action->operand, v->pack->params.count));
+}
+
+static bool verify_workload(vr_verifier *v) {
+  const vr_workload *workload = &v->pack->workloads.items[v->entry];
+  if (!VR_REQUIRE(v, within(workload->first, workload->count, v->pack->actions.count),
+                  "its actions lie outside the pack"))
+    return false;
+  for (uint32_t i = 0; i < workload->count; i++) {
+    const vr_action *action = &v->pack->actions.items[workload->first + i];
+    bool jumps = action->kind == VR_ACTION_IF || action->kind == VR_ACTION_ELSE;
+    if (!VR_REQUIRE(v, !jumps || action->operand < workload->count - i, "action %u jumps out of it", i))
+      return false;
+  }
+  return vr_verify_text(v, workload->name) && vr_verify_text(v, workload->title) &&
+         text_list(v, workload->tags) && flag(v, workload->reads_shard) && place(v, workload->place);
 }
 
 static bool verify_waiver(vr_verifier *v) {
@@ -297,6 +331,8 @@ bool vr_pack_verify(const vr_pack *pack, vr_error *error) {
       {"stage", pack->stages.count, verify_stage_use},
       {"query", pack->queries.count, verify_query_use},
       {"rule", pack->rules.count, verify_rule},
+      {"action", pack->actions.count, verify_action},
+      {"workload", pack->workloads.count, verify_workload},
       {"waiver", pack->waivers.count, verify_waiver},
   };
   vr_program_facts *facts = vr_alloc(pack->programs.count + 1, sizeof *facts);

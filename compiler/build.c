@@ -20,6 +20,7 @@ static void depend_on(vr_expr *expr, const vr_expr *part) {
   expr->rows |= part->rows;
   expr->variables |= part->variables;
   expr->asks |= part->asks;
+  expr->needs |= part->needs;
   expr->weight += part->weight;
   if (part->depth >= expr->depth) expr->depth = part->depth + 1;
 }

@@ -13,6 +13,7 @@ typedef struct {
   vr_type type;
   vr_param_use use;
   vr_place place;
+  uint32_t workload; // as in vr_param
 } vr_checked_param;
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
   VR_ARRAY(vr_checked_param) params;
   VR_ARRAY(vr_checked_waiver) waivers;
   VR_ARRAY(vr_checked_rule) rules;
+  VR_ARRAY(vr_checked_workload) workloads;
 } vr_checked_pack;
 
 // The result is whole only if no error was reported.
@@ -94,12 +96,38 @@ vr_expr *vr_check_index(vr_checker *c, const vr_node *node);
 // Gives the param its place in the pack, unless it is bound.
 void vr_register_param(vr_checker *c, vr_declaration *param);
 vr_expr *vr_built_in_param(vr_checker *c, const char *name, vr_kind kind, vr_place place);
+// A value that the driver gives for each cell. KEEP and MATRIX name the param by its index, which comes back.
+vr_expr *vr_cell_param(vr_checker *c, vr_text name, vr_type type, vr_place place, uint32_t *index);
 // Checks it if that has not happened yet. `use` is where it is wanted.
 vr_expr *vr_declared_value(vr_checker *c, vr_declaration *declaration, vr_place use);
 vr_expr *vr_call_def(vr_checker *c, vr_declaration *def, const vr_node *call);
 // Adds a name to the scope, with a value that is already checked.
 vr_declaration *vr_declare_local(vr_checker *c, vr_declaration_kind kind, const vr_node *named,
                                  vr_expr *value);
+
+// check_statements.c
+
+// A statement at the top of a file, or a rule inside a workload.
+void vr_check_top_statement(vr_checker *c, const vr_node *node);
+// A `let` or `def` in a block. `outside` is the innermost name that was declared before the block.
+vr_declaration *vr_check_local(vr_checker *c, const vr_node *node, const vr_declaration *outside,
+                               bool is_in_rule);
+void vr_refuse_second_local(vr_checker *c, const vr_node *named, const vr_declaration *outside);
+// The list with the tags of a `tags` added, each once.
+vr_value vr_with_tags(vr_checker *c, vr_value tags, const vr_node *node);
+// Of a RULE or WORKLOAD.
+vr_text vr_check_title(vr_checker *c, const vr_node *node);
+// The part of a statement that comes before its block.
+vr_place vr_header_of(vr_checker *c, const vr_node *node, const vr_node *body);
+// The place of a statement's first word.
+vr_place vr_keyword_of(const vr_node *node);
+
+// check_workloads.c
+
+// It passes over a workload of a pack that is only used.
+void vr_check_workload(vr_checker *c, const vr_node *node);
+// Makes a value that looks at the machine one that is worked out once in a cell. Any other stays as it is.
+vr_expr *vr_keep(vr_checker *c, const vr_declaration *declaration, vr_expr *value);
 
 // check_rows.c
 
@@ -186,6 +214,7 @@ typedef vr_expr *vr_call_checker(vr_checker *c, const vr_call *call);
 vr_expr *vr_check_call(vr_checker *c, const vr_node *node);
 vr_call_checker vr_call_aggregate, vr_call_count, vr_call_median, vr_call_names, vr_call_measure,
     vr_call_sweep;
+vr_call_checker vr_call_probe;
 vr_call_checker vr_call_cut, vr_call_extract, vr_call_read_csv, vr_call_read_json, vr_call_sql,
     vr_call_recorded, vr_call_carries;
 

@@ -82,10 +82,6 @@ static vr_expr *call_extreme(vr_checker *c, const vr_call *call) {
   return best;
 }
 
-static vr_expr *call_unsupported(vr_checker *c, const vr_call *call) {
-  return vr_refuse(c->b, call->node->children[0]->place, "`%.*s` is not supported yet", VR_SHOW(call->name));
-}
-
 typedef struct {
   const char *usage; // begins with its name
   vr_call_checker *check;
@@ -135,9 +131,9 @@ static const built_in built_ins[] = {
     {"glob(\"MPI_*\")", call_scalar, VR_FN_glob, 1, 1},
     {"exactly(list)", call_scalar, VR_FN_exactly, 1, 1},
     {"env(\"NAME\")", call_env, VR_FN_env, 1, 1},
-    {"which(program)", call_unsupported, 0, 0, SIZE_MAX},
-    {"exists(path)", call_unsupported, 0, 0, SIZE_MAX},
-    {"output_of(command)", call_unsupported, 0, 0, SIZE_MAX},
+    {"which(program)", vr_call_probe, VR_OP_WHICH, 1, 1},
+    {"exists(path)", vr_call_probe, VR_OP_EXISTS, 1, 1},
+    {"output_of(command)", vr_call_probe, VR_OP_OUTPUT_OF, 1, 1},
 };
 
 static vr_text name_of(const built_in *function) {

@@ -35,6 +35,7 @@ void vr_register_param(vr_checker *c, vr_declaration *param) {
       .about = comment_beside(c, param),
       .use = fallback ? VR_PARAM_OPTIONAL : VR_PARAM_REQUIRED,
       .place = param->node->place,
+      .workload = param->scope.module->workload,
   };
   param->param = (uint32_t)c->pack->params.count;
   VR_APPEND(c->b->arena, c->pack->params, entry);
@@ -60,7 +61,20 @@ vr_expr *vr_built_in_param(vr_checker *c, const char *name, vr_kind kind, vr_pla
   if (at == c->pack->params.count) VR_APPEND(c->b->arena, c->pack->params, entry);
   vr_expr *value = vr_make_unary(c->b, VR_IR_OPAQUE, entry.type, given_value(c, at, entry.type, place));
   value->name = entry.name;
+  if (vr_text_starts(entry.name, "shard.")) value->needs = VR_NEEDS_SHARD;
+  if (vr_text_is(entry.name, "outdir")) value->needs = VR_NEEDS_OUTDIR;
   return value;
+}
+
+vr_expr *vr_cell_param(vr_checker *c, vr_text name, vr_type type, vr_place place, uint32_t *index) {
+  // The brackets keep it apart from the built-in names.
+  vr_checked_param entry = {.name = vr_text_format(c->b->arena, "[%.*s]", VR_SHOW(name)),
+                            .type = type,
+                            .use = VR_PARAM_BUILT_IN,
+                            .place = place};
+  *index = (uint32_t)c->pack->params.count;
+  VR_APPEND(c->b->arena, c->pack->params, entry);
+  return vr_make_unary(c->b, VR_IR_OPAQUE, type, given_value(c, *index, type, place));
 }
 
 static bool read_type(vr_checker *c, const vr_node *node, vr_type *type) {
@@ -101,7 +115,7 @@ static vr_expr *check_param(vr_checker *c, const vr_declaration *param) {
   if (type.kind == VR_LIST && !type.item) type = vr_list_type(c->b, VR_MIXED);
 
   if (param->binding) {
-    c->scope = (vr_scope){.module = param->binder};
+    c->scope = (vr_scope){.module = param->binder, .locals = param->binder->locals};
     value = vr_as_type(c->b, vr_check_value(c, param->binding->children[0]), type);
   } else {
     vr_expr *given = given_value(c, param->param, type, param->place);
@@ -159,9 +173,9 @@ vr_expr *vr_declared_value(vr_checker *c, vr_declaration *declaration, vr_place 
   if (declaration->kind == VR_DECLARED_DEF)
     declaration->value = check_def(c, declaration);
   else if (declaration->kind == VR_DECLARED_PARAM)
-    declaration->value = check_param(c, declaration);
+    declaration->value = vr_keep(c, declaration, check_param(c, declaration));
   else
-    declaration->value = vr_check_expression(c, declaration->node->children[0]);
+    declaration->value = vr_keep(c, declaration, vr_check_expression(c, declaration->node->children[0]));
   declaration->is_checking = false;
   c->scope = user;
   return declaration->value;

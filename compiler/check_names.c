@@ -1,7 +1,7 @@
 // What a name, `a.b` and `a[b]` mean.
 #include "compiler/check.h"
 
-static const char *const built_in_names[] = {"nproc", "os", "pack_dir", "shard"};
+static const char *const built_in_names[] = {"nproc", "os", "outdir", "pack_dir", "shard"};
 
 vr_declaration *vr_find_declaration(const vr_checker *c, vr_text name, bool is_function) {
   for (vr_declaration *local = c->scope.locals; local; local = local->outer)
@@ -74,6 +74,7 @@ static vr_expr *built_in_value(vr_checker *c, const vr_node *node) {
                                     .place = node->place,
                                     .b = is_os ? VR_FN_os : VR_FN_nproc});
   if (vr_text_is(node->name, "pack_dir")) return vr_built_in_param(c, "pack_dir", VR_TEXT, node->place);
+  if (vr_text_is(node->name, "outdir")) return vr_built_in_param(c, "outdir", VR_TEXT, node->place);
   if (!vr_text_is(node->name, "shard")) return NULL;
 
   static const vr_member members[] = {{{"index", 5}, {.kind = VR_INT}}, {{"count", 5}, {.kind = VR_INT}}};
@@ -145,7 +146,8 @@ vr_expr *vr_check_name(vr_checker *c, const vr_node *node) {
   if (declaration) return use_declaration(c, declaration, node->place);
   if (whole_row && !is_field) return whole_row;
   if (row && vr_failed(row->rows)) return row->rows;
-  if (is_field || (row && vr_row_is_open(row)))
+  bool is_outdir = c->scope.module->workload && vr_text_is(node->name, "outdir");
+  if (is_field || (row && vr_row_is_open(row) && !is_outdir))
     return vr_row_member(c, row, node->name, node->place, node->place);
 
   vr_table table;

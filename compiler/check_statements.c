@@ -9,6 +9,7 @@ enum {
   IN_RULE = 1 << 1,
   IN_BLOCK = 1 << 2,
   IN_INLINE_RULE = 1 << 3,
+  IN_WORKLOAD = 1 << 4, // check_workloads.c checks these
   IN_ANY_BODY = IN_RULE | IN_BLOCK
 };
 
@@ -38,8 +39,7 @@ static vr_statement *new_check(vr_checker *c, vr_opcode op, const vr_node *node,
   return statement;
 }
 
-// The part of a statement that comes before its block.
-static vr_place header_of(vr_checker *c, const vr_node *node, const vr_node *body) {
+vr_place vr_header_of(vr_checker *c, const vr_node *node, const vr_node *body) {
   vr_place place = node->place;
   const char *text = c->b->diagnostics->sources.items[place.source].text.ptr + place.offset;
   place.length = body->place.offset - place.offset;
@@ -104,7 +104,7 @@ static vr_statement *check_if(vr_checker *c, const vr_node *node, block *in) {
   const vr_node *otherwise = node->children[2];
   block inner = inner_block(in, true);
   vr_statement *statement = new_statement(c, VR_OP_IF, node);
-  statement->place = header_of(c, node, node->children[1]);
+  statement->place = vr_header_of(c, node, node->children[1]);
   statement->value = vr_check_condition(c, node->children[0]);
   statement->body = check_block(c, node->children[1], inner);
   if (otherwise)
@@ -116,7 +116,7 @@ static vr_statement *check_if(vr_checker *c, const vr_node *node, block *in) {
 static vr_statement *check_for(vr_checker *c, const vr_node *node, block *in) {
   vr_statement *statement = new_statement(c, VR_OP_FOR, node);
   vr_loop *loop = vr_open_loop(c, node, node->children[0], node->children[1]);
-  statement->place = header_of(c, node, node->children[2]);
+  statement->place = vr_header_of(c, node, node->children[2]);
   statement->variable = loop->variable;
   statement->turn = vr_arena_copy(c->b->arena, loop->variable, sizeof *loop->variable);
   statement->message = vr_loop_label(c, loop, statement->turn);
@@ -145,32 +145,46 @@ static vr_statement *check_skip(vr_checker *c, const vr_node *node, block *in) {
   return statement;
 }
 
-// Inside a rule, a name is known from its declaration on.
-static vr_statement *check_declaration(vr_checker *c, const vr_node *node, block *in) {
+void vr_refuse_second_local(vr_checker *c, const vr_node *named, const vr_declaration *outside) {
+  for (const vr_declaration *other = c->scope.locals; other != outside; other = other->outer)
+    if (vr_text_equal(other->name, named->name) &&
+        (other->kind == VR_DECLARED_DEF) == (named->kind == VR_N_DEF))
+      vr_refuse_clash(c->b, "", named->name, named->focus, other->place);
+}
+
+// Inside a block, a name is known from its declaration on.
+vr_declaration *vr_check_local(vr_checker *c, const vr_node *node, const vr_declaration *outside,
+                               bool is_in_rule) {
   vr_declaration *declaration = vr_declaration_of(c->b, node, c->scope);
-  for (const vr_declaration *other = c->scope.locals; other != in->outside; other = other->outer)
-    if (vr_text_equal(other->name, node->name) &&
-        (other->kind == VR_DECLARED_DEF) == (node->kind == VR_N_DEF))
-      vr_refuse_clash(c->b, "", node->name, node->focus, other->place);
+  declaration->is_in_rule = is_in_rule;
+  vr_refuse_second_local(c, node, outside);
   if (node->kind == VR_N_PARAM) vr_register_param(c, declaration);
   vr_declared_value(c, declaration, node->focus);
   declaration->outer = c->scope.locals;
   c->scope.locals = declaration;
+  return declaration;
+}
+
+static vr_statement *check_declaration(vr_checker *c, const vr_node *node, block *in) {
+  vr_check_local(c, node, in->outside, true);
   return NULL;
 }
 
-static vr_statement *check_tags(vr_checker *c, const vr_node *node, block *in) {
-  vr_value old = in->rule->tags;
-  vr_value *tags = VR_NEW_ARRAY(c->b->arena, vr_value, old.len + node->count + 1);
+vr_value vr_with_tags(vr_checker *c, vr_value tags, const vr_node *node) {
+  vr_value *all = VR_NEW_ARRAY(c->b->arena, vr_value, tags.len + node->count + 1);
   size_t count = 0;
-  for (size_t i = 0; i < old.len + node->count; i++) {
-    tags[count] = i < old.len ? old.items[i] : vr_string(node->children[i - old.len]->name);
+  for (size_t i = 0; i < tags.len + node->count; i++) {
+    all[count] = i < tags.len ? tags.items[i] : vr_string(node->children[i - tags.len]->name);
     size_t at = 0;
-    while (!vr_value_identical(tags[at], tags[count]))
+    while (!vr_value_identical(all[at], all[count]))
       at++;
     count += at == count;
   }
-  in->rule->tags = vr_list(tags, count);
+  return vr_list(all, count);
+}
+
+static vr_statement *check_tags(vr_checker *c, const vr_node *node, block *in) {
+  in->rule->tags = vr_with_tags(c, in->rule->tags, node);
   return NULL;
 }
 
@@ -218,23 +232,42 @@ static void add_rule(vr_checker *c, vr_checked_rule rule, const vr_node *body, u
   VR_APPEND(c->b->arena, c->pack->rules, rule);
 }
 
+vr_text vr_check_title(vr_checker *c, const vr_node *node) {
+  const vr_node *title = node->children[0];
+  if (title && title->count == 1) return vr_text_of(title->children[0]->value);
+  if (title) {
+    vr_refuse(c->b, title->place, "a %s's title cannot hold `${...}`",
+              node->kind == VR_N_RULE ? "rule" : "workload");
+    if (node->kind == VR_N_RULE) vr_advise(c->b, "put values in a check's message: `else \"... ${value}\"`");
+  }
+  return (vr_text){0};
+}
+
+// Two workloads never share a cell. A rule that a workload and its file both use runs as the workload has it.
+static bool rules_clash(const vr_checked_rule *x, const vr_checked_rule *y) {
+  if (!vr_text_equal(x->name, y->name)) return false;
+  if (x->workload == y->workload) return true;
+  return !(x->workload && y->workload) && memcmp(&x->place, &y->place, sizeof x->place) != 0;
+}
+
 static vr_statement *check_rule(vr_checker *c, const vr_node *node, block *in) {
   (void)in;
-  const vr_node *title = node->children[0];
   vr_checked_rule rule = {
       .name = vr_text_format(c->b->arena, "%.*s%.*s", VR_SHOW(c->scope.module->prefix), VR_SHOW(node->name)),
-      .place = header_of(c, node, node->children[1]),
+      .place = vr_header_of(c, node, node->children[1]),
+      .workload = c->scope.module->workload,
   };
   for (size_t i = 0; i < c->pack->rules.count; i++)
-    if (vr_text_equal(c->pack->rules.items[i].name, rule.name))
+    if (rules_clash(&c->pack->rules.items[i], &rule))
       vr_refuse_clash(c->b, "rule ", rule.name, node->focus, c->pack->rules.items[i].place);
-  if (title && title->count == 1) {
-    rule.title = vr_text_of(title->children[0]->value);
-  } else if (title) {
-    vr_refuse(c->b, title->place, "a rule's title cannot hold `${...}`");
-    vr_advise(c->b, "put values in a check's message: `else \"... ${value}\"`");
-  }
+  rule.title = vr_check_title(c, node);
   add_rule(c, rule, node->children[1], IN_RULE, node->focus);
+  return NULL;
+}
+
+static vr_statement *check_workload(vr_checker *c, const vr_node *node, block *in) {
+  (void)in;
+  vr_check_workload(c, node);
   return NULL;
 }
 
@@ -262,23 +295,30 @@ static const struct {
     [VR_N_IF] = {"if", IN_ANY_BODY, check_if},
     [VR_N_MEASURE] = {"measure", IN_ANY_BODY, check_measure},
     [VR_N_WAIVE] = {"waive", IN_FILE, check_waiver},
-    [VR_N_WORKLOAD] = {"workload", 0, NULL},
-    [VR_N_MATRIX] = {"matrix", 0, NULL},
-    [VR_N_ENV] = {"env", 0, NULL},
-    [VR_N_RUN] = {"run", 0, NULL},
-    [VR_N_REQUIRE] = {"require", 0, NULL},
+    [VR_N_WORKLOAD] = {"workload", IN_FILE, check_workload},
+    [VR_N_MATRIX] = {"matrix", IN_WORKLOAD, NULL},
+    [VR_N_ENV] = {"env", IN_WORKLOAD, NULL},
+    [VR_N_RUN] = {"run", IN_WORKLOAD, NULL},
+    [VR_N_REQUIRE] = {"require", IN_WORKLOAD, NULL},
     [VR_N_TEST] = {"test", 0, NULL},
     [VR_N_GIVEN] = {"given", 0, NULL},
     [VR_N_OUTCOME] = {"passes", 0, NULL},
 };
 
+vr_place vr_keyword_of(const vr_node *node) {
+  size_t length = node->kind == VR_N_OUTCOME ? node->name.len : strlen(statements[node->kind].word);
+  return (vr_place){node->place.source, node->place.offset, (uint32_t)length};
+}
+
 static vr_statement *check_statement(vr_checker *c, const vr_node *node, block *in) {
   unsigned where = statements[node->kind].where;
   if (where & in->where) return statements[node->kind].check(c, node, in);
-  vr_text word = node->kind == VR_N_OUTCOME ? node->name : vr_text_from(statements[node->kind].word);
-  vr_place place = {node->place.source, node->place.offset, (uint32_t)word.len};
+  vr_place place = vr_keyword_of(node);
+  vr_text word = vr_spelling(c->b, place);
   if (!where) {
     vr_refuse(c->b, place, "`%.*s` is not supported yet", VR_SHOW(word));
+  } else if (where == IN_WORKLOAD) {
+    vr_refuse(c->b, place, "`%.*s` belongs inside a workload, outside its rules", VR_SHOW(word));
   } else if (in->where == IN_FILE) {
     vr_refuse(c->b, place, "`%.*s` belongs inside a rule", VR_SHOW(word));
     vr_advise(c->b, "write `rule NAME { ... }` around it");
@@ -289,6 +329,10 @@ static vr_statement *check_statement(vr_checker *c, const vr_node *node, block *
               VR_SHOW(word));
   }
   return NULL;
+}
+
+void vr_check_top_statement(vr_checker *c, const vr_node *node) {
+  check_statement(c, node, &(block){.where = IN_FILE});
 }
 
 static vr_statement *check_block(vr_checker *c, const vr_node *node, block in) {
@@ -325,13 +369,14 @@ static void check_files(vr_checker *c) {
     if (modules->declarations.items[i]->kind == VR_DECLARED_PARAM)
       vr_register_param(c, modules->declarations.items[i]);
   for (size_t i = 0; i < modules->declarations.count; i++)
-    vr_declared_value(c, modules->declarations.items[i], modules->declarations.items[i]->place);
+    if (!modules->declarations.items[i]->scope.module->workload)
+      vr_declared_value(c, modules->declarations.items[i], modules->declarations.items[i]->place);
   for (size_t i = 0; i < modules->statements.count; i++) {
     c->scope = (vr_scope){.module = modules->statements.items[i].module};
-    check_statement(c, modules->statements.items[i].node, &(block){.where = IN_FILE});
+    if (!c->scope.module->workload) vr_check_top_statement(c, modules->statements.items[i].node);
   }
   vr_resolve_waivers(c);
-  if (c->pack->rules.count || c->b->diagnostics->errors) return;
+  if (c->pack->rules.count || c->pack->workloads.count || c->b->diagnostics->errors) return;
   vr_refuse(c->b, (vr_place){.source = modules->list.items[0]->source},
             "this pack has no rule, so it checks nothing");
   vr_advise(c->b, "add one, such as `rule has_kernels { some kernels }`");

@@ -11,6 +11,12 @@ void vr_emit_pack(const vr_modules *modules, const vr_checked_pack *checked, vr_
 
 typedef VR_ARRAY(uint32_t) vr_indexes;
 
+// What a workload's rules and actions turn out to read.
+typedef struct {
+  vr_exprs kept;  // the KEEPs that its rules read
+  unsigned needs; // the VR_NEEDS_ bits
+} vr_workload_reads;
+
 typedef struct {
   vr_builder *b;
   vr_pool pool;
@@ -20,6 +26,7 @@ typedef struct {
   // Of the rule at hand.
   vr_indexes queries;
   bool per_format;
+  vr_workload_reads *workload; // NULL outside any
 } vr_emitter;
 
 // What a program inherits from the one that runs it.
@@ -75,6 +82,13 @@ void vr_reads_table(vr_emitter *e, vr_table table, vr_format format);
 
 // The values that a failure of the statement shows.
 vr_links vr_emit_notes(vr_emitter *e, vr_frame frame, const vr_statement *statement);
+
+// emit_workloads.c
+
+// Emits what only a cell can give, for a program that is not a cell's. False if the value is nothing such.
+bool vr_emit_from_cell(vr_emitter *e, vr_code *code, const vr_expr *expr);
+// Runs after its rules are emitted.
+void vr_emit_workload(vr_emitter *e, const vr_checked_workload *checked);
 
 // emit_filters.c
 

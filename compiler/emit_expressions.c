@@ -158,11 +158,12 @@ static void emit_here(vr_emitter *e, vr_code *code, const vr_expr *expr) {
 void vr_emit_value(vr_emitter *e, vr_code *code, const vr_expr *expr) {
   const vr_frame *frame = &code->frame;
   bool is_in_row = frame->role == VR_ROLE_ROW;
+  if (expr && expr->needs && frame->role != VR_ROLE_CELL && vr_emit_from_cell(e, code, expr)) return;
   if (!expr || vr_failed(expr))
     vr_emit_op(e, code, VR_OP_CONST, vr_pool_constant(&e->pool, vr_missing()), 0);
   else if (expr->fault.len)
     vr_refuse(e->b, expr->place, "%.*s", VR_SHOW(expr->fault));
-  else if (expr->level == VR_LEVEL_STATIC && frame->role != VR_ROLE_STATIC)
+  else if (expr->level == VR_LEVEL_STATIC && frame->role != VR_ROLE_STATIC && frame->role != VR_ROLE_CELL)
     vr_emit_op(e, code, VR_OP_STATIC, vr_emit_static(e, expr), 0);
   else if (is_in_row && expr->level == VR_LEVEL_RULE && !(expr->variables & frame->own_variables))
     emit_capture(e, code, expr);

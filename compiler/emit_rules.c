@@ -71,6 +71,7 @@ static uint32_t emit_block(vr_emitter *e, vr_frame frame, const vr_statement *fi
 
 static void emit_rule(vr_emitter *e, const vr_checked_rule *checked) {
   vr_rule rule = {.is_warning = checked->is_warning, .formats = checked->formats, .place = checked->place};
+  rule.workload = checked->workload;
   e->queries.count = 0;
   e->per_format = false;
   rule.name = vr_pool_text(&e->pool, checked->name);
@@ -93,6 +94,7 @@ static void emit_waiver(vr_emitter *e, const vr_checked_waiver *checked) {
 
 static void emit_param(vr_emitter *e, const vr_checked_param *checked) {
   vr_param param = {.kind = checked->type.kind, .use = checked->use, .place = checked->place};
+  param.workload = checked->workload;
   param.item_kind = checked->type.item ? checked->type.item->kind : VR_ANY;
   param.name = vr_pool_text(&e->pool, checked->name);
   param.fallback = vr_pool_text(&e->pool, checked->fallback);
@@ -114,10 +116,21 @@ void vr_emit_pack(const vr_modules *modules, const vr_checked_pack *checked, vr_
     emit_source(&e, &diagnostics->sources.items[i], vr_modules_is_root(modules, i));
   for (size_t i = 0; i < checked->params.count; i++)
     emit_param(&e, &checked->params.items[i]);
-  for (size_t i = 0; i < checked->rules.count; i++)
+  vr_workload_reads *reads = VR_NEW_ARRAY(e.b->arena, vr_workload_reads, checked->workloads.count + 1);
+  for (size_t i = 0; i < checked->rules.count; i++) {
+    uint32_t workload = checked->rules.items[i].workload;
+    e.workload = workload ? &reads[workload - 1] : NULL;
     emit_rule(&e, &checked->rules.items[i]);
+  }
+  for (size_t i = 0; i < checked->workloads.count; i++) {
+    e.workload = &reads[i];
+    vr_emit_workload(&e, &checked->workloads.items[i]);
+  }
+  // A filter only repeats parts of rules, so what it reads of a cell is known already.
+  e.workload = &reads[checked->workloads.count];
   for (size_t i = 0; i < checked->waivers.count; i++)
     emit_waiver(&e, &checked->waivers.items[i]);
   vr_emit_filters(&e);
+  e.workload = NULL;
   vr_pool_free(&e.pool);
 }

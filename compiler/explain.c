@@ -44,10 +44,10 @@ void vr_explain_static(vr_buffer *out, const vr_pack *pack, uint32_t index) {
   }
 }
 
-static void add_statement(vr_buffer *out, const vr_pack *pack, const vr_check *check) {
-  vr_text source = vr_place_text(pack, check->place);
+static void add_statement(vr_buffer *out, const vr_pack *pack, vr_place place) {
+  vr_text source = vr_place_text(pack, place);
   size_t line_end = vr_text_find(source, VR_TEXT_OF("\n"));
-  add_line_of(out, pack, check->place);
+  add_line_of(out, pack, place);
   vr_buffer_puts(out, "  ");
   vr_utf8_printable(out, vr_text_trim(line_end == SIZE_MAX ? source : vr_text_slice(source, 0, line_end)));
   if (line_end != SIZE_MAX) vr_buffer_puts(out, " ...");
@@ -76,7 +76,7 @@ static void add_meaning(vr_buffer *out, const vr_pack *pack, vr_operand operand,
   case VR_OPERAND_TEXT: add_constant(out, pack, value); break;
   case VR_OPERAND_STATIC: vr_explain_static(out, pack, value); break;
   case VR_OPERAND_PARAM: add_text(out, pack, pack->params.items[value].name); break;
-  case VR_OPERAND_CHECK: add_statement(out, pack, &pack->checks.items[value]); break;
+  case VR_OPERAND_CHECK: add_statement(out, pack, pack->checks.items[value].place); break;
   case VR_OPERAND_QUERY: vr_buffer_printf(out, "query %u", value); break;
   case VR_OPERAND_PROGRAM: vr_buffer_printf(out, "program %u", value); break;
   case VR_OPERAND_LOCAL: vr_buffer_printf(out, "local %u", value); break;
@@ -109,7 +109,8 @@ static void add_program(vr_buffer *out, const vr_pack *pack, size_t index) {
   static const char *const roles[] = {[VR_ROLE_STATIC] = "static",
                                       [VR_ROLE_ROW] = "row",
                                       [VR_ROLE_VALUE] = "value",
-                                      [VR_ROLE_BLOCK] = "block"};
+                                      [VR_ROLE_BLOCK] = "block",
+                                      [VR_ROLE_CELL] = "cell"};
   const vr_program *program = &pack->programs.items[index];
   vr_buffer_printf(out, "program %zu: %s\n", index, roles[program->role]);
   for (uint32_t at = 0; at < program->count; at++)
@@ -124,6 +125,10 @@ static void add_rule(vr_buffer *out, const vr_pack *pack, size_t index) {
   add_line_of(out, pack, rule->place);
   vr_buffer_printf(out, ", program %u%s%s", rule->program, rule->is_warning ? ", a warning" : "",
                    rule->per_format ? ", once for each format" : "");
+  if (rule->workload) {
+    vr_buffer_puts(out, ", in workload ");
+    add_text(out, pack, pack->workloads.items[rule->workload - 1].name);
+  }
   for (vr_format format = 0; format < VR_FORMAT_COUNT; format++)
     if (rule->formats & (1U << format)) vr_buffer_printf(out, ", in %s", vr_format_name(format));
   for (size_t i = 0; i < rule->queries.count; i++)
@@ -138,6 +143,30 @@ static void add_waiver(vr_buffer *out, const vr_pack *pack, size_t index) {
   vr_buffer_printf(out, ", when static %u, reason static %u, of ", waiver->condition, waiver->reason);
   vr_print(out, pack->constants.items[waiver->rules], VR_PRINT_LITERAL);
   vr_buffer_putc(out, '\n');
+}
+
+static void add_action(vr_buffer *out, const vr_pack *pack, const vr_action *action, uint32_t at) {
+  static const char *const kinds[VR_ACTION_KIND_COUNT] = {"matrix", "let", "skip", "require",
+                                                          "env",    "run", "if",   "else"};
+  vr_buffer_printf(out, "  action %u: %s", at, kinds[action->kind]);
+  add_link(out, "value", action->value);
+  add_link(out, "detail", action->detail);
+  if (action->kind == VR_ACTION_MATRIX) vr_buffer_printf(out, ", param %u", action->operand);
+  if (action->kind >= VR_ACTION_IF) vr_buffer_printf(out, ", to %u", at + 1 + action->operand);
+  vr_buffer_puts(out, "  # ");
+  add_statement(out, pack, action->place);
+  vr_buffer_putc(out, '\n');
+}
+
+static void add_workload(vr_buffer *out, const vr_pack *pack, size_t index) {
+  const vr_workload *workload = &pack->workloads.items[index];
+  vr_buffer_puts(out, "workload ");
+  add_text(out, pack, workload->name);
+  vr_buffer_puts(out, ": ");
+  add_line_of(out, pack, workload->place);
+  vr_buffer_puts(out, workload->reads_shard ? ", on every shard\n" : "\n");
+  for (uint32_t at = 0; at < workload->count; at++)
+    add_action(out, pack, &pack->actions.items[workload->first + at], at);
 }
 
 static void add_param(vr_buffer *out, const vr_pack *pack, size_t index) {
@@ -205,10 +234,10 @@ void vr_explain_bytecode(vr_buffer *out, const vr_pack *pack) {
   const struct {
     size_t count;
     void (*add)(vr_buffer *, const vr_pack *, size_t);
-  } sections[] = {{pack->rules.count, add_rule},      {pack->waivers.count, add_waiver},
-                  {pack->params.count, add_param},    {pack->statics.count, add_static},
-                  {pack->queries.count, add_query},   {pack->checks.count, add_check},
-                  {pack->programs.count, add_program}};
+  } sections[] = {{pack->workloads.count, add_workload}, {pack->rules.count, add_rule},
+                  {pack->waivers.count, add_waiver},     {pack->params.count, add_param},
+                  {pack->statics.count, add_static},     {pack->queries.count, add_query},
+                  {pack->checks.count, add_check},       {pack->programs.count, add_program}};
   size_t start = out->len;
   for (size_t section = 0; section < VR_COUNT(sections); section++) {
     if (sections[section].count && out->len > start) vr_buffer_putc(out, '\n');

@@ -29,6 +29,15 @@ typedef enum {
   VR_LEVEL_ROW,    // it reads the row at hand
 } vr_level;
 
+// What a value needs that only a cell of a workload has, or that differs between shards.
+enum {
+  VR_NEEDS_LOOK = 1 << 0,    // which() or exists()
+  VR_NEEDS_COMMAND = 1 << 1, // output_of()
+  VR_NEEDS_OUTDIR = 1 << 2,
+  VR_NEEDS_SHARD = 1 << 3,
+  VR_NEEDS_MACHINE = VR_NEEDS_LOOK | VR_NEEDS_COMMAND
+};
+
 // A node's `op` is one of these, or an opcode with its operands as children in the order in which it pops
 // them. The opcodes that differ from that, or that use further members:
 //
@@ -44,6 +53,7 @@ typedef enum {
 //   NONEMPTY  the list; `value` is the selection's text
 //   QUERY     `selection`; `a` is the vr_aggregate. Its two children, each of which may be NULL, are the
 //             value for each of the selection's rows and the aggregate's parameter
+//   KEEP      `a` is the param, which is all that a rule reads; it stands only under OPAQUE
 //   CARRIES   `a` is the vr_table and `b` the vr_field
 //   RECORDED  the api, which may be NULL; `a` is the vr_table and `b` the vr_format
 //
@@ -78,6 +88,7 @@ typedef struct vr_expr {
   uint64_t rows;      // a bit for each row that it reads, by how deeply the predicates nest
   uint64_t variables; // a bit for each loop variable that it reads, by how deeply the loops nest
   bool asks;          // it needs a query's result, or recorded()
+  unsigned needs;     // the VR_NEEDS_ bits
   size_t weight;      // how many nodes it has when written out as a tree
   unsigned depth;
 } vr_expr;
@@ -133,7 +144,23 @@ typedef struct {
   vr_statement *body;
   const struct vr_module *module;
   vr_place place;
+  uint32_t workload; // as in vr_rule
 } vr_checked_rule;
+
+// As vr_action, except that an IF or ELSE has as its `operand` the index of the action that it leads to.
+typedef struct {
+  vr_action_kind kind;
+  vr_expr *value, *detail; // each may be NULL
+  uint32_t operand;
+  vr_place place;
+} vr_checked_action;
+
+typedef struct {
+  vr_text name, title;
+  vr_value tags;
+  VR_ARRAY(vr_checked_action) actions;
+  vr_place place;
+} vr_checked_workload;
 
 // The table of the rows that a selection gives, which for a search or extract() is not the one it reads.
 static inline vr_table vr_selection_rows(const vr_selection *selection) {

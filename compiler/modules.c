@@ -56,21 +56,21 @@ static size_t statement_count(const vr_modules *m, const vr_module *module) {
   return m->compilation->goal == VR_COMPILE_FILES && module->tree.root ? module->tree.root->count : 0;
 }
 
-static vr_module *find_module(const vr_modules *m, vr_text name, const vr_text *prefix) {
+static vr_module *find_module(const vr_modules *m, vr_text name, const vr_module *like) {
   for (size_t i = 0; i < m->list.count; i++) {
     vr_module *module = m->list.items[i];
     if (vr_text_equal(m->b->diagnostics->sources.items[module->source].name, name) &&
-        (!prefix || vr_text_equal(module->prefix, *prefix)))
+        (!like || (vr_text_equal(module->prefix, like->prefix) && module->workload == like->workload)))
       return module;
   }
   return NULL;
 }
 
-static vr_module *add_module(vr_modules *m, vr_source_file file, vr_text prefix, vr_namespace *names) {
+static vr_module *add_module(vr_modules *m, vr_source_file file, const vr_module *draft) {
   vr_builder *b = m->b;
   vr_module *module = VR_NEW(b->arena, vr_module);
   const vr_module *twin = find_module(m, file.name, NULL);
-  *module = (vr_module){.prefix = prefix, .names = names};
+  *module = *draft;
   if (twin) {
     module->source = twin->source;
     module->tree = twin->tree;
@@ -87,7 +87,7 @@ static vr_module *add_module(vr_modules *m, vr_source_file file, vr_text prefix,
     if (!is_declaration(node)) continue;
     vr_declaration *declaration = vr_declaration_of(b, node, (vr_scope){.module = module});
     VR_APPEND(b->arena, m->declarations, declaration);
-    declare(b, names, declaration, node->focus);
+    declare(b, module->names, declaration, node->focus);
   }
   return module;
 }
@@ -124,8 +124,9 @@ static vr_module *used_module(vr_modules *m, const vr_module *user, const vr_nod
   } else {
     vr_text prefix = user->prefix;
     if (alias) prefix = vr_text_format(b->arena, "%.*s%.*s.", VR_SHOW(prefix), VR_SHOW(alias->name));
-    vr_module *module = find_module(m, file.name, &prefix);
-    return module ? module : add_module(m, file, prefix, VR_NEW(b->arena, vr_namespace));
+    vr_module draft = {.prefix = prefix, .workload = user->workload, .names = VR_NEW(b->arena, vr_namespace)};
+    vr_module *module = find_module(m, file.name, &draft);
+    return module ? module : add_module(m, file, &draft);
   }
   m->is_partial = true;
   return NULL;
@@ -180,9 +181,12 @@ static void use_module(vr_modules *m, vr_module *user, const vr_node *use, unsig
   }
   for (size_t i = 0; used->names != user->names && i < used->names->all.count; i++) {
     vr_declaration *brought = used->names->all.items[i];
+    const vr_declaration *own =
+        vr_namespace_find(user->names, brought->name, brought->kind == VR_DECLARED_DEF);
+    // A workload may use a pack that its file uses too.
+    if (user->workload && own && memcmp(&own->place, &brought->place, sizeof own->place) == 0) continue;
     // `with step: step` hands the user's own `step` on, so the two are no clash.
-    if (brought->binder != user || !vr_namespace_find(user->names, brought->name, false))
-      declare(b, user->names, brought, brought->place);
+    if (brought->binder != user || !own) declare(b, user->names, brought, brought->place);
   }
 }
 
@@ -211,16 +215,41 @@ static void load(vr_modules *m, vr_module *module, unsigned depth) {
   module->state = VR_MODULE_LOADED;
 }
 
+static void load_workload(vr_modules *m, const vr_module *file, const vr_node *node) {
+  vr_builder *b = m->b;
+  const vr_node *body = node->children[1];
+  vr_module *block = VR_NEW(b->arena, vr_module);
+  *block = (vr_module){.source = file->source,
+                       .tree = file->tree,
+                       .names = VR_NEW(b->arena, vr_namespace),
+                       .state = VR_MODULE_LOADING,
+                       .workload = (uint32_t)m->workloads.count + 1};
+  VR_APPEND(b->arena, m->list, block);
+  VR_APPEND(b->arena, m->workloads, block);
+  for (size_t i = 0; i < file->names->all.count; i++)
+    declare(b, block->names, file->names->all.items[i], node->focus);
+  for (size_t i = 0; i < body->count; i++) {
+    if (body->children[i]->kind != VR_N_USE) continue;
+    use_module(m, block, body->children[i], 0);
+    VR_APPEND(b->arena, m->statements, (vr_top_statement){body->children[i], block});
+  }
+  block->state = VR_MODULE_LOADED;
+}
+
 void vr_modules_load(vr_modules *modules) {
-  const vr_text no_prefix = {0};
   vr_namespace *shared = VR_NEW(modules->b->arena, vr_namespace);
   for (size_t i = 0; i < modules->compilation->root_count; i++) {
     vr_source_file root = modules->compilation->roots[i];
-    if (!find_module(modules, root.name, NULL)) add_module(modules, root, no_prefix, shared);
+    if (!find_module(modules, root.name, NULL)) add_module(modules, root, &(vr_module){.names = shared});
   }
   modules->root_count = modules->list.count;
   for (size_t i = 0; i < modules->root_count; i++)
     load(modules, modules->list.items[i], 0);
+  for (size_t i = 0; i < modules->statements.count; i++) {
+    vr_top_statement top = modules->statements.items[i];
+    if (top.node->kind == VR_N_WORKLOAD && top.module->names == shared)
+      load_workload(modules, top.module, top.node);
+  }
 }
 
 bool vr_modules_is_root(const vr_modules *modules, uint32_t source) {

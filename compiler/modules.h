@@ -33,6 +33,7 @@ typedef struct vr_declaration {
 
   vr_expr *value;   // once it is checked. That of a def is what it gives for unknown arguments
   bool is_checking; // so a use of it now is recursion
+  bool is_in_rule;  // it is declared inside one
   bool is_broken;   // a def with an error of its own
 
   struct vr_module *target; // of an alias
@@ -48,7 +49,7 @@ typedef struct {
   vr_map by_name;
 } vr_namespace;
 
-// One source under one prefix.
+// One source under one prefix. Each workload has its own of those that it uses, and one for its block.
 typedef struct vr_module {
   uint32_t source;
   vr_tree tree;
@@ -56,6 +57,8 @@ typedef struct vr_module {
   vr_namespace *names; // the roots share one
   enum { VR_MODULE_NEW, VR_MODULE_LOADING, VR_MODULE_LOADED } state;
   const vr_node *first_use;
+  uint32_t workload;      // from 1, that which it is loaded for; else 0
+  vr_declaration *locals; // of a workload's block: those that the values after `with` can see
   VR_ARRAY(struct vr_module *) used;
 } vr_module;
 
@@ -71,6 +74,8 @@ typedef struct {
   size_t root_count;
   vr_declarations declarations;          // of every module, each once
   VR_ARRAY(vr_top_statement) statements; // all else but `use`, which stands for the statements that it brings
+  // Those of the roots. The statements that a `use` in one brings come last above, followed by that `use`.
+  VR_ARRAY(vr_module *) workloads;
   bool is_partial; // a source did not parse or could not be found, so an unknown name may be no fault
 } vr_modules;
 

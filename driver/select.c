@@ -39,7 +39,8 @@ static bool each_word_selects(const vr_pack *pack, const filter *by, const bool 
     vr_choice choice = {.suggestion.word = vr_text_from(word)};
     bool found = false;
     for (size_t rule = 0; rule < pack->rules.count && !found; rule++)
-      found = (!selected || selected[rule]) && by->matches(pack, &pack->rules.items[rule], &choice);
+      found = !pack->rules.items[rule].workload && (!selected || selected[rule]) &&
+              by->matches(pack, &pack->rules.items[rule], &choice);
     if (found) continue;
     if (selected)
       return VR_FAIL(error, "%s %s: %s excludes every rule that it selects", by->flag, word, by->other_flag);
@@ -55,7 +56,8 @@ bool vr_select_rules(const vr_pack *pack, const vr_words *globs, const vr_words 
   const filter by_tag = {"--tag", "--rule", "no rule has this tag", matches_tag, tags};
   bool *flags = VR_NEW_ARRAY(arena, bool, pack->rules.count);
   for (size_t i = 0; i < pack->rules.count; i++)
-    flags[i] = passes(pack, &pack->rules.items[i], &by_name) && passes(pack, &pack->rules.items[i], &by_tag);
+    flags[i] = !pack->rules.items[i].workload && passes(pack, &pack->rules.items[i], &by_name) &&
+               passes(pack, &pack->rules.items[i], &by_tag);
   *selected = flags;
   return each_word_selects(pack, &by_name, NULL, error) && each_word_selects(pack, &by_tag, NULL, error) &&
          each_word_selects(pack, &by_name, flags, error) && each_word_selects(pack, &by_tag, flags, error);
