@@ -78,8 +78,10 @@ void vr_write_absent_answers(vr_buffer *out, const vr_results *results, const ch
     vr_buffer reason = {0};
     vr_print_absence(&reason, answers.items[i].value);
     vr_buffer_puts(out, agree ? "no value: " : " no value: ");
-    vr_show_text(out, vr_buffer_text(&reason));
+    vr_text rest = vr_buffer_text(&reason);
+    vr_show_text(out, vr_take_line(&rest));
     vr_buffer_putc(out, '\n');
+    vr_show_lines(out, 2, rest);
     vr_buffer_free(&reason);
   }
   free(answers.items);

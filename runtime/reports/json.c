@@ -1,174 +1,141 @@
 // The JSON report. docs/reports.md gives its schema, which programs depend on: keys may be added, but never
 // renamed or removed.
 #include "common/print.h"
-#include "common/utf8.h"
+#include "runtime/reports/document.h"
 #include "runtime/reports/kinds.h"
-
-#include <cJSON.h>
-#include <math.h>
-
-enum { SCHEMA_VERSION = 1 };
-
-static cJSON *put(cJSON *object, const char *key, cJSON *item) {
-  if (!cJSON_AddItemToObject(object, key, item)) vr_out_of_memory();
-  return item;
-}
-
-static cJSON *append(cJSON *array, cJSON *item) {
-  if (!cJSON_AddItemToArray(array, item)) vr_out_of_memory();
-  return item;
-}
-
-// cJSON's own strings end at a NUL and its numbers are doubles, so both go in as finished JSON.
-static cJSON *raw(vr_buffer *json) {
-  cJSON *item = cJSON_CreateRaw(vr_buffer_text(json).ptr);
-  vr_buffer_free(json);
-  return item;
-}
-
-static cJSON *string(vr_text text) {
-  vr_buffer mended = {0}, json = {0};
-  vr_utf8_mend(&mended, text);
-  vr_buffer_putc(&json, '"');
-  for (size_t i = 0; i < mended.len; i++) {
-    char byte = mended.data[i];
-    if (byte == '"' || byte == '\\')
-      vr_buffer_printf(&json, "\\%c", byte);
-    else if (byte == '\n')
-      vr_buffer_puts(&json, "\\n");
-    else if ((unsigned char)byte < ' ' || byte == '\x7f')
-      vr_buffer_printf(&json, "\\u%04x", (unsigned)byte);
-    else
-      vr_buffer_putc(&json, byte);
-  }
-  vr_buffer_putc(&json, '"');
-  vr_buffer_free(&mended);
-  return raw(&json);
-}
-
-static cJSON *string_or_null(vr_text text) {
-  return text.len ? string(text) : cJSON_CreateNull();
-}
-
-static cJSON *number(vr_value value) {
-  if (value.kind == VR_FLOAT && !isfinite(value.f)) return cJSON_CreateNull();
-  vr_buffer json = {0};
-  vr_print(&json, value.kind == VR_FLOAT ? value : vr_integer(VR_INT, vr_wide_of(value)), VR_PRINT_PLAIN);
-  return raw(&json);
-}
-
-static cJSON *count(uint64_t how_many) {
-  return number(vr_integer(VR_INT, how_many));
-}
-
-// Adds a member whose key is a user's text. A later one with the same key replaces it, as in a record.
-static void put_keyed(cJSON *object, vr_text key, cJSON *item) {
-  vr_buffer name = {0};
-  for (size_t nul; (nul = vr_text_find(key, VR_TEXT_OF("\0"))) != SIZE_MAX;) {
-    vr_utf8_mend(&name, vr_text_slice(key, 0, nul));
-    vr_utf8_encode(&name, 0xFFFD);
-    key = vr_text_slice(key, nul + 1, key.len);
-  }
-  vr_utf8_mend(&name, key);
-  cJSON_DeleteItemFromObjectCaseSensitive(object, vr_buffer_text(&name).ptr);
-  put(object, vr_buffer_text(&name).ptr, item);
-  vr_buffer_free(&name);
-}
-
-static cJSON *json_of(vr_value value) {
-  if (vr_is_absent(value)) return cJSON_CreateNull();
-  if (vr_is_number(value)) return number(value);
-  if (value.kind == VR_BOOL) return cJSON_CreateBool(vr_is_true(value));
-  if (value.kind == VR_TEXT) return string(vr_text_of(value));
-  if (value.kind == VR_LIST) {
-    cJSON *array = cJSON_CreateArray();
-    for (size_t i = 0; i < value.len; i++)
-      append(array, json_of(value.items[i]));
-    return array;
-  }
-  if (value.kind == VR_RECORD) {
-    cJSON *object = cJSON_CreateObject();
-    for (size_t i = 0; i < vr_item_count(value); i += 2)
-      put_keyed(object, vr_text_of(value.items[i]), json_of(value.items[i + 1]));
-    return object;
-  }
-  vr_buffer printed = {0};
-  vr_print(&printed, value, VR_PRINT_LITERAL);
-  cJSON *item = string(vr_buffer_text(&printed));
-  vr_buffer_free(&printed);
-  return item;
-}
+#include "runtime/reports/types.h"
 
 static void put_verdict(cJSON *object, vr_verdict verdict) {
-  put(object, "verdict", cJSON_CreateString(vr_verdict_name(verdict)));
+  vr_doc_put(object, "verdict", cJSON_CreateString(vr_verdict_name(verdict)));
 }
 
 static void put_format(cJSON *object, vr_format format) {
-  put(object, "format", string_or_null(vr_text_from(vr_format_name(format))));
+  vr_doc_put(object, "format", vr_doc_text_or_null(vr_text_from(vr_format_name(format))));
 }
 
 static void put_location(cJSON *object, vr_location location) {
-  put(object, "file", string(location.file));
-  put(object, "line", count(location.line));
+  vr_doc_put(object, "file", vr_doc_text(location.file));
+  vr_doc_put(object, "line", vr_doc_count(location.line));
+}
+
+static cJSON *object_of(vr_value record) {
+  return record.kind == VR_RECORD ? vr_doc_value(record) : cJSON_CreateObject();
+}
+
+static void put_types(cJSON *object, vr_value record) {
+  vr_arena arena = {0};
+  vr_doc_put(object, "types", object_of(vr_types_of(&arena, record)));
+  vr_arena_free(&arena);
 }
 
 static void fill_row(cJSON *row, const vr_witness *witness, vr_value headings) {
-  put(row, "file", string(witness->file));
-  put(row, "record", string(witness->record));
-  cJSON *cells = put(row, "cells", cJSON_CreateObject());
-  for (size_t i = 0; i < vr_item_count(headings) && i < vr_item_count(witness->cells); i++)
-    put_keyed(cells, vr_text_of(headings.items[i]), json_of(witness->cells.items[i]));
+  VR_ARRAY(vr_value) pairs = {0};
+  for (size_t i = 0; i < vr_item_count(headings) && i < vr_item_count(witness->cells); i++) {
+    VR_PUSH(pairs, headings.items[i]);
+    VR_PUSH(pairs, witness->cells.items[i]);
+  }
+  vr_value cells = vr_record(pairs.items, pairs.count / 2);
+  vr_doc_put(row, "file", vr_doc_text(witness->file));
+  vr_doc_put(row, "record", vr_doc_text(witness->record));
+  vr_doc_put(row, "cells", vr_doc_value(cells));
+  put_types(row, cells);
+  free(pairs.items);
+}
+
+static void fill_moment(cJSON *object, const vr_moment *moment) {
+  vr_doc_put(object, "kind", vr_doc_text(moment->kind));
+  vr_doc_put(object, "name", vr_doc_text(moment->name));
+  vr_doc_put(object, "lane", vr_doc_text(moment->lane));
+  vr_doc_put(object, "start", vr_doc_value(vr_int(moment->start)));
+  vr_doc_put(object, "end", vr_doc_value(vr_int(moment->end)));
+  vr_doc_put(object, "offender", cJSON_CreateBool(moment->is_offender));
 }
 
 static void fill_finding(cJSON *object, const vr_finding *finding) {
   put_verdict(object, finding->verdict);
   put_format(object, finding->format);
   put_location(object, finding->location);
-  put(object, "source", string(finding->source));
-  put(object, "turn", string_or_null(finding->turn));
-  put(object, "more_turns", count(finding->more_turns));
-  put(object, "summary", string(finding->summary));
-  put(object, "message", string_or_null(finding->message));
-  put(object, "values", finding->values.kind == VR_RECORD ? json_of(finding->values) : cJSON_CreateObject());
-  put(object, "offenders", count(finding->offenders));
-  cJSON *rows = put(object, "rows", cJSON_CreateArray());
+  vr_doc_put(object, "source", vr_doc_text(finding->source));
+  vr_doc_put(object, "turn", vr_doc_text_or_null(finding->turn));
+  vr_doc_put(object, "more_turns", vr_doc_count(finding->more_turns));
+  vr_doc_put(object, "summary", vr_doc_text(finding->summary));
+  vr_doc_put(object, "message", vr_doc_text_or_null(finding->message));
+  vr_doc_put(object, "values", object_of(finding->values));
+  put_types(object, finding->values);
+  vr_doc_put(object, "offenders", vr_doc_count(finding->offenders));
+  cJSON *rows = vr_doc_put(object, "rows", cJSON_CreateArray());
   for (size_t i = 0; i < finding->witness_count; i++)
-    fill_row(append(rows, cJSON_CreateObject()), &finding->witnesses[i], finding->headings);
+    fill_row(vr_doc_append(rows, cJSON_CreateObject()), &finding->witnesses[i], finding->headings);
+  cJSON *timeline = vr_doc_put(object, "timeline", cJSON_CreateArray());
+  for (size_t i = 0; i < finding->moment_count; i++)
+    fill_moment(vr_doc_append(timeline, cJSON_CreateObject()), &finding->timeline[i]);
+}
+
+static void fill_measure(cJSON *object, const vr_measure *measure) {
+  vr_doc_put(object, "name", vr_doc_text(measure->name));
+  vr_doc_put(object, "labels", object_of(measure->labels));
+  put_format(object, measure->format);
+  put_verdict(object, measure->verdict);
+  vr_doc_put(object, "value", vr_doc_value(measure->value));
+  vr_doc_put(object, "unit", vr_doc_text_or_null(measure->unit));
+  vr_doc_put(object, "better", cJSON_CreateString(measure->lower_is_better ? "lower" : "higher"));
+  vr_doc_put(object, "tolerance", vr_doc_value(vr_float(measure->tolerance)));
+  vr_doc_put(object, "baseline", vr_doc_value(measure->baseline));
+  vr_doc_put(object, "change", vr_doc_value(vr_change_of(measure)));
+  vr_value pairs[] = {vr_string(VR_TEXT_OF("labels")),   measure->labels,
+                      vr_string(VR_TEXT_OF("value")),    measure->value,
+                      vr_string(VR_TEXT_OF("baseline")), measure->baseline};
+  put_types(object, vr_record(pairs, VR_COUNT(pairs) / 2));
+}
+
+static cJSON *waiver_of(const vr_outcome *outcome) {
+  if (!vr_has_waiver(outcome)) return cJSON_CreateNull();
+  cJSON *waiver = cJSON_CreateObject();
+  vr_doc_put(waiver, "reason", vr_doc_text(outcome->waiver));
+  vr_doc_put(waiver, "until", vr_doc_text_or_null(outcome->waived_until));
+  vr_doc_put(waiver, "expired", cJSON_CreateBool(outcome->waiver_expired));
+  return waiver;
 }
 
 static void fill_rule(cJSON *rule, const vr_outcome *outcome) {
-  put(rule, "name", string(outcome->name));
-  put(rule, "title", string_or_null(outcome->title));
-  put(rule, "run", string(outcome->run));
-  put(rule, "tags", outcome->tags.kind == VR_LIST ? json_of(outcome->tags) : cJSON_CreateArray());
-  put(rule, "severity", cJSON_CreateString(outcome->is_warning ? "warning" : "error"));
+  vr_doc_put(rule, "name", vr_doc_text(outcome->name));
+  vr_doc_put(rule, "title", vr_doc_text_or_null(outcome->title));
+  vr_doc_put(rule, "run", vr_doc_text(outcome->run));
+  vr_doc_put(rule, "tags", outcome->tags.kind == VR_LIST ? vr_doc_value(outcome->tags) : cJSON_CreateArray());
+  vr_doc_put(rule, "severity", cJSON_CreateString(outcome->is_warning ? "warning" : "error"));
   put_location(rule, outcome->location);
   put_verdict(rule, outcome->verdict);
-  cJSON *formats = put(rule, "formats", cJSON_CreateArray());
+  cJSON *formats = vr_doc_put(rule, "formats", cJSON_CreateArray());
   for (size_t i = 0; i < outcome->format_count; i++) {
-    cJSON *format = append(formats, cJSON_CreateObject());
+    cJSON *format = vr_doc_append(formats, cJSON_CreateObject());
     put_format(format, outcome->formats[i].format);
     put_verdict(format, outcome->formats[i].verdict);
-    put(format, "reason", string_or_null(outcome->formats[i].reason));
+    vr_doc_put(format, "reason", vr_doc_text_or_null(outcome->formats[i].reason));
   }
-  cJSON *findings = put(rule, "findings", cJSON_CreateArray());
+  cJSON *findings = vr_doc_put(rule, "findings", cJSON_CreateArray());
   for (size_t i = 0; i < outcome->finding_count; i++)
-    fill_finding(append(findings, cJSON_CreateObject()), &outcome->findings[i]);
+    fill_finding(vr_doc_append(findings, cJSON_CreateObject()), &outcome->findings[i]);
+  cJSON *measures = vr_doc_put(rule, "measures", cJSON_CreateArray());
+  for (size_t i = 0; i < outcome->measure_count; i++)
+    fill_measure(vr_doc_append(measures, cJSON_CreateObject()), &outcome->measures[i]);
+  vr_doc_put(rule, "waiver", waiver_of(outcome));
 }
 
-// Prints and frees the document. cJSON lays it out with tabs, which no string holds bare; they become spaces.
-static void finish(vr_buffer *out, cJSON *document) {
-  char *json = cJSON_Print(document);
-  if (!json) vr_out_of_memory();
-  for (const char *at = json; *at; at++) {
-    if (*at == '\t')
-      vr_buffer_puts(out, at[-1] == ':' ? " " : "  ");
-    else
-      vr_buffer_putc(out, *at);
-  }
-  vr_buffer_putc(out, '\n');
-  cJSON_free(json);
-  cJSON_Delete(document);
+static void fill_cell(cJSON *object, const vr_cell *cell) {
+  vr_doc_put(object, "name", vr_doc_text(cell->name));
+  vr_doc_put(object, "workload", vr_doc_text_or_null(cell->workload));
+  vr_doc_put(object, "kept", vr_doc_text_or_null(cell->kept));
+  vr_doc_put(object, "repeat", vr_doc_text_or_null(cell->repeat));
+  vr_doc_put(object, "began", vr_doc_value(vr_int(cell->began)));
+  vr_doc_put(object, "duration", vr_doc_value(vr_int(cell->duration)));
+}
+
+static cJSON *shard_of(const vr_report *report) {
+  if (!report->shard_count) return cJSON_CreateNull();
+  cJSON *shard = cJSON_CreateObject();
+  vr_doc_put(shard, "index", vr_doc_count(report->shard_index));
+  vr_doc_put(shard, "count", vr_doc_count(report->shard_count));
+  return shard;
 }
 
 // A report without a verdict has every key that one with a verdict has.
@@ -176,19 +143,24 @@ static void write_report(vr_buffer *out, const vr_results *results, const vr_rep
   vr_tally tally = vr_tally_of(report);
   bool is_error = results->kind == VR_RESULTS_ERROR;
   cJSON *document = cJSON_CreateObject();
-  put(document, "vrule_report", count(SCHEMA_VERSION));
-  put(document, "verdict", cJSON_CreateString(is_error ? "error" : vr_verdict_name(tally.worst)));
-  put(document, "exit_code", count(vr_results_exit_code(results)));
-  put(document, "error", string_or_null(results->error));
-  cJSON *summary = put(document, "summary", cJSON_CreateObject());
+  vr_doc_put(document, "vrule_report", vr_doc_count(VR_REPORT_SCHEMA));
+  vr_doc_put(document, "verdict", cJSON_CreateString(is_error ? "error" : vr_verdict_name(tally.worst)));
+  vr_doc_put(document, "exit_code", vr_doc_count(vr_results_exit_code(results)));
+  vr_doc_put(document, "error", vr_doc_text_or_null(results->error));
+  cJSON *summary = vr_doc_put(document, "summary", cJSON_CreateObject());
   static const vr_verdict order[VR_VERDICT_COUNT] = {VR_VERDICT_PASS, VR_VERDICT_FAIL, VR_VERDICT_UNCHECKED,
                                                      VR_VERDICT_WARN, VR_VERDICT_SKIP, VR_VERDICT_WAIVED};
   for (size_t i = 0; i < VR_COUNT(order); i++)
-    put(summary, vr_verdict_name(order[i]), count(tally.counts[order[i]]));
-  cJSON *rules = put(document, "rules", cJSON_CreateArray());
+    vr_doc_put(summary, vr_verdict_name(order[i]), vr_doc_count(tally.counts[order[i]]));
+  vr_doc_put(document, "shard", shard_of(report));
+  vr_doc_put(document, "suite", vr_doc_text_or_null(report->suite));
+  cJSON *cells = vr_doc_put(document, "cells", cJSON_CreateArray());
+  for (size_t i = 0; i < report->cells.count; i++)
+    fill_cell(vr_doc_append(cells, cJSON_CreateObject()), &report->cells.items[i]);
+  cJSON *rules = vr_doc_put(document, "rules", cJSON_CreateArray());
   for (size_t i = 0; i < report->outcomes.count; i++)
-    fill_rule(append(rules, cJSON_CreateObject()), &report->outcomes.items[i]);
-  finish(out, document);
+    fill_rule(vr_doc_append(rules, cJSON_CreateObject()), &report->outcomes.items[i]);
+  vr_doc_finish(out, document);
 }
 
 void vr_write_json_verdicts(vr_buffer *out, const vr_results *results, bool colour) {
@@ -205,25 +177,26 @@ static void fill_answer(cJSON *object, const vr_answer *answer) {
   bool is_absent = vr_is_absent(answer->value);
   vr_buffer reason = {0};
   if (is_absent) vr_print_absence(&reason, answer->value);
-  put(object, "run", string_or_null(answer->run));
-  put(object, "format", string_or_null(answer->format));
-  put(object, "type", is_absent ? cJSON_CreateNull() : cJSON_CreateString(vr_kind_name(answer->value.kind)));
-  put(object, "value", json_of(answer->value));
-  put(object, "reason", string_or_null(vr_buffer_text(&reason)));
+  vr_doc_put(object, "run", vr_doc_text_or_null(answer->run));
+  vr_doc_put(object, "format", vr_doc_text_or_null(answer->format));
+  vr_doc_put(object, "type",
+             is_absent ? cJSON_CreateNull() : cJSON_CreateString(vr_kind_name(answer->value.kind)));
+  vr_doc_put(object, "value", vr_doc_value(answer->value));
+  vr_doc_put(object, "reason", vr_doc_text_or_null(vr_buffer_text(&reason)));
   vr_buffer_free(&reason);
 }
 
 void vr_write_json_answers(vr_buffer *out, const vr_results *results, bool colour) {
   (void)colour;
   cJSON *document = cJSON_CreateObject();
-  put(document, "vrule_query", count(SCHEMA_VERSION));
-  put(document, "exit_code", count(vr_results_exit_code(results)));
-  cJSON *list = put(document, "results", cJSON_CreateArray());
+  vr_doc_put(document, "vrule_query", vr_doc_count(VR_REPORT_SCHEMA));
+  vr_doc_put(document, "exit_code", vr_doc_count(vr_results_exit_code(results)));
+  cJSON *list = vr_doc_put(document, "results", cJSON_CreateArray());
   vr_answers answers = vr_answers_of(results->report);
   for (size_t i = 0; i < answers.count; i++)
-    fill_answer(append(list, cJSON_CreateObject()), &answers.items[i]);
+    fill_answer(vr_doc_append(list, cJSON_CreateObject()), &answers.items[i]);
   free(answers.items);
-  finish(out, document);
+  vr_doc_finish(out, document);
 }
 
 bool vr_is_json_report(vr_text contents) {

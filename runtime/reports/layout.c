@@ -18,8 +18,18 @@ static bool looks_like_a_command(vr_text text) {
   return vr_text_starts(vr_text_slice(text, at, text.len), "::");
 }
 
+bool vr_completes_a_command(const vr_buffer *out, char byte) {
+  return byte == '[' &&
+         (vr_text_ends(vr_buffer_text(out), "##") || vr_text_ends(vr_buffer_text(out), "##vso"));
+}
+
 void vr_show_text(vr_buffer *out, vr_text text) {
   if (looks_like_a_command(text) && line_is_blank_so_far(out)) vr_buffer_putc(out, '\\');
+  for (size_t at; (at = vr_text_find(text, VR_TEXT_OF("["))) != SIZE_MAX;) {
+    vr_utf8_printable(out, vr_text_slice(text, 0, at));
+    vr_buffer_puts(out, vr_completes_a_command(out, '[') ? "\\[" : "[");
+    text = vr_text_slice(text, at + 1, text.len);
+  }
   vr_utf8_printable(out, text);
 }
 

@@ -4,8 +4,10 @@
 
 #include "common/print.h"
 
-// Adds the text with its control characters spelt out. CI systems obey a line whose first word begins with
-// `::`, so there it gets a backslash first.
+// Whether the byte would make `##[` or `##vso[`, which CI systems obey anywhere in a line.
+bool vr_completes_a_command(const vr_buffer *out, char byte);
+// Adds the text with its control characters spelt out. CI systems also obey a line whose first word begins
+// with `::`. That, and the bracket of the other commands, gets a backslash first.
 void vr_show_text(vr_buffer *out, vr_text text);
 void vr_show_value(vr_buffer *out, vr_value value, vr_print_style style);
 // Takes the first line off `rest`, and returns it without its line break.

@@ -1,14 +1,50 @@
 // Counts verdicts, gathers a query's answers, and decides the exit code.
 #include "runtime/reports/results.h"
 
-vr_tally vr_tally_of(const vr_report *report) {
+#include <math.h>
+
+vr_tally vr_tally_between(const vr_report *report, size_t first, size_t end) {
   vr_tally tally = {.worst = VR_VERDICT_SKIP};
-  for (size_t i = 0; i < report->outcomes.count; i++) {
+  for (size_t i = first; i < end; i++) {
     vr_verdict verdict = report->outcomes.items[i].verdict;
     tally.counts[verdict]++;
     if (verdict > tally.worst) tally.worst = verdict;
   }
   return tally;
+}
+
+vr_tally vr_tally_of(const vr_report *report) {
+  return vr_tally_between(report, 0, report->outcomes.count);
+}
+
+const vr_cell *vr_cell_named(const vr_report *report, vr_text run) {
+  for (size_t i = 0; i < report->cells.count; i++)
+    if (vr_text_equal(report->cells.items[i].name, run)) return &report->cells.items[i];
+  return NULL;
+}
+
+size_t vr_run_end(const vr_report *report, size_t first) {
+  const vr_outcome *outcomes = report->outcomes.items;
+  size_t end = first + 1;
+  while (end < report->outcomes.count && vr_text_equal(outcomes[end].run, outcomes[first].run))
+    end++;
+  return end;
+}
+
+bool vr_has_waiver(const vr_outcome *outcome) {
+  return outcome->waiver.len || outcome->waived_until.len;
+}
+
+bool vr_waiver_is_needless(const vr_outcome *outcome) {
+  return vr_has_waiver(outcome) && outcome->verdict == VR_VERDICT_PASS;
+}
+
+vr_value vr_change_of(const vr_measure *measure) {
+  if (!vr_is_number(measure->value) || !vr_is_number(measure->baseline)) return vr_missing();
+  long double value = vr_real_of(measure->value), baseline = vr_real_of(measure->baseline);
+  if (baseline == 0) return vr_missing();
+  double change = (double)((value - baseline) / (baseline < 0 ? -baseline : baseline));
+  return isfinite(change) ? vr_float(change) : vr_missing();
 }
 
 static vr_exit_code exit_code_of_answers(const vr_report *report) {
@@ -25,8 +61,7 @@ vr_exit_code vr_results_exit_code(const vr_results *results) {
   if (results->kind == VR_RESULTS_ANSWERS) return exit_code_of_answers(results->report);
   vr_tally tally = vr_tally_of(results->report);
   if (tally.worst >= VR_VERDICT_UNCHECKED) return VR_EXIT_FAILED;
-  bool is_only_excused = tally.counts[VR_VERDICT_WAIVED] && !tally.counts[VR_VERDICT_PASS];
-  return tally.worst == VR_VERDICT_SKIP || is_only_excused ? VR_EXIT_SKIPPED : VR_EXIT_OK;
+  return tally.counts[VR_VERDICT_PASS] || tally.counts[VR_VERDICT_WARN] ? VR_EXIT_OK : VR_EXIT_SKIPPED;
 }
 
 static vr_text why_nothing_was_yielded(const vr_outcome *outcome) {

@@ -1,10 +1,13 @@
 // The text report of a check.
+#include "runtime/reports/text.h"
+
 #include "runtime/reports/kinds.h"
 #include "runtime/reports/layout.h"
 
 enum { CELL_LIMIT = 60, LONE_CELL_LIMIT = 160, SOURCE_LINES = 8 };
 
 #define ERROR_MARK "NO VERDICT"
+#define SHARD_MARK "shard "
 
 static const struct {
   const char *word, *colour;
@@ -198,17 +201,52 @@ static void write_skips(vr_buffer *out, const vr_outcome *outcome) {
   }
 }
 
-static void write_outcome(vr_buffer *out, const vr_outcome *outcome, bool colour) {
+static void write_waiver(vr_buffer *out, const vr_outcome *outcome) {
+  if (!vr_has_waiver(outcome) || outcome->verdict == VR_VERDICT_SKIP) return;
+  bool is_needless = vr_waiver_is_needless(outcome);
+  if (is_needless)
+    vr_buffer_puts(out, "  passes now, so remove the waiver");
+  else
+    vr_buffer_puts(out, outcome->waiver_expired ? "  the waiver has expired; it held" : "  waived");
+  if (outcome->waived_until.len && !is_needless) {
+    vr_buffer_puts(out, " until ");
+    vr_show_text(out, outcome->waived_until);
+  }
+  vr_text rest = outcome->waiver;
+  if (rest.len) vr_buffer_puts(out, ": ");
+  vr_show_text(out, vr_take_line(&rest));
+  vr_buffer_putc(out, '\n');
+  vr_show_lines(out, 4, rest);
+}
+
+void vr_show_outcome(vr_buffer *out, const vr_outcome *outcome, bool colour) {
   if (outcome->verdict > VR_VERDICT_PASS)
     write_broken(out, outcome, colour);
   else
     write_heading(out, outcome, outcome->verdict, formats_with(outcome, outcome->verdict), colour);
+  vr_show_measures(out, outcome);
   write_skips(out, outcome);
   for (size_t i = 0; i < outcome->finding_count; i++)
     if (outcome->findings[i].verdict == VR_VERDICT_SKIP) write_left_out(out, &outcome->findings[i]);
+  write_waiver(out, outcome);
 }
 
-static void write_totals(vr_buffer *out, const vr_report *report) {
+static void write_labelled(vr_buffer *out, const char *label, vr_text text) {
+  if (!text.len) return;
+  vr_buffer_puts(out, label);
+  vr_show_text(out, text);
+  vr_buffer_putc(out, '\n');
+}
+
+void vr_show_cell(vr_buffer *out, const vr_cell *cell, vr_verdict worst) {
+  if (!cell) return;
+  write_labelled(out, "kept: ", cell->kept);
+  if (worst >= VR_VERDICT_UNCHECKED) write_labelled(out, "repeat: ", cell->repeat);
+}
+
+void vr_show_totals(vr_buffer *out, const vr_report *report) {
+  if (report->shard_count)
+    vr_buffer_printf(out, SHARD_MARK "%u of %u\n", report->shard_index, report->shard_count);
   vr_tally tally = vr_tally_of(report);
   size_t warned = tally.counts[VR_VERDICT_WARN], waived = tally.counts[VR_VERDICT_WAIVED];
   if (warned) vr_buffer_printf(out, "%zu warned%s", warned, waived ? ", " : "\n");
@@ -220,13 +258,17 @@ static void write_totals(vr_buffer *out, const vr_report *report) {
 }
 
 void vr_write_text_verdicts(vr_buffer *out, const vr_results *results, bool colour) {
-  const vr_outcome *outcomes = results->report->outcomes.items;
-  for (size_t i = 0; i < results->report->outcomes.count; i++) {
-    if (results->run_count > 1 && (i == 0 || !vr_text_equal(outcomes[i].run, outcomes[i - 1].run)))
-      vr_show_run_heading(out, outcomes[i].run);
-    write_outcome(out, &outcomes[i], colour);
+  const vr_report *report = results->report;
+  for (size_t at = 0; at < report->outcomes.count;) {
+    size_t end = vr_run_end(report, at);
+    vr_text run = report->outcomes.items[at].run;
+    if (results->run_count > 1 || report->cells.count) vr_show_run_heading(out, run);
+    vr_verdict worst = vr_tally_between(report, at, end).worst;
+    for (; at < end; at++)
+      vr_show_outcome(out, &report->outcomes.items[at], colour);
+    vr_show_cell(out, vr_cell_named(report, run), worst);
   }
-  write_totals(out, results->report);
+  vr_show_totals(out, report);
 }
 
 void vr_write_text_error(vr_buffer *out, const vr_results *results, bool colour) {
@@ -244,5 +286,5 @@ bool vr_is_text_report(vr_text contents) {
   if (!vr_text_contains(last, " passed, ") || !vr_text_contains(last, " failed")) return false;
   for (vr_verdict verdict = 0; verdict < VR_VERDICT_COUNT; verdict++)
     if (vr_text_starts(first, styles[verdict].word)) return true;
-  return vr_text_starts(first, VR_RUN_MARK);
+  return vr_text_starts(first, VR_RUN_MARK) || vr_text_starts(first, SHARD_MARK);
 }

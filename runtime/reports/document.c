@@ -1,0 +1,114 @@
+// Turns texts and values into JSON, and prints the document.
+#include "runtime/reports/document.h"
+
+#include "common/print.h"
+#include "common/utf8.h"
+#include "runtime/reports/layout.h"
+
+#include <math.h>
+
+cJSON *vr_doc_put(cJSON *object, const char *key, cJSON *item) {
+  if (!cJSON_AddItemToObject(object, key, item)) vr_out_of_memory();
+  return item;
+}
+
+cJSON *vr_doc_append(cJSON *array, cJSON *item) {
+  if (!cJSON_AddItemToArray(array, item)) vr_out_of_memory();
+  return item;
+}
+
+// cJSON's own strings end at a NUL and its numbers are doubles, so both go in as finished JSON.
+static cJSON *raw(vr_buffer *json) {
+  cJSON *item = cJSON_CreateRaw(vr_buffer_text(json).ptr);
+  vr_buffer_free(json);
+  return item;
+}
+
+cJSON *vr_doc_text(vr_text text) {
+  vr_buffer mended = {0}, json = {0};
+  vr_utf8_mend(&mended, text);
+  vr_buffer_putc(&json, '"');
+  for (size_t i = 0; i < mended.len; i++) {
+    char byte = mended.data[i];
+    if (byte == '"' || byte == '\\')
+      vr_buffer_printf(&json, "\\%c", byte);
+    else if (byte == '\n')
+      vr_buffer_puts(&json, "\\n");
+    else if ((unsigned char)byte < ' ' || byte == '\x7f')
+      vr_buffer_printf(&json, "\\u%04x", (unsigned)byte);
+    else
+      vr_buffer_putc(&json, byte);
+  }
+  vr_buffer_putc(&json, '"');
+  vr_buffer_free(&mended);
+  return raw(&json);
+}
+
+cJSON *vr_doc_text_or_null(vr_text text) {
+  return text.len ? vr_doc_text(text) : cJSON_CreateNull();
+}
+
+static cJSON *number(vr_value value) {
+  if (value.kind == VR_FLOAT && !isfinite(value.f)) return cJSON_CreateNull();
+  vr_buffer json = {0};
+  vr_print(&json, value.kind == VR_FLOAT ? value : vr_integer(VR_INT, vr_wide_of(value)), VR_PRINT_PLAIN);
+  return raw(&json);
+}
+
+cJSON *vr_doc_count(uint64_t how_many) {
+  return number(vr_integer(VR_INT, how_many));
+}
+
+void vr_doc_put_keyed(cJSON *object, vr_text key, cJSON *item) {
+  vr_buffer name = {0};
+  for (size_t nul; (nul = vr_text_find(key, VR_TEXT_OF("\0"))) != SIZE_MAX;) {
+    vr_utf8_mend(&name, vr_text_slice(key, 0, nul));
+    vr_utf8_encode(&name, 0xFFFD);
+    key = vr_text_slice(key, nul + 1, key.len);
+  }
+  vr_utf8_mend(&name, key);
+  cJSON_DeleteItemFromObjectCaseSensitive(object, vr_buffer_text(&name).ptr);
+  vr_doc_put(object, vr_buffer_text(&name).ptr, item);
+  vr_buffer_free(&name);
+}
+
+cJSON *vr_doc_value(vr_value value) {
+  if (vr_is_absent(value)) return cJSON_CreateNull();
+  if (vr_is_number(value)) return number(value);
+  if (value.kind == VR_BOOL) return cJSON_CreateBool(vr_is_true(value));
+  if (value.kind == VR_TEXT) return vr_doc_text(vr_text_of(value));
+  if (value.kind == VR_LIST) {
+    cJSON *array = cJSON_CreateArray();
+    for (size_t i = 0; i < value.len; i++)
+      vr_doc_append(array, vr_doc_value(value.items[i]));
+    return array;
+  }
+  if (value.kind == VR_RECORD) {
+    cJSON *object = cJSON_CreateObject();
+    for (size_t i = 0; i < vr_item_count(value); i += 2)
+      vr_doc_put_keyed(object, vr_text_of(value.items[i]), vr_doc_value(value.items[i + 1]));
+    return object;
+  }
+  vr_buffer printed = {0};
+  vr_print(&printed, value, VR_PRINT_LITERAL);
+  cJSON *item = vr_doc_text(vr_buffer_text(&printed));
+  vr_buffer_free(&printed);
+  return item;
+}
+
+// cJSON lays it out with tabs, which no string holds bare; they become spaces.
+void vr_doc_finish(vr_buffer *out, cJSON *document) {
+  char *json = cJSON_Print(document);
+  if (!json) vr_out_of_memory();
+  for (const char *at = json; *at; at++) {
+    if (*at == '\t')
+      vr_buffer_puts(out, at[-1] == ':' ? " " : "  ");
+    else if (vr_completes_a_command(out, *at))
+      vr_buffer_puts(out, "\\u005b");
+    else
+      vr_buffer_putc(out, *at);
+  }
+  vr_buffer_putc(out, '\n');
+  cJSON_free(json);
+  cJSON_Delete(document);
+}

@@ -1,0 +1,74 @@
+// The text report's table of a rule's measures.
+#include "runtime/reports/layout.h"
+#include "runtime/reports/results.h"
+#include "runtime/reports/text.h"
+
+enum { NAME_LIMIT = 100, MAX_COLUMNS = 8 };
+
+typedef enum { NAME, LABELS, FORMAT, SCORE, UNIT, BASELINE, CHANGE, REMARK } column;
+
+static vr_text labels_of(vr_arena *arena, vr_value labels) {
+  vr_buffer text = {0};
+  for (size_t i = 0; i < vr_item_count(labels); i++) {
+    if (i) vr_buffer_putc(&text, i % 2 ? '=' : ' ');
+    vr_print(&text, labels.items[i], labels.items[i].kind == VR_TEXT ? VR_PRINT_PLAIN : VR_PRINT_BRIEF);
+  }
+  return vr_buffer_finish(&text, arena);
+}
+
+// A benchmark's last digits are noise. The JSON report has them all.
+static vr_text score_of(vr_arena *arena, vr_value score) {
+  if (vr_is_absent(score)) return VR_TEXT_OF("");
+  if (score.kind != VR_FLOAT) return vr_printed(arena, score, VR_PRINT_BRIEF);
+  double size = score.f < 0 ? -score.f : score.f;
+  return vr_text_format(arena, size >= 1e5 && size < 1e15 ? "%.0f" : "%.6g", score.f);
+}
+
+static vr_text change_of(vr_arena *arena, const vr_measure *measure) {
+  vr_value change = vr_change_of(measure);
+  return vr_is_absent(change) ? VR_TEXT_OF("") : vr_text_format(arena, "%+.2f%%", 100 * change.f);
+}
+
+static vr_text remark_on(vr_arena *arena, const vr_measure *measure) {
+  if (measure->verdict == VR_VERDICT_FAIL && vr_is_number(measure->baseline))
+    return vr_text_format(arena, "over %g%% worse", 100 * measure->tolerance);
+  return vr_text_from(measure->verdict == VR_VERDICT_PASS ? "" : vr_verdict_name(measure->verdict));
+}
+
+static vr_text cell_of(vr_arena *arena, const vr_measure *measure, column which) {
+  switch (which) {
+  case NAME: return measure->name;
+  case LABELS: return labels_of(arena, measure->labels);
+  case FORMAT: return vr_text_from(vr_format_name(measure->format));
+  case SCORE: return vr_is_absent(measure->value) ? VR_TEXT_OF("(missing)") : score_of(arena, measure->value);
+  case UNIT: return measure->unit;
+  case BASELINE: return score_of(arena, measure->baseline);
+  case CHANGE: return change_of(arena, measure);
+  default: return remark_on(arena, measure);
+  }
+}
+
+static bool is_used(vr_arena *arena, const vr_outcome *outcome, column which) {
+  if (which == FORMAT && outcome->format_count < 2) return false;
+  for (size_t i = 0; i < outcome->measure_count; i++)
+    if (cell_of(arena, &outcome->measures[i], which).len) return true;
+  return false;
+}
+
+void vr_show_measures(vr_buffer *out, const vr_outcome *outcome) {
+  static const char *const headings[MAX_COLUMNS] = {"measure", "labels",   "format", "score",
+                                                    "unit",    "baseline", "change", ""};
+  if (outcome->measure_count == 0) return;
+  vr_grid grid = {0};
+  column used[MAX_COLUMNS];
+  size_t count = 0;
+  for (column which = NAME; which <= REMARK; which++)
+    if (is_used(&grid.arena, outcome, which)) used[count++] = which;
+  grid.columns = count;
+  for (size_t i = 0; i < count; i++)
+    vr_grid_text(&grid, vr_text_from(headings[used[i]]), VR_UNCUT);
+  for (size_t row = 0; row < outcome->measure_count; row++)
+    for (size_t i = 0; i < count; i++)
+      vr_grid_text(&grid, cell_of(&grid.arena, &outcome->measures[row], used[i]), NAME_LIMIT);
+  vr_grid_finish(&grid, 2, out);
+}
