@@ -19,6 +19,8 @@ typedef enum {
     "vrun --list PACK\tlist a pack's rules, tags and parameters\n") \
   X(QUERY, "query", vr_obey_query, VR_FORM_SUBJECT, \
     "vrun query 'EXPRESSION' INPUT...\tprint a value or a table\n") \
+  X(MERGE, "merge", vr_obey_merge, VR_FORM_OPERANDS, \
+    "vrun merge REPORT.json...\tjoin the reports of shards or of separate runs\n") \
   X(SHOW, "show", vr_obey_show, VR_FORM_OPERANDS, \
     "vrun show INPUT...\tprint formats, tables, row counts and top names\n")
 // clang-format on

@@ -153,7 +153,7 @@ bool vr_target_write(const vr_target *target, vr_text contents, vr_error *error)
   if (target->kind == VR_TARGET_STDOUT) return vr_write_stdout(contents, error);
   if (target->kind == VR_TARGET_STDERR)
     return vr_write_all(STDERR_FILENO, contents.ptr, contents.len) || cannot_write(error, "standard error");
-  int file = open(target->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+  int file = open(target->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
   return (file >= 0 && write_and_close(file, contents)) || cannot_write(error, target->path);
 }
 

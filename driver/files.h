@@ -19,7 +19,7 @@ bool vr_spool(const char *path, const char *shown, int *copy, vr_error *error);
 // What a write to a path does. The order is the safest one to write in, since only the first can be undone.
 typedef enum {
   VR_TARGET_FILE,   // replaced whole, by renaming a temporary file
-  VR_TARGET_STREAM, // a pipe or device, written directly
+  VR_TARGET_STREAM, // a pipe, a device or a shared file, appended to directly
   VR_TARGET_STDERR,
   VR_TARGET_STDOUT, // also `-`
   VR_TARGET_KIND_COUNT

@@ -54,13 +54,33 @@ static bool claim_file(vr_outputs *outputs, const vr_target *target, const vr_wo
   return spares_the_runs(&outputs->arena, target, inputs, error) && vr_target_clear(target, error);
 }
 
+static bool has_kind(const vr_outputs *outputs, const vr_report_kind *kind) {
+  for (size_t i = 0; i < outputs->list.count; i++)
+    if (outputs->list.items[i].kind == kind) return true;
+  return false;
+}
+
+// Adds the annotations, and gives the path of the summary, or NULL if it goes nowhere. The step's own summary
+// is shared with its other commands, so that file is never replaced.
+static const char *add_github(vr_outputs *outputs, vr_output *summary, const char *named) {
+  if (!has_kind(outputs, vr_annotations_kind()))
+    VR_PUSH(outputs->list, (vr_output){.kind = vr_annotations_kind(), .target.kind = VR_TARGET_STDOUT});
+  const char *step = getenv("GITHUB_STEP_SUMMARY");
+  if (!step || !*step) return named;
+  summary->is_shared = !named || strcmp(named, step) == 0 || vr_is_same_file(named, step);
+  return named ? named : step;
+}
+
 static bool add(vr_outputs *outputs, const char *request, const vr_words *inputs, vr_error *error) {
   const char *colon = strchrnul(request, ':');
   vr_output output = {.kind = find_kind((vr_text){request, (size_t)(colon - request)}, error)};
   if (!output.kind) return false;
   const char *path = *colon ? colon + 1 : "-";
   if (!*path) return VR_FAIL(error, "--report %s: the file's name is missing", request);
+  if (strcmp(output.kind->name, VR_GITHUB) == 0) path = add_github(outputs, &output, *colon ? path : NULL);
+  if (!path) return true;
   if (!vr_target_choose(&output.target, path, inputs, &outputs->arena, error)) return false;
+  if (output.is_shared && output.target.kind == VR_TARGET_FILE) output.target.kind = VR_TARGET_STREAM;
   if (output.target.kind == VR_TARGET_FILE && !claim_file(outputs, &output.target, inputs, error))
     return false;
   VR_PUSH(outputs->list, output);
@@ -73,7 +93,9 @@ bool vr_outputs_open(vr_outputs *outputs, const vr_words *requests, const vr_wor
   for (size_t i = 0; i < requests->count; i++)
     ok &= add(outputs, requests->items[i], inputs, ok ? error : &later);
   for (size_t i = 0; i < outputs->list.count; i++)
-    if (outputs->list.items[i].target.kind == VR_TARGET_STDOUT) return ok;
+    if (outputs->list.items[i].target.kind == VR_TARGET_STDOUT &&
+        outputs->list.items[i].kind != vr_annotations_kind())
+      return ok;
   VR_PUSH(outputs->list, (vr_output){.kind = vr_report_kinds(), .target.kind = VR_TARGET_STDOUT});
   return ok;
 }
@@ -82,18 +104,22 @@ static bool write_one(vr_output *output, const vr_results *results, bool colour,
   bool is_console = output->target.kind >= VR_TARGET_STDERR;
   if (output->is_spent || (results->kind == VR_RESULTS_ERROR && is_console && output->kind->is_for_people))
     return true;
-  output->is_spent = output->target.kind != VR_TARGET_FILE;
+  output->is_spent = output->target.kind != VR_TARGET_FILE && !output->is_shared;
   vr_buffer contents = {0};
   output->kind->write[results->kind](&contents, results, colour && output->target.kind == VR_TARGET_STDOUT);
   bool ok = vr_target_write(&output->target, vr_buffer_text(&contents), error);
   vr_buffer_free(&contents);
   // If the error cannot replace a verdict, as on a full disk, the verdict must still go.
   vr_error ignored;
-  if (!ok && !output->is_spent) vr_target_clear(&output->target, &ignored);
+  if (!ok && output->target.kind == VR_TARGET_FILE) vr_target_clear(&output->target, &ignored);
   return ok;
 }
 
 bool vr_outputs_write(vr_outputs *outputs, const vr_results *results, vr_error *error) {
+  for (size_t i = 0; i < outputs->list.count; i++)
+    if (!outputs->list.items[i].kind->write[results->kind])
+      return VR_FAIL(error, "--report %s shows verdicts, and a query has none; use text or json",
+                     outputs->list.items[i].kind->name);
   bool ok = true;
   for (vr_target_kind kind = 0; kind < VR_TARGET_KIND_COUNT; kind++)
     for (size_t i = 0; i < outputs->list.count && (ok || results->kind == VR_RESULTS_ERROR); i++)

@@ -8,7 +8,8 @@
 typedef struct {
   const vr_report_kind *kind;
   vr_target target;
-  bool is_spent; // it is a stream, and what it was sent cannot be taken back
+  bool is_spent;  // it is a stream, and what it was sent cannot be taken back
+  bool is_shared; // it is a file that others append to as well, so an error may follow a verdict
 } vr_output;
 
 // All zeroes has none.

@@ -17,11 +17,21 @@ typedef struct {
 
 // The first is the default. One without a name ends the list.
 const vr_report_kind *vr_report_kinds(void);
+// This kind has two parts. The list holds its step summary; its annotations always go to standard output.
+#define VR_GITHUB "github"
+const vr_report_kind *vr_annotations_kind(void);
 
 vr_report_writer vr_write_text_verdicts, vr_write_text_answers, vr_write_text_error;
 vr_report_writer vr_write_json_verdicts, vr_write_json_answers, vr_write_json_error;
 bool vr_is_text_report(vr_text contents);
 bool vr_is_json_report(vr_text contents);
+
+vr_report_writer vr_write_junit_verdicts, vr_write_junit_error, vr_write_sarif_verdicts, vr_write_sarif_error;
+vr_report_writer vr_write_summary_verdicts, vr_write_summary_error;
+vr_report_writer vr_write_annotated_verdicts, vr_write_annotated_error;
+bool vr_is_junit_report(vr_text contents);
+bool vr_is_sarif_report(vr_text contents);
+bool vr_is_summary_report(vr_text contents);
 
 // Adds a line for each answer that is absent, which the text report leaves out.
 void vr_write_absent_answers(vr_buffer *out, const vr_results *results, const char *program);

@@ -167,8 +167,8 @@ static void read_formats(const vr_node *object, vr_outcome *outcome) {
     outcome->formats[outcome->format_count++] = formats[i];
     if (formats[i].verdict > worst) worst = formats[i].verdict;
   }
-  if (worst != outcome->verdict && outcome->verdict != VR_VERDICT_WAIVED)
-    vr_node_fail(&node, "do not agree with the rule's verdict, %s", vr_verdict_name(outcome->verdict));
+  if (worst > outcome->verdict)
+    vr_node_fail(&node, "holds a worse verdict than the rule's own, %s", vr_verdict_name(outcome->verdict));
 }
 
 static vr_value tags_of(const vr_node *object) {

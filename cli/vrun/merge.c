@@ -1,0 +1,38 @@
+// vrun merge: joins JSON reports, and writes the whole as any kind of report.
+#include "runtime/reports/merge.h"
+
+#include "cli/vrun/invocation.h"
+#include "runtime/reports/parse.h"
+
+#include <unistd.h>
+
+static bool read_part(vr_invocation *call, const char *path, vr_part *part) {
+  bool is_stdin = strcmp(path, "-") == 0;
+  part->shown = is_stdin ? "<stdin>" : path;
+  if (!*path) return VR_FAIL(&call->error, "a REPORT's path is empty");
+  if (!is_stdin && vr_is_folder(path))
+    return VR_FAIL(&call->error, "%s: it is a directory; name the reports in it", path);
+  if (!is_stdin && vr_is_regular_file(path)) return vr_report_read(&part->report, path, &call->error);
+  int copy = -1;
+  if (!vr_spool(path, part->shown, &copy, &call->error)) return false;
+  vr_input input = {.path = vr_text_format(&call->arena, "/proc/self/fd/%d", copy).ptr, .shown = part->shown};
+  bool ok = vr_report_read_input(&part->report, &input, &call->error);
+  close(copy);
+  return ok;
+}
+
+bool vr_obey_merge(vr_invocation *call) {
+  size_t count = call->inputs.count;
+  if (count == 0)
+    return VR_FAIL(&call->error, "no REPORT was given; name the files that --report json:FILE wrote");
+  vr_part *parts = VR_NEW_ARRAY(&call->arena, vr_part, count);
+  bool ok = true;
+  for (size_t i = 0; ok && i < count; i++)
+    ok = read_part(call, call->inputs.items[i], &parts[i]);
+  vr_results results = {.kind = VR_RESULTS_VERDICTS, .report = &call->report};
+  ok = ok && vr_report_merge(&call->report, &results.run_count, parts, count, &call->error) &&
+       vr_cli_deliver(call, &results);
+  for (size_t i = 0; i < count; i++)
+    vr_report_free(&parts[i].report);
+  return ok;
+}

@@ -1,0 +1,47 @@
+// Picks a rule's most telling line and place.
+#include "runtime/reports/brief.h"
+
+#include "runtime/reports/layout.h"
+#include "runtime/reports/text.h"
+
+static const vr_finding *worst_finding(const vr_outcome *outcome) {
+  const vr_finding *worst = NULL;
+  for (size_t i = 0; i < outcome->finding_count; i++)
+    if (!worst || outcome->findings[i].verdict > worst->verdict) worst = &outcome->findings[i];
+  return worst;
+}
+
+static vr_text reason_of(const vr_outcome *outcome, const vr_finding *finding) {
+  if (outcome->verdict == VR_VERDICT_PASS) return VR_TEXT_OF("");
+  if (outcome->verdict == VR_VERDICT_WAIVED) return outcome->waiver;
+  for (size_t i = 0; i < outcome->format_count; i++)
+    if (outcome->formats[i].verdict == outcome->verdict && outcome->formats[i].reason.len)
+      return outcome->formats[i].reason;
+  if (!finding) return outcome->title;
+  if (finding->message.len) return finding->message;
+  return finding->summary.len ? finding->summary : finding->source;
+}
+
+static vr_text without_last_break(vr_arena *arena, vr_buffer *lines) {
+  if (lines->len) lines->len--;
+  return vr_buffer_finish(lines, arena);
+}
+
+vr_brief vr_brief_of(vr_arena *arena, const vr_report *report, const vr_outcome *outcome) {
+  const vr_finding *finding = worst_finding(outcome);
+  vr_text reason = reason_of(outcome, finding);
+  bool is_broken = outcome->verdict > VR_VERDICT_PASS;
+  vr_buffer account = {0};
+  vr_show_outcome(&account, outcome, false);
+  if (is_broken) vr_show_cell(&account, vr_cell_named(report, outcome->run), outcome->verdict);
+  bool has_check = is_broken && finding && finding->verdict != VR_VERDICT_SKIP && finding->location.file.len;
+  return (vr_brief){.headline = vr_take_line(&reason),
+                    .location = has_check ? finding->location : outcome->location,
+                    .account = without_last_break(arena, &account)};
+}
+
+vr_text vr_error_account(vr_arena *arena, const vr_results *results) {
+  vr_buffer account = {0};
+  vr_show_lines(&account, 0, results->error);
+  return without_last_break(arena, &account);
+}

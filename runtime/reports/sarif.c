@@ -1,0 +1,162 @@
+// The SARIF 2.1.0 report: a result for each rule that does not hold on a run.
+#include "common/map.h"
+#include "runtime/reports/brief.h"
+#include "runtime/reports/document.h"
+#include "runtime/reports/kinds.h"
+#include "runtime/reports/layout.h"
+
+#include <ctype.h>
+
+#define SCHEMA "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+#define NO_VERDICT "vrun/no-verdict"
+
+typedef struct {
+  cJSON *document, *rules, *invocation, *results;
+  vr_map described; // the outcomes whose rules are in `rules`
+} sarif;
+
+static cJSON *put_object(cJSON *object, const char *key) {
+  return vr_doc_put(object, key, cJSON_CreateObject());
+}
+
+// Adds an array of one object, and gives that object.
+static cJSON *put_only(cJSON *object, const char *key) {
+  return vr_doc_append(vr_doc_put(object, key, cJSON_CreateArray()), cJSON_CreateObject());
+}
+
+static void put_word(cJSON *object, const char *key, const char *word) {
+  vr_doc_put(object, key, cJSON_CreateString(word));
+}
+
+// Even in a plain message, braces make a placeholder and `[text](target)` makes a link.
+static void put_message(cJSON *object, const char *key, vr_text text) {
+  vr_buffer plain = {0};
+  for (size_t i = 0; i < text.len; i++) {
+    char byte = text.ptr[i];
+    if (byte == '{' || byte == '}') vr_buffer_putc(&plain, byte);
+    if (byte == '(' && i && text.ptr[i - 1] == ']') vr_buffer_putc(&plain, '\\');
+    vr_buffer_putc(&plain, byte);
+  }
+  vr_doc_put(put_object(object, key), "text", vr_doc_text(vr_buffer_text(&plain)));
+  vr_buffer_free(&plain);
+}
+
+static cJSON *uri_of(vr_text path) {
+  vr_buffer uri = {0};
+  while (vr_text_starts(path, "./"))
+    path = vr_text_slice(path, path.len > 2 && path.ptr[2] == '/' ? 3 : 2, path.len);
+  if (vr_text_starts(path, "/")) vr_buffer_puts(&uri, "file://");
+  for (size_t i = 0; i < path.len; i++) {
+    unsigned char byte = (unsigned char)path.ptr[i];
+    vr_buffer_printf(&uri, isalnum(byte) || (byte && strchr("/-._~", byte)) ? "%c" : "%%%02X", byte);
+  }
+  cJSON *item = vr_doc_text(vr_buffer_text(&uri));
+  vr_buffer_free(&uri);
+  return item;
+}
+
+static void put_location(cJSON *result, vr_location location) {
+  if (!location.file.len) return;
+  cJSON *physical = put_object(put_only(result, "locations"), "physicalLocation");
+  vr_doc_put(put_object(physical, "artifactLocation"), "uri", uri_of(location.file));
+  if (location.line) vr_doc_put(put_object(physical, "region"), "startLine", vr_doc_count(location.line));
+}
+
+static sarif begin(const vr_results *results) {
+  sarif log = {.document = cJSON_CreateObject()};
+  put_word(log.document, "$schema", SCHEMA);
+  put_word(log.document, "version", "2.1.0");
+  cJSON *run = put_only(log.document, "runs");
+  cJSON *driver = put_object(put_object(run, "tool"), "driver");
+  put_word(driver, "name", "vrule");
+  put_word(driver, "version", VR_VERSION);
+  log.rules = vr_doc_put(driver, "rules", cJSON_CreateArray());
+  log.invocation = put_only(run, "invocations");
+  vr_doc_put(log.invocation, "executionSuccessful", cJSON_CreateBool(results->kind != VR_RESULTS_ERROR));
+  vr_doc_put(log.invocation, "exitCode", vr_doc_count(vr_results_exit_code(results)));
+  log.results = vr_doc_put(run, "results", cJSON_CreateArray());
+  return log;
+}
+
+static bool has_name(const void *outcome, const void *name) {
+  return vr_text_equal(((const vr_outcome *)outcome)->name, *(const vr_text *)name);
+}
+
+static void describe_rule(sarif *log, vr_outcome *outcome) {
+  uint64_t hash = vr_text_hash(outcome->name);
+  if (vr_map_find(&log->described, hash, has_name, &outcome->name)) return;
+  vr_map_add(&log->described, hash, outcome);
+  cJSON *rule = vr_doc_append(log->rules, cJSON_CreateObject());
+  vr_doc_put(rule, "id", vr_doc_text(outcome->name));
+  vr_buffer title = {0};
+  vr_show_text(&title, outcome->title.len ? outcome->title : outcome->name);
+  put_message(rule, "shortDescription", vr_buffer_text(&title));
+  vr_buffer_free(&title);
+  put_word(put_object(rule, "defaultConfiguration"), "level", outcome->is_warning ? "warning" : "error");
+}
+
+static const char *level_of(vr_verdict verdict) {
+  if (verdict >= VR_VERDICT_UNCHECKED) return "error";
+  return verdict == VR_VERDICT_WARN ? "warning" : "note";
+}
+
+static void add_result(sarif *log, const vr_report *report, const vr_outcome *outcome) {
+  vr_arena arena = {0};
+  vr_brief brief = vr_brief_of(&arena, report, outcome);
+  cJSON *result = vr_doc_append(log->results, cJSON_CreateObject());
+  vr_doc_put(result, "ruleId", vr_doc_text(outcome->name));
+  put_word(result, "level", level_of(outcome->verdict));
+  vr_buffer message = {0};
+  vr_buffer_add(&message, brief.account);
+  vr_buffer_puts(&message, "\nrun: ");
+  vr_show_text(&message, outcome->run);
+  put_message(result, "message", vr_buffer_finish(&message, &arena));
+  put_location(result, brief.location);
+  // Viewers would otherwise take one rule's failures on several runs for one.
+  vr_text identity = vr_text_format(&arena, "%.*s on %.*s", VR_SHOW(outcome->name), VR_SHOW(outcome->run));
+  vr_doc_put(put_object(result, "partialFingerprints"), "ruleOnRun/v1", vr_doc_text(identity));
+  if (outcome->verdict == VR_VERDICT_WAIVED) {
+    cJSON *suppression = put_only(result, "suppressions");
+    put_word(suppression, "kind", "inSource");
+    vr_doc_put(suppression, "justification", vr_doc_text(outcome->waiver));
+  }
+  cJSON *properties = put_object(result, "properties");
+  vr_doc_put(properties, "run", vr_doc_text(outcome->run));
+  put_word(properties, "verdict", vr_verdict_name(outcome->verdict));
+  vr_arena_free(&arena);
+}
+
+void vr_write_sarif_verdicts(vr_buffer *out, const vr_results *results, bool colour) {
+  (void)colour;
+  sarif log = begin(results);
+  for (size_t i = 0; i < results->report->outcomes.count; i++) {
+    vr_outcome *outcome = &results->report->outcomes.items[i];
+    describe_rule(&log, outcome);
+    if (outcome->verdict > VR_VERDICT_PASS || vr_waiver_is_needless(outcome))
+      add_result(&log, results->report, outcome);
+  }
+  vr_map_free(&log.described);
+  vr_doc_finish(out, log.document);
+}
+
+// Many viewers show results alone, and would take a log that has only a notification for a clean one.
+void vr_write_sarif_error(vr_buffer *out, const vr_results *results, bool colour) {
+  (void)colour;
+  vr_arena arena = {0};
+  sarif log = begin(results);
+  put_word(vr_doc_append(log.rules, cJSON_CreateObject()), "id", NO_VERDICT);
+  cJSON *places[] = {vr_doc_append(log.results, cJSON_CreateObject()),
+                     put_only(log.invocation, "toolExecutionNotifications")};
+  put_word(places[0], "ruleId", NO_VERDICT);
+  for (size_t i = 0; i < VR_COUNT(places); i++) {
+    put_word(places[i], "level", "error");
+    put_message(places[i], "message", vr_error_account(&arena, results));
+  }
+  vr_doc_finish(out, log.document);
+  vr_arena_free(&arena);
+}
+
+bool vr_is_sarif_report(vr_text contents) {
+  return vr_text_starts(contents, "{\n  \"$schema\": \"" SCHEMA) &&
+         vr_text_contains(contents, "\"name\": \"vrule\"");
+}

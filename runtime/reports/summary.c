@@ -1,0 +1,140 @@
+// GitHub Actions' step summary, in Markdown. Users' text goes only into code, where nothing is markup.
+#include "runtime/reports/brief.h"
+#include "runtime/reports/kinds.h"
+#include "runtime/reports/layout.h"
+#include "runtime/reports/text.h"
+
+#define MARK "## vrule: "
+
+// GitHub drops a step's whole summary if it is over 1 MiB, and a step may run vrun more than once.
+enum { SIZE_LIMIT = 256 << 10, BLOCK_LIMIT = 16 << 10 };
+
+typedef struct {
+  vr_buffer *out;
+  const vr_report *report;
+  size_t left_out; // rules that there was no room for
+} summary;
+
+// Code ends only at a run of backticks as long as the one that opened it.
+static void add_fence(vr_buffer *out, vr_text code, size_t least) {
+  size_t length = least;
+  for (size_t i = 0, run = 0; i < code.len; i++) {
+    run = code.ptr[i] == '`' ? run + 1 : 0;
+    if (run >= length) length = run + 1;
+  }
+  while (length--)
+    vr_buffer_putc(out, '`');
+}
+
+static void add_code_span(vr_buffer *out, vr_text text) {
+  vr_buffer shown = {0};
+  vr_show_text(&shown, text);
+  const char *pad = text.len && !vr_text_contains(text, "`") ? "" : " ";
+  add_fence(out, text, 1);
+  vr_buffer_printf(out, "%s%.*s%s", pad, VR_SHOW(vr_buffer_text(&shown)), pad);
+  add_fence(out, text, 1);
+  vr_buffer_free(&shown);
+}
+
+static void add_code_block(vr_buffer *out, vr_text lines) {
+  add_fence(out, lines, 3);
+  vr_buffer_printf(out, "text\n%.*s\n", VR_SHOW(lines));
+  add_fence(out, lines, 3);
+  vr_buffer_puts(out, "\n\n");
+}
+
+static vr_text cut_to_fit(vr_arena *arena, vr_text lines) {
+  if (lines.len <= BLOCK_LIMIT) return lines;
+  const char *end = memrchr(lines.ptr, '\n', BLOCK_LIMIT);
+  return vr_text_format(arena, "%.*s\n...", end ? (int)(end - lines.ptr) : 0, lines.ptr);
+}
+
+static bool has_room(summary *page, size_t pending) {
+  bool has = page->out->len + pending < SIZE_LIMIT;
+  page->left_out += !has;
+  return has;
+}
+
+static void add_section(summary *page, const vr_outcome *outcome) {
+  vr_arena arena = {0};
+  vr_buffer_printf(page->out, "### %s: ", vr_verdict_name(outcome->verdict));
+  add_code_span(page->out, outcome->name);
+  vr_buffer_puts(page->out, " on ");
+  add_code_span(page->out, outcome->run);
+  vr_buffer_puts(page->out, "\n\n");
+  add_code_block(page->out, cut_to_fit(&arena, vr_brief_of(&arena, page->report, outcome).account));
+  vr_arena_free(&arena);
+}
+
+static bool has_section(const vr_outcome *outcome) {
+  return outcome->verdict > VR_VERDICT_PASS || outcome->measure_count || vr_waiver_is_needless(outcome);
+}
+
+// The worst come first, so that they are never the ones left out.
+static void add_sections(summary *page) {
+  for (int verdict = VR_VERDICT_FAIL; verdict >= VR_VERDICT_SKIP; verdict--) {
+    for (size_t i = 0; i < page->report->outcomes.count; i++) {
+      const vr_outcome *outcome = &page->report->outcomes.items[i];
+      if ((int)outcome->verdict == verdict && has_section(outcome) && has_room(page, 0))
+        add_section(page, outcome);
+    }
+  }
+}
+
+static void add_the_rest(summary *page) {
+  vr_buffer lines = {0};
+  const vr_outcome *last = NULL;
+  for (size_t i = 0; i < page->report->outcomes.count; i++) {
+    const vr_outcome *outcome = &page->report->outcomes.items[i];
+    if (has_section(outcome) || !has_room(page, lines.len)) continue;
+    if (!last || !vr_text_equal(last->run, outcome->run)) vr_show_run_heading(&lines, outcome->run);
+    vr_show_outcome(&lines, outcome, false);
+    last = outcome;
+  }
+  if (lines.len) {
+    vr_buffer_puts(page->out, "<details><summary>Passed and skipped rules</summary>\n\n");
+    add_code_block(page->out, (vr_text){lines.data, lines.len - 1});
+    vr_buffer_puts(page->out, "</details>\n\n");
+  }
+  vr_buffer_free(&lines);
+}
+
+static void add_totals(vr_buffer *out, const vr_results *results) {
+  const vr_report *report = results->report;
+  vr_exit_code code = vr_results_exit_code(results);
+  const char *word = code == VR_EXIT_FAILED ? "failed" : "nothing passed or failed";
+  vr_buffer_printf(out, "\n" MARK "%s", code == VR_EXIT_OK ? "passed" : word);
+  if (report->shard_count)
+    vr_buffer_printf(out, " (shard %u of %u)", report->shard_index, report->shard_count);
+  vr_tally tally = vr_tally_of(report);
+  vr_buffer_printf(out,
+                   "\n\n| Passed | Failed | Unchecked | Warned | Waived | Skipped |\n"
+                   "|--:|--:|--:|--:|--:|--:|\n| %zu | %zu | %zu | %zu | %zu | %zu |\n\n",
+                   tally.counts[VR_VERDICT_PASS], tally.counts[VR_VERDICT_FAIL],
+                   tally.counts[VR_VERDICT_UNCHECKED], tally.counts[VR_VERDICT_WARN],
+                   tally.counts[VR_VERDICT_WAIVED], tally.counts[VR_VERDICT_SKIP]);
+}
+
+// It opens with a line break, since it may be appended to text that lacks its last.
+void vr_write_summary_verdicts(vr_buffer *out, const vr_results *results, bool colour) {
+  (void)colour;
+  summary page = {.out = out, .report = results->report};
+  add_totals(out, results);
+  add_sections(&page);
+  add_the_rest(&page);
+  if (!page.left_out) return;
+  vr_buffer_puts(out, "There is no room here for ");
+  vr_show_count(out, page.left_out, "more rule.\n", "more rules.\n");
+}
+
+void vr_write_summary_error(vr_buffer *out, const vr_results *results, bool colour) {
+  (void)colour;
+  vr_arena arena = {0};
+  vr_buffer_puts(out, "\n" MARK "error, no verdict\n\n");
+  add_code_block(out, cut_to_fit(&arena, vr_error_account(&arena, results)));
+  vr_arena_free(&arena);
+}
+
+bool vr_is_summary_report(vr_text contents) {
+  return vr_text_starts(contents, "\n" MARK);
+}
