@@ -4,6 +4,7 @@
 #include "runtime/readers/bytes.h"
 #include "runtime/readers/encoding.h"
 #include "runtime/readers/paths.h"
+#include "runtime/readers/remnant.h"
 
 enum { HEAD_SIZE = 64 << 10, PIECE_SIZE = 16 << 10 };
 #define SQLITE_SIGNATURE "SQLite format 3"
@@ -97,7 +98,7 @@ static size_t span_of(vr_text text, size_t from, const char *bytes) {
 
 // Many logs begin with a bracket too, as in `[INFO]`, `[ RUN      ]` and `[[4711,1],0]`.
 static bool is_json(const vr_input *input, vr_text text) {
-  if (vr_text_ends(vr_inner_name(input->shown), ".json")) return true;
+  if (vr_named_with(input->shown, ".json")) return true;
   text = vr_text_trim(text);
   if (!vr_text_starts(text, "{") && !vr_text_starts(text, "[")) return false;
   size_t inner = span_of(text, 0, "[{ \t\r\n");
@@ -118,8 +119,7 @@ static bool is_log_by_name(const vr_input *input, const vr_head *head) {
 }
 
 static bool is_named_as_database(const vr_input *input) {
-  vr_text name = vr_inner_name(input->shown);
-  return vr_text_ends(name, ".db") || vr_text_ends(name, ".sqlite");
+  return vr_named_with(input->shown, ".db") || vr_named_with(input->shown, ".sqlite");
 }
 
 // SQLite's signature is text, so what is left of such a file would pass for a log.
@@ -149,17 +149,17 @@ static bool judge_given(vr_input *input, const vr_head *head, vr_error *error) {
     input->unknown = "it is text of no known format, although it is named like a trace";
   else
     input->is_log = true;
-  return true;
+  return !input->is_log || vr_refuse_remnant(input, head, error);
 }
 
 static bool judge_found(const vr_input *input, const vr_head *head, vr_error *error) {
   const vr_reader *promised = vr_promised_reader(input->shown);
   // Other programs' databases end so too, but what is no database at all is an export that failed.
-  if (vr_text_ends(vr_inner_name(input->shown), ".sqlite") &&
-      !vr_text_starts(vr_base_name(input->shown), "._") && !has_at(head->bytes, 0, SQLITE_SIGNATURE))
+  if (vr_named_with(input->shown, ".sqlite") && vr_named_as_output(input->shown) &&
+      !has_at(head->bytes, 0, SQLITE_SIGNATURE))
     return VR_FAIL(error, "%s: it is named like a SQLite database, but %s", input->shown,
                    head->text.len == 0 ? "it is empty" : "it is not one");
-  if (!promised) return true;
+  if (!promised) return vr_refuse_remnant(input, head, error);
   return VR_FAIL(error, "%s: it is named like a %s file, but %s", input->shown, promised->name,
                  head->text.len == 0 ? "it is empty" : "its contents are of no known format");
 }
@@ -176,7 +176,7 @@ static bool judge(vr_input *input, vr_arrival arrival, const sample *file, vr_er
   if (stays_a_log(input, arrival, head)) input->reader = NULL;
   bool matters = arrival != VR_FOUND_IN_DIRECTORY || input->reader || vr_named_as_log(input->shown) ||
                  vr_promised_reader(input->shown);
-  if (file->is_damaged) return !matters;
+  if (file->is_damaged) return !matters && !vr_named_as_data(input->shown);
   if (!input->reader) input->unknown = archive ? archive : about_native_format(input->shown, head->bytes);
   if (archive) return !matters || VR_FAIL(error, "%s: %s", input->shown, archive);
   if (arrival == VR_GIVEN_AS_LOG || is_log_by_name(input, head)) input->is_log = true;

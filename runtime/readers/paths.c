@@ -29,6 +29,26 @@ vr_text vr_inner_name(const char *path) {
   return name;
 }
 
+bool vr_named_with(const char *path, const char *ending) {
+  return ending_length(vr_inner_name(path), (const char *const[]){ending, NULL}) > 0;
+}
+
+// macOS writes each file's attributes to a twin whose name begins so, when it archives or copies one.
+static bool holds_attributes(const char *path) {
+  return vr_text_starts(vr_base_name(path), "._");
+}
+
+bool vr_named_as_output(const char *path) {
+  static const char *const endings[] = {".db", ".sqlite", ".json", ".xml", ".pftrace", ".proto", NULL};
+  return !holds_attributes(path) && ending_length(vr_inner_name(path), endings) > 0;
+}
+
+bool vr_named_as_data(const char *path) {
+  static const char *const endings[] = {".csv", ".tsv", ".txt", NULL};
+  return vr_named_as_output(path) ||
+         (!holds_attributes(path) && ending_length(vr_inner_name(path), endings) > 0);
+}
+
 bool vr_named_as_log(const char *path) {
   static const char *const endings[] = {".log", ".out", ".err", NULL};
   return ending_length(vr_inner_name(path), endings) > 0;
@@ -51,8 +71,7 @@ bool vr_named_as_no_output(const char *path) {
 }
 
 const vr_reader *vr_promised_reader(const char *path) {
-  // macOS writes each file's attributes to a twin whose name begins so, when it archives or copies one.
-  if (vr_text_starts(vr_base_name(path), "._")) return NULL;
+  if (holds_attributes(path)) return NULL;
   for (const vr_reader *const *reader = vr_readers(); *reader; reader++)
     if ((*reader)->promises && (*reader)->promises(vr_inner_name(path))) return *reader;
   return NULL;

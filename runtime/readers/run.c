@@ -4,6 +4,7 @@
 #include "runtime/readers/bytes.h"
 #include "runtime/readers/identify.h"
 #include "runtime/readers/paths.h"
+#include "runtime/readers/twins.h"
 #include "runtime/readers/walk.h"
 
 #include <sys/stat.h>
@@ -61,6 +62,7 @@ static bool open_directory(vr_run *run, vr_error *error) {
                         : !vr_identify(input, VR_FOUND_IN_DIRECTORY, error))
       return false;
   }
+  vr_set_twins_aside(run);
   return true;
 }
 

@@ -167,12 +167,17 @@ static vr_value is_blocking(vr_sink *sink, vr_value name) {
   return vr_bool(*memo == VR_MEMO_TRUE);
 }
 
+// Some formats write a dynamic value as a number and others as text, so it is text in all.
+static vr_value as_text(vr_sink *sink, vr_value value) {
+  if (!vr_is_number(value) && value.kind != VR_BOOL) return value;
+  return vr_string(vr_printed(&sink->arena, value, VR_PRINT_PLAIN));
+}
+
 static vr_value take_args(vr_sink *sink, vr_table table) {
   if (sink->args.count == 0) return vr_record(NULL, 0);
   vr_value *pairs = vr_arena_copy(&sink->arena, sink->args.items, sink->args.count * sizeof *pairs);
   for (size_t i = 1; vr_table_about(table)->traced && i < sink->args.count; i += 2)
-    if (vr_is_number(pairs[i]) || pairs[i].kind == VR_BOOL)
-      pairs[i] = vr_string(vr_printed(&sink->arena, pairs[i], VR_PRINT_PLAIN));
+    pairs[i] = as_text(sink, pairs[i]);
   return vr_record(pairs, sink->args.count / 2);
 }
 
@@ -184,6 +189,7 @@ static void derive(vr_sink *sink, vr_table table, vr_fields wanted, vr_value *ro
     set_if_it_fits(&row[VR_F_DURATION], VR_DURATION, vr_wide_of(row[VR_F_END]) - vr_wide_of(row[VR_F_START]));
   if (wanted & SHAPE) derive_shape(row);
   if (wanted & VR_F(BLOCKING)) row[VR_F_BLOCKING] = is_blocking(sink, row[VR_F_NAME]);
+  if (wanted & VR_F(RETVAL)) row[VR_F_RETVAL] = as_text(sink, row[VR_F_RETVAL]);
   if ((wanted & VR_F(ARGS)) && vr_is_absent(row[VR_F_ARGS])) row[VR_F_ARGS] = take_args(sink, table);
   if ((wanted & VR_F(KIND)) && (vr_table_about(VR_T_EVENTS)->members & VR_TABLE_BIT(table)))
     row[VR_F_KIND] = vr_sink_name(sink, vr_text_from(vr_table_about(table)->singular));

@@ -78,7 +78,7 @@ def as_read(process, table, row, carried):
     if table == "calls":
         row.update({f"args.{key}": row["args"].get(key) for key in ("size", "flags")})
         del row["args"]  # Perfetto's also has the profiler's own annotations.
-        row.update(blocking=row["name"].endswith("Synchronize"),
+        row.update(retval=str(row["retval"]), blocking=row["name"].endswith("Synchronize"),
                    launched=sum(work["correlation"] == row["correlation"] for work in on_gpu))
     if table == "kernels":
         row.update({f"blocks.{axis}": row[f"grid.{axis}"] // row[f"workgroup.{axis}"] for axis in "xyz"})
@@ -108,8 +108,6 @@ class Formats(unittest.TestCase):
                                if carried[table].get(re.sub(r"^(launch|args)\..*", r"\1", field)))]
         self.assertIn("start", fields)
         record = ", ".join(f"f{i}: {field}" for i, field in enumerate(fields))
-        # It is a number in some formats, and that number's text in others.
-        record = record.replace("retval", "int(retval)")
         found = harness.answers(f"list({{{record}}} of {table})", run)[trace_format]
         self.assertEqual(in_order(dict(zip(fields, row.values(), strict=True)) for row in found),
                          in_order({field: row[field] for field in fields} for row in expected))

@@ -115,7 +115,7 @@ class Fields(Case):
         secret = message(f10="environment", f11=message(f10="TOKEN", f6="secret"))
         self.save(opening() + event(BEGIN, 1, "f", f4=[nested, secret, message(f10="p", f7=255)])
                   + event(END, 2, f4=note("return", 4)))
-        self.gives("list(retval of calls)", "[4]")
+        self.gives("list(retval of calls)", '["4"]')
         self.gives("list(args of calls)", "a.b[0]  a.b[1]  p     return\n-1      true    0xff  4")
 
 

@@ -218,6 +218,10 @@ bool vr_json_finish(vr_json *json) {
   return !json->failed;
 }
 
+bool vr_json_is_malformed(const vr_json *json) {
+  return ((const scanner *)json)->index.flaw.cause != NULL;
+}
+
 static uint32_t read_hex(const char *digits) {
   uint32_t unit = 0;
   for (int i = 0; i < 4; i++)

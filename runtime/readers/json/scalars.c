@@ -81,7 +81,8 @@ int64_t vr_json_scaled(vr_json *json, int shift) {
       return (int64_t)number;
     }
   }
-  const char *what = vr_json_peek(json) == VR_JSON_NUMBER ? "a smaller number" : "a number";
+  char first = at[*at == '-'];
+  const char *what = first >= '0' && first <= '9' ? "a smaller number" : "a number";
   return (int64_t)read_slowly(json, shift, INT64_MIN, INT64_MAX, what);
 }
 

@@ -16,7 +16,8 @@ enum { DEEPEST_ANNOTATION = 32, LONGEST_KEY = 4096 };
   KEY("Accum_VGPR_Count", ACCUM_VGPRS) KEY("workgroup_size", WORKGROUP) KEY("grid_size", GRID) \
   KEY("return", RETVAL) KEY("retval", RETVAL) KEY("environment", HIDDEN) \
   KEY("environ", HIDDEN) KEY("env", HIDDEN) KEY("envp", HIDDEN) \
-  KEY("metadata", HIDDEN)
+  KEY("metadata", HIDDEN) KEY("delta_ns", BOOKKEEPING) KEY("kind", BOOKKEEPING) \
+  KEY("operation", BOOKKEEPING) KEY("ancestor_id", BOOKKEEPING)
 // clang-format on
 
 // Most annotations' names are not interned. Written out, these tests compile to a few comparisons of words.
@@ -162,8 +163,9 @@ static void take_annotation(vr_pf_trace *trace, const vr_pf_sequence *sequence, 
   annotation found;
   decode_annotation(trace, sequence, field, &found);
   if (found.note == VR_PF_HIDDEN) return;
-  event->notes.present |= 1U << VR_PF_PLAIN;
-  if (found.note != VR_PF_PLAIN) add_note(&event->notes, found.note, found.value);
+  event->notes.present |= 1U << VR_PF_BOOKKEEPING;
+  if (found.note == VR_PF_PLAIN) event->notes.present |= 1U << VR_PF_PLAIN;
+  if (found.note < VR_PF_NOTE_COUNT) add_note(&event->notes, found.note, found.value);
   // A kernel's floating-point annotations are its hardware counters.
   if (trace->keeps_args || found.note == VR_PF_RETVAL || found.value.kind == VR_FLOAT)
     keep(event, found.key, &found);

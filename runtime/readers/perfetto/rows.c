@@ -1,5 +1,4 @@
 // Makes the model's rows from slices, counter samples and tracks.
-#include "common/number.h"
 #include "runtime/readers/perfetto/trace.h"
 #include "runtime/readers/rocm.h"
 
@@ -122,6 +121,14 @@ static void fill_copy(draft *row, const vr_pf_process *process, const kind *of) 
   row->cells[VR_F_DEVICE] = either(row->cells[VR_F_SOURCE], row->cells[VR_F_DESTINATION]);
 }
 
+// rocprofv3, whose categories lack `rocm_`, annotates a call with its own numbers and not with its arguments.
+static bool has_args(const draft *row, const kind *of) {
+  if (!row->notes->present || vr_pf_has(row->notes, VR_PF_PLAIN)) return row->notes->present != 0;
+  vr_text category = category_of(of);
+  return of->class.table != VR_T_CALLS || !vr_text_ends(category, "_api") ||
+         vr_text_starts(category, "rocm_");
+}
+
 static void fill_fields(draft *row, const vr_pf_track *track, const kind *of) {
   vr_table table = of->class.table;
   // Omnitrace's `tid` is an index, so a thread's own track comes first.
@@ -129,7 +136,7 @@ static void fill_fields(draft *row, const vr_pf_track *track, const kind *of) {
   set(row, VR_F_PID, if_known(track->process->pid));
   set(row, VR_F_CORRELATION, noted(row, VR_PF_CORRELATION, VR_INT));
   if (row->cells[VR_F_CORRELATION].i == 0) row->cells[VR_F_CORRELATION] = vr_missing();
-  if (row->notes->present) row->filled |= VR_F(ARGS);
+  if (has_args(row, of)) row->filled |= VR_F(ARGS);
   if (table == VR_T_CALLS && vr_pf_has(row->notes, VR_PF_RETVAL)) row->filled |= VR_F(RETVAL);
   if (table == VR_T_CALLS || table == VR_T_MARKERS) return;
   set(row, VR_F_DEVICE, if_known(track->device));
@@ -153,8 +160,7 @@ static void fill_args(vr_sink *sink, vr_table table, const vr_pf_slice *slice, v
     if (!is_retval && !is_wanted) continue;
     if (value.kind == VR_TEXT) value = vr_sink_text(sink, vr_text_of(value));
     if (is_wanted) vr_sink_arg(sink, key, value);
-    if (is_retval && (value.kind != VR_TEXT || !vr_parse_number(vr_text_of(value), &cells[VR_F_RETVAL])))
-      cells[VR_F_RETVAL] = value;
+    if (is_retval) cells[VR_F_RETVAL] = value;
   }
 }
 

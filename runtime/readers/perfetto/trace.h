@@ -29,12 +29,13 @@ typedef enum {
   VR_PF_GRID = VR_PF_WORKGROUP + 3, // likewise
   VR_PF_RETVAL = VR_PF_GRID + 3,    // its value is among the args
   VR_PF_NOTE_COUNT,
-  VR_PF_PLAIN,  // only an arg
-  VR_PF_HIDDEN, // not even that
+  VR_PF_PLAIN,       // only an arg
+  VR_PF_HIDDEN,      // not even that
+  VR_PF_BOOKKEEPING, // an arg that rocprofv3 gives every call
 } vr_pf_note;
 
 typedef struct {
-  uint32_t present; // a bit for each note, and VR_PF_PLAIN's if there is any annotation
+  uint32_t present; // a bit for each note, VR_PF_BOOKKEEPING's for any annotation, and VR_PF_PLAIN's
   uint64_t numbers[VR_PF_NOTE_COUNT];
 } vr_pf_notes;
 

@@ -90,11 +90,15 @@ static void on_skipped_entity(void *context, const char *name, int is_parameter)
   vr_xml_fail(&((reading *)context)->xml, "the XML is malformed: undefined entity");
 }
 
+static bool means_cut(enum XML_Error code) {
+  return code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN ||
+         code == XML_ERROR_PARTIAL_CHAR || code == XML_ERROR_UNCLOSED_CDATA_SECTION;
+}
+
 static bool fail_as_expat_says(vr_xml *xml) {
   if (xml->failed) return false;
   enum XML_Error code = XML_GetErrorCode(xml->parser);
-  bool is_cut = code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN ||
-                code == XML_ERROR_PARTIAL_CHAR || code == XML_ERROR_UNCLOSED_CDATA_SECTION;
+  bool is_cut = means_cut(code);
   return VR_FAIL(xml->error, "%s: line %" PRId64 ": the XML is %s%s", xml->shown, vr_xml_line(xml),
                  is_cut ? "cut short" : "malformed: ", is_cut ? "" : XML_ErrorString(code));
 }
@@ -108,6 +112,18 @@ static bool feed(vr_xml *xml, vr_stream *stream) {
     if (XML_ParseBuffer(xml->parser, (int)got, got < PIECE) != XML_STATUS_OK) return fail_as_expat_says(xml);
   }
   return true;
+}
+
+bool vr_xml_require_whole(const vr_input *input, vr_error *error) {
+  vr_stream *stream = vr_stream_open(input, VR_STREAM_CONSOLE, error);
+  if (!stream) return false;
+  vr_xml xml = {.parser = XML_ParserCreate("UTF-8"), .shown = input->shown, .error = error};
+  if (!xml.parser) vr_out_of_memory();
+  bool is_sound = feed(&xml, stream);
+  enum XML_Error code = XML_GetErrorCode(xml.parser);
+  XML_ParserFree(xml.parser);
+  vr_stream_close(stream);
+  return is_sound || (code != XML_ERROR_NONE && !means_cut(code));
 }
 
 // Of the declared encodings only this one is believed, since a file that is saved again keeps its

@@ -28,6 +28,8 @@ vr_text vr_xml_root(vr_text head);
 // ever opened.
 vr_read_status vr_xml_read(const vr_input *input, vr_sink *sink, vr_xml_handlers handlers, void *state,
                            vr_error *error);
+// For XML of any vocabulary. Fails if it is cut short or cannot be read, but not for another flaw.
+bool vr_xml_require_whole(const vr_input *input, vr_error *error);
 
 // Its `ptr` is NULL if there is none.
 vr_text vr_xml_attribute(const char **attributes, const char *name);

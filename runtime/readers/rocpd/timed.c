@@ -53,6 +53,8 @@ typedef struct {
   vr_rocpd_args *args;
   vr_lookup categories, messages;
   table_state tables[VR_TABLE_COUNT];
+  size_t gpu_count;
+  vr_value last_gpu;
   // The rest belongs to the source being read.
   vr_rocpd_source source;
   vr_rocpd_columns columns;
@@ -182,6 +184,32 @@ static void settle_label(vr_value *row) {
   if (label.len == 0 || vr_text_equal(label, vr_text_of(row[VR_F_NAME]))) row[VR_F_LABEL] = vr_missing();
 }
 
+static bool take_agent(void *context, sqlite3_value **cells) {
+  scan *self = context;
+  int64_t index = 0;
+  if (!vr_text_is(vr_cell_text(cells[0]), "GPU")) return true;
+  self->gpu_count++;
+  self->last_gpu = vr_cell_integer(cells[1], &index) ? vr_int(index) : vr_missing();
+  return true;
+}
+
+static bool count_gpus(scan *self) {
+  const char *agents = self->part->from[VR_ROCPD_DEVICES];
+  const char *columns = "type, type_index";
+  return !(self->wanted & T(COPIES)) || !agents || !vr_rocpd_fits(self->part, columns, agents) ||
+         vr_database_scan(self->part->database, columns, agents, take_agent, self, self->error);
+}
+
+// rocprof-sys may write the destination's agent on both sides. The direction still says which side is the
+// host, and the other side is known if there is only one GPU.
+static void settle_sides(const scan *self, vr_value *row) {
+  vr_text direction = vr_is_absent(row[VR_F_DIRECTION]) ? VR_TEXT_OF("") : vr_text_of(row[VR_F_DIRECTION]);
+  if (vr_text_starts(direction, "h")) row[VR_F_SOURCE] = vr_missing();
+  if (vr_text_ends(direction, "h")) row[VR_F_DESTINATION] = vr_missing();
+  if (vr_text_is(direction, "d2h") && self->gpu_count == 1) row[VR_F_SOURCE] = self->last_gpu;
+  row[VR_F_DEVICE] = row[vr_is_absent(row[VR_F_SOURCE]) ? VR_F_DESTINATION : VR_F_SOURCE];
+}
+
 // Two sources may fill one table, and a table's records must rise.
 static void emit(scan *self, vr_table table, int64_t id) {
   table_state *state = &self->tables[table];
@@ -198,8 +226,7 @@ static bool finish_row(scan *self, sqlite3_value **cells, size_t event, const op
   row[VR_F_CATEGORY] = op->category;
   if (op->table == VR_T_KERNELS) settle_label(row);
   if (op->table == VR_T_COPIES) row[VR_F_DIRECTION] = op->detail;
-  if (self->source == VR_ROCPD_COPIES)
-    row[VR_F_DEVICE] = row[vr_is_absent(row[VR_F_SOURCE]) ? VR_F_DESTINATION : VR_F_SOURCE];
+  if (self->source == VR_ROCPD_COPIES) settle_sides(self, row);
   if (op->table == VR_T_ALLOCATIONS) {
     row[VR_F_ACTION] = op->detail;
     row[VR_F_SCRATCH] = vr_bool(op->scratch);
@@ -306,7 +333,7 @@ static bool prepare(scan *self, bool has_args) {
 bool vr_rocpd_scan_timed(const vr_rocpd_part *part, vr_sink *sink, vr_error *error) {
   scan self = {.part = part, .sink = sink, .error = error};
   bool has_args = vr_rocpd_has_args(part);
-  bool ok = prepare(&self, has_args);
+  bool ok = prepare(&self, has_args) && count_gpus(&self);
   for (self.source = 0; ok && self.source < VR_ROCPD_TIMED_COUNT; self.source++)
     ok = scan_source(&self, has_args);
   for (size_t table = 0; table < VR_TABLE_COUNT; table++) {

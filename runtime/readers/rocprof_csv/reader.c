@@ -25,9 +25,21 @@ static bool load_agents(const vr_input *input, vr_rc_agents *agents, vr_error *e
   return vr_rc_close(&list);
 }
 
+// A set could hold each of these tables, so one whose file is absent is unrecorded, as in any other format.
+static void declare_set(vr_sink *sink) {
+  vr_fields timed = VR_F(NAME) | VR_F(CATEGORY) | VR_F(START) | VR_F(END);
+  vr_sink_carries(sink, VR_T_CALLS, timed | VR_F(API));
+  vr_sink_carries(sink, VR_T_MARKERS, timed);
+  vr_sink_carries(sink, VR_T_KERNELS, timed);
+  vr_sink_carries(sink, VR_T_COPIES, timed | VR_F(DIRECTION));
+  vr_sink_carries(sink, VR_T_ALLOCATIONS, timed | VR_F(ACTION) | VR_F(SCRATCH));
+  vr_sink_carries(sink, VR_T_COUNTERS, VR_F(NAME) | VR_F(VALUE) | VR_F(KERNEL) | VR_F(DISPATCH));
+}
+
 static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
   vr_rc_file file;
   vr_rc_open(&file, input, sink, error);
+  declare_set(sink);
   const vr_input *agent_info = vr_sink_surveyed(sink, 0)->companion;
   bool names_agents = file.kind != VR_RC_API && file.kind != VR_RC_AGENTS;
   bool ok = !vr_csv_failed(file.csv) &&

@@ -118,13 +118,13 @@ static set_name set_name_of(const vr_input *input) {
                     vr_text_slice(name, (size_t)(kind.ptr - name.ptr) + kind.len, name.len)};
 }
 
-static const vr_input *find_agent_info(const vr_run *run, const vr_input *input, set_name set) {
+static const vr_input *find_in_set(const vr_run *run, const vr_input *input, set_name set, vr_text kind) {
   for (size_t i = 0; set.kind.len > 0 && i < run->inputs.count; i++) {
     const vr_input *other = &run->inputs.items[i];
     if (other->reader != input->reader || strncmp(other->relative, set.before.ptr, set.before.len) != 0)
       continue;
     set_name its = set_name_of(other);
-    if (vr_text_is(its.kind, "agent_info") && its.before.len == set.before.len &&
+    if (vr_text_equal(its.kind, kind) && its.before.len == set.before.len &&
         vr_text_equal(its.after, set.after))
       return other;
   }
@@ -139,13 +139,19 @@ static void add_process(vr_survey *survey, const vr_input *input, vr_text guid) 
   vr_buffer_add(&key, guid);
   vr_buffer_putc(&key, '\0');
   vr_buffer_printf(&key, "%.*s/%.*s", VR_SHOW(set.before), VR_SHOW(set.after));
-  VR_PUSH(survey->processes, (vr_process){.key = vr_buffer_finish(&key, survey->arena),
-                                          .part = set.kind,
-                                          .rank = -1,
-                                          .companion = find_agent_info(survey->run, input, set)});
+  VR_PUSH(survey->processes,
+          (vr_process){.key = vr_buffer_finish(&key, survey->arena),
+                       .part = set.kind,
+                       .rank = -1,
+                       .companion = find_in_set(survey->run, input, set, VR_TEXT_OF("agent_info"))});
 }
 
 bool vr_rc_survey(const vr_input *input, vr_survey *survey, vr_error *error) {
+  set_name set = set_name_of(input);
+  const vr_input *first = find_in_set(survey->run, input, set, set.kind);
+  if (first && strcmp(first->relative, input->relative) != 0)
+    return VR_FAIL(error, "%s: it differs from %s, and a set has only one such file; remove the stale one",
+                   input->shown, first->shown);
   vr_rc_file file;
   vr_rc_open(&file, input, NULL, error);
   while (file.guid_column != VR_CSV_NO_COLUMN && (survey->thorough || survey->processes.count == 0) &&

@@ -130,12 +130,24 @@ static size_t read_in_order(vr_rp_trace *trace, vr_json *json) {
   return postponed;
 }
 
-// Reads the postponed records with a second scanner, which trails the first, so that none are held in memory.
-static void read_postponed(vr_rp_trace *trace, envelope *trailing, size_t process, size_t postponed) {
-  vr_json *json = trailing->json;
+// Enters a process with a further scanner, which trails the first, so that no records are held in memory.
+static vr_json *catch_up(envelope *trailing, const vr_input *input, size_t process, vr_error *error) {
+  if (!trailing->json) *trailing = open_envelope(input, error);
   while (next_process(trailing) && trailing->count < process)
-    vr_json_skip(json);
-  vr_json_enter_object(json);
+    vr_json_skip(trailing->json);
+  vr_json_enter_object(trailing->json);
+  return trailing->json;
+}
+
+// A run that only collects counters lists no dispatches, but each counter record describes one.
+static bool read_counted_kernels(vr_rp_trace *trace, vr_json *json) {
+  trace->rereads_counters = true;
+  while (find_key(json, "callback_records"))
+    vr_rp_read_callback_records(trace, json);
+  return !json->failed;
+}
+
+static bool read_postponed(vr_rp_trace *trace, vr_json *json, size_t postponed) {
   for (vr_text key; vr_json_next_key(json, &key);) {
     unsigned part = part_named(key);
     if (postponed > 0 && part >= FIRST_RECORDS && part < VR_COUNT(parts)) {
@@ -145,6 +157,7 @@ static void read_postponed(vr_rp_trace *trace, envelope *trailing, size_t proces
       vr_json_skip(json);
     }
   }
+  return !json->failed;
 }
 
 static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
@@ -152,6 +165,7 @@ static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error
   vr_rp_keys_init(&keys);
   envelope file = open_envelope(input, error);
   envelope trailing = {0};
+  envelope counted = {0};
   vr_read_status status = VR_READ_OK;
   while (status == VR_READ_OK && next_process(&file)) {
     if (file.count > vr_sink_process_count(sink)) {
@@ -162,16 +176,18 @@ static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error
     vr_sink_process(sink, file.count - 1);
     vr_rp_trace trace = {.sink = sink, .error = error, .keys = &keys};
     size_t postponed = read_in_order(&trace, file.json);
-    if (postponed > 0 && !file.json->failed) {
-      if (!trailing.json) trailing = open_envelope(input, error);
-      read_postponed(&trace, &trailing, file.count, postponed);
-      if (trailing.json->failed) status = VR_READ_DAMAGED;
-    }
+    bool ok = !file.json->failed;
+    if (ok && postponed > 0)
+      ok = read_postponed(&trace, catch_up(&trailing, input, file.count, error), postponed);
+    if (ok && trace.has_timed_counters && !trace.has_dispatches && vr_sink_wants(sink, VR_T_KERNELS))
+      ok = read_counted_kernels(&trace, catch_up(&counted, input, file.count, error));
+    if (!ok) status = VR_READ_DAMAGED;
     vr_rp_send_rest(&trace);
     vr_rp_trace_free(&trace);
   }
   if (status == VR_READ_OK && !vr_json_finish(file.json)) status = VR_READ_DAMAGED;
   if (trailing.json) vr_json_close(trailing.json, true);
+  if (counted.json) vr_json_close(counted.json, true);
   vr_json_close(file.json, true);
   return status;
 }

@@ -106,6 +106,7 @@ static void meet(vr_rp_trace *trace, const vr_rp_kind *kind, vr_rp_operation *op
   operation->class = vr_rocm_classify(vr_text_of(kind->name), vr_text_of(operation->name));
   operation->api = vr_string(vr_text_copy(&trace->arena, vr_text_from(operation->class.api)));
   vr_sink_recorded(trace->sink, operation->class.table);
+  trace->has_dispatches |= operation->class.table == VR_T_KERNELS;
   if (operation->class.table == VR_T_CALLS)
     vr_sink_saw_call(trace->sink, vr_text_of(operation->api), vr_text_of(operation->name));
 }
@@ -167,9 +168,22 @@ void vr_rp_send_record(vr_rp_trace *trace, vr_json *json, const vr_rp_record *re
   note_record(trace, record);
 }
 
+static void send_counted_kernel(const vr_rp_trace *trace, const vr_rp_record *record, vr_rp_entry *symbol) {
+  vr_value *row = vr_sink_row(trace->sink, VR_T_KERNELS);
+  fill_timed(trace, record, row);
+  fill_kernel(trace, record, symbol, row);
+  row[VR_F_CATEGORY] = vr_sink_name(trace->sink, VR_TEXT_OF("KERNEL_DISPATCH"));
+  vr_sink_emit(trace->sink, VR_T_KERNELS, "byte", (int64_t)record->offset);
+}
+
 void vr_rp_send_counters(vr_rp_trace *trace, vr_json *json, const vr_rp_record *record) {
   vr_rp_entry *symbol = symbol_of(trace, json, record);
   if (!symbol) return;
+  if (trace->rereads_counters) {
+    send_counted_kernel(trace, record, symbol);
+    return;
+  }
+  trace->has_timed_counters |= vr_rp_has(record, VR_RP_START);
   for (size_t i = 0; i < trace->sums.count; i++) {
     vr_rp_sum sum = trace->sums.items[i];
     vr_value *row = vr_sink_row(trace->sink, VR_T_COUNTERS);

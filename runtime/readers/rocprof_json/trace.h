@@ -114,6 +114,8 @@ typedef struct {
   VR_ARRAY(vr_rp_agent) agents;
   vr_rp_table gpus, counters, symbols, messages, labels;
   bool has_labels, has_registers, has_extended_kinds;
+  bool has_dispatches, has_timed_counters;
+  bool rereads_counters; // for their dispatches alone
 
   VR_ARRAY(vr_rp_sum) sums; // of the record being read
   vr_map threads;
