@@ -23,3 +23,15 @@ class Mixed(unittest.TestCase):
 
     def test_csv_and_perfetto(self):
         self.assert_agree("csv-and-perfetto", "rocprof_csv")
+
+    def test_fields_that_both_carry(self):
+        shared = {"copies": "end, direction, correlation", "kernels": "end, queue, correlation, lds",
+                  'calls where api == "hip"': "end, tid, correlation"}
+        for folder, more in (("csv-and-perfetto", ""), ("rocpd-and-perfetto", ", device")):
+            for selection, fields in shared.items():
+                with self.subTest(folder=folder, selection=selection):
+                    fields += "" if selection.startswith("calls") else more
+                    found = harness.answers(f"list([start, {fields}] of {selection})", MIXED / folder)
+                    one, other = found.values()
+                    self.assertTrue(one)
+                    self.assertEqual(sorted(one), sorted(other))
