@@ -38,6 +38,8 @@ static const struct {
     [VR_OPTION_RULE] = {"--rule", "GLOB", IN(CHECK), "only the rules with such a name (repeatable)", NULL},
     [VR_OPTION_TAG] = {"--tag", "TAG", IN(CHECK), "only the rules with this tag (repeatable)", NULL},
     [VR_OPTION_LIST] = {"--list", NULL, IN(CHECK), "list the rules and parameters, and check nothing", NULL},
+    [VR_OPTION_BASELINE] = {"--baseline", "PATH", IN(CHECK),
+                            "compare measures with those of a JSON report or a run", NULL},
     [VR_OPTION_REPORT] = {"--report", "KIND[:FILE]", IN(MERGE) | IN(CHECK) | IN(QUERY),
                           "write a report, to standard output or FILE (repeatable)", NULL},
     [VR_OPTION_JOBS] = {"-j", "N", IN(CHECK) | IN(QUERY),

@@ -5,7 +5,7 @@
 
 #include "common/value.h"
 
-// The items of the tuple that MEASURE pops. An empty unit or direction stands for one that was not given.
+// The values that MEASURE pops. An empty unit or direction stands for one that was not given.
 typedef enum {
   VR_MEASURE_NAME,
   VR_MEASURE_VALUE,

@@ -113,8 +113,8 @@ typedef enum {
   X(EVERY, QUERY, CHECK, "?", "", VR_ROLE_BLOCK) \
   X(SOME, QUERY, CHECK, "?", "", VR_ROLE_BLOCK) \
   X(NO, QUERY, CHECK, "?", "", VR_ROLE_BLOCK) \
-  /* Pops a TUPLE of the parts in common/measure.h. */ \
-  X(MEASURE, CHECK, NONE, "l", "", VR_ROLE_BLOCK) \
+  /* Pops the parts that are listed in common/measure.h. */ \
+  X(MEASURE, CHECK, NONE, "******", "", VR_ROLE_BLOCK) \
   X(IF, CHECK, NONE, "b", "", VR_ROLE_BLOCK) \
   X(FOR, CHECK, LOCAL, "l", "", VR_ROLE_BLOCK) \
   X(SKIP, CHECK, NONE, "b", "", VR_ROLE_BLOCK) \

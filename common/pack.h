@@ -179,7 +179,8 @@ typedef struct {
 } vr_workload;
 
 typedef struct {
-  uint32_t rules;             // constant: a list of the names of those that it covers
+  uint32_t rules, workloads;  // constants: lists of the names of those that it covers
+  uint32_t workload;          // as in vr_rule: it holds only in that one's cells
   uint32_t reason, condition; // statics
   uint32_t until;             // text constant: its last day as YYYY-MM-DD, or empty
   vr_place place;

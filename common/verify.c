@@ -305,7 +305,7 @@ static bool verify_workload(vr_verifier *v) {
 
 static bool verify_waiver(vr_verifier *v) {
   const vr_waiver *waiver = &v->pack->waivers.items[v->entry];
-  return text_list(v, waiver->rules) &&
+  return text_list(v, waiver->rules) && text_list(v, waiver->workloads) && owner(v, waiver->workload) &&
          vr_verify_index(v, "static", waiver->reason, v->pack->statics.count) &&
          vr_verify_index(v, "static", waiver->condition, v->pack->statics.count) &&
          vr_verify_text(v, waiver->until) && place(v, waiver->place);

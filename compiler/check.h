@@ -20,7 +20,7 @@ typedef struct {
   vr_text pattern, until;
   vr_expr *reason, *condition;
   const vr_module *module;
-  vr_value rules; // a list of the names of those that it covers, once all are known
+  vr_value rules, workloads; // lists of the names of those that it covers, once all are known
   vr_place place;
 } vr_checked_waiver;
 
@@ -177,13 +177,12 @@ vr_expr *vr_check_comprehension(vr_checker *c, const vr_node *node);
 
 // check_measures.c
 
-// The TUPLE that MEASURE pops.
-vr_expr *vr_check_measure(vr_checker *c, const vr_node *node);
+// Sets the statement's parts and value.
+void vr_check_measure(vr_checker *c, const vr_node *node, vr_statement *statement);
 
 // check_waivers.c
 
-// Adds a waiver to the pack, and gives NULL.
-vr_statement *vr_check_waiver(vr_checker *c, const vr_node *node);
+void vr_check_waiver(vr_checker *c, const vr_node *node);
 // Runs after every rule is checked.
 void vr_resolve_waivers(vr_checker *c);
 

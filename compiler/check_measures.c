@@ -52,8 +52,8 @@ static void check_option(vr_checker *c, const vr_node *pair, vr_expr **parts) {
   vr_advise_nearest(c->b, &suggestion, "its options are unit, better, tolerance and labels");
 }
 
-vr_expr *vr_check_measure(vr_checker *c, const vr_node *node) {
-  vr_expr *parts[VR_MEASURE_PARTS] = {0};
+void vr_check_measure(vr_checker *c, const vr_node *node, vr_statement *statement) {
+  vr_expr **parts = VR_NEW_ARRAY(c->b->arena, vr_expr *, VR_MEASURE_PARTS);
   parts[VR_MEASURE_NAME] = check_part(c, VR_MEASURE_NAME, node->children[0]);
   parts[VR_MEASURE_VALUE] = check_part(c, VR_MEASURE_VALUE, node->children[2]);
   const vr_node *options = node->children[3];
@@ -69,10 +69,7 @@ vr_expr *vr_check_measure(vr_checker *c, const vr_node *node) {
   const char *flaw = unit->op == VR_OP_CONST
                          ? vr_unit_flaw(vr_text_of(unit->value), parts[VR_MEASURE_VALUE]->type.kind)
                          : NULL;
-  if (flaw) return vr_refuse(c->b, unit->place, "%s", flaw);
-  return vr_make(c->b, &(vr_expr){.op = VR_OP_TUPLE,
-                                  .type = vr_type_of(VR_LIST),
-                                  .place = node->place,
-                                  .children = parts,
-                                  .count = VR_MEASURE_PARTS});
+  if (flaw) vr_refuse(c->b, unit->place, "%s", flaw);
+  statement->parts = parts;
+  statement->value = parts[VR_MEASURE_VALUE];
 }

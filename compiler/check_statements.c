@@ -84,13 +84,14 @@ static vr_statement *check_presence(vr_checker *c, const vr_node *node, block *i
 
 static vr_statement *check_measure(vr_checker *c, const vr_node *node, block *in) {
   vr_statement *statement = new_check(c, VR_OP_MEASURE, node, in);
-  statement->value = vr_check_measure(c, node);
+  vr_check_measure(c, node, statement);
   return statement;
 }
 
 static vr_statement *check_waiver(vr_checker *c, const vr_node *node, block *in) {
   (void)in;
-  return vr_check_waiver(c, node);
+  vr_check_waiver(c, node);
+  return NULL;
 }
 
 static block inner_block(const block *outer, bool is_conditional) {

@@ -1,4 +1,4 @@
-// Checks `waive`, and works out which rules each waiver covers.
+// Checks `waive`, and works out which rules and workloads each waiver covers.
 #include "common/regex.h"
 #include "compiler/check.h"
 
@@ -43,7 +43,7 @@ static vr_expr *check_reason(vr_checker *c, const vr_node *node) {
   return vr_advise(c->b, "say why the failure is accepted, or where it is tracked");
 }
 
-vr_statement *vr_check_waiver(vr_checker *c, const vr_node *node) {
+void vr_check_waiver(vr_checker *c, const vr_node *node) {
   const vr_node *condition = node->children[2], *date = node->children[3];
   vr_checked_waiver waiver = {.module = c->scope.module, .place = node->children[0]->place};
   bool has_pattern = written_text(c, node->children[0], "pattern", &waiver.pattern);
@@ -55,7 +55,6 @@ vr_statement *vr_check_waiver(vr_checker *c, const vr_node *node) {
     vr_advise(c->b, "write a day of the calendar as YYYY-MM-DD");
   }
   if (has_pattern) VR_APPEND(c->b->arena, c->pack->waivers, waiver);
-  return NULL;
 }
 
 typedef VR_ARRAY(const vr_module *) module_set;
@@ -73,24 +72,46 @@ static void add_with_used(vr_arena *arena, module_set *set, const vr_module *mod
     add_with_used(arena, set, module->used.items[i]);
 }
 
+typedef struct {
+  vr_arena *arena;
+  vr_suggestion suggestion; // its word is the pattern
+  VR_ARRAY(vr_value) names;
+} matching;
+
+// The pattern does not see the prefix under which its own pack is used.
+static void offer(matching *m, vr_text name, size_t prefix) {
+  vr_text own = vr_text_slice(name, prefix, name.len);
+  vr_suggest(&m->suggestion, own);
+  if (vr_glob_matches(m->suggestion.word, own, false)) VR_APPEND(m->arena, m->names, vr_string(name));
+}
+
+// Whether it is a file of the command line, or the block of one of their workloads.
+static bool is_outermost(const vr_modules *modules, const vr_module *module) {
+  return module->workload ? modules->workloads.items[module->workload - 1] == module
+                          : module->names == modules->list.items[0]->names;
+}
+
 static void resolve(vr_checker *c, vr_checked_waiver *waiver) {
-  vr_arena *arena = c->b->arena;
-  bool is_root = vr_modules_is_root(c->modules, waiver->module->source) && !waiver->module->prefix.len;
+  const vr_module *module = waiver->module;
+  bool reaches_all = is_outermost(c->modules, module);
   module_set own = {0};
-  add_with_used(arena, &own, waiver->module);
-  vr_suggestion suggestion = {.word = waiver->pattern};
-  VR_ARRAY(vr_value) names = {0};
+  add_with_used(c->b->arena, &own, module);
+  matching m = {.arena = c->b->arena, .suggestion.word = waiver->pattern};
   for (size_t i = 0; i < c->pack->rules.count; i++) {
     const vr_checked_rule *rule = &c->pack->rules.items[i];
-    if (!is_root && !has_module(&own, rule->module)) continue;
-    vr_text name = vr_text_slice(rule->name, waiver->module->prefix.len, rule->name.len);
-    vr_suggest(&suggestion, name);
-    if (vr_glob_matches(waiver->pattern, name, false)) VR_APPEND(arena, names, vr_string(rule->name));
+    bool shares_cells = !module->workload || !rule->workload || rule->workload == module->workload;
+    if (reaches_all ? shares_cells : has_module(&own, rule->module))
+      offer(&m, rule->name, module->prefix.len);
   }
-  waiver->rules = vr_list(names.items, names.count);
-  if (names.count || c->modules->is_partial) return;
-  vr_refuse(c->b, waiver->place, "this pattern matches no rule");
-  vr_advise_nearest(c->b, &suggestion, is_root ? NULL : "a used pack can waive only its own rules");
+  waiver->rules = vr_list(m.names.items, m.names.count);
+  m = (matching){.arena = m.arena, .suggestion = m.suggestion};
+  for (size_t i = 0; reaches_all && i < c->pack->workloads.count; i++)
+    if (!module->workload || module->workload == i + 1) offer(&m, c->pack->workloads.items[i].name, 0);
+  waiver->workloads = vr_list(m.names.items, m.names.count);
+  if (waiver->rules.len || waiver->workloads.len || c->modules->is_partial) return;
+  vr_refuse(c->b, waiver->place, "this pattern matches no rule or workload");
+  const char *reach = module->workload ? "inside a workload, a waiver reaches only what runs in it" : NULL;
+  vr_advise_nearest(c->b, &m.suggestion, reaches_all ? reach : "a used pack can waive only its own rules");
 }
 
 void vr_resolve_waivers(vr_checker *c) {

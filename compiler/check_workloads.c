@@ -216,6 +216,10 @@ static void check_rule(checking *w, const vr_node *node) {
   vr_check_top_statement(w->c, node);
 }
 
+static void check_waiver(checking *w, const vr_node *node) {
+  vr_check_waiver(w->c, node);
+}
+
 // The loader has found the pack. Its bound params see the names that are declared here, and its rules follow.
 static void check_use(checking *w, const vr_node *node) {
   vr_checker *c = w->c;
@@ -244,7 +248,7 @@ static const struct {
     [VR_N_LET] = {check_declaration, true}, [VR_N_DEF] = {check_declaration, true},
     [VR_N_SKIP] = {check_guard, true},      [VR_N_REQUIRE] = {check_guard, true},
     [VR_N_ENV] = {check_env, true},         [VR_N_RUN] = {check_run, true},
-    [VR_N_IF] = {check_if, true},
+    [VR_N_IF] = {check_if, true},           [VR_N_WAIVE] = {check_waiver, false},
 };
 
 static void refuse_statement(checking *w, const vr_node *node) {

@@ -1,4 +1,5 @@
 // Emits statements, rules, and the parts of a pack that only describe it.
+#include "common/measure.h"
 #include "compiler/columns.h"
 #include "compiler/emit.h"
 
@@ -45,7 +46,10 @@ static uint32_t emit_check(vr_emitter *e, vr_frame frame, const vr_statement *st
 static void emit_statement(vr_emitter *e, vr_code *code, const vr_statement *statement) {
   code->frame.mode = mode_of(statement);
   if (!statement->selection) {
-    vr_emit_value(e, code, statement->value);
+    if (statement->parts)
+      vr_emit_values(e, code, statement->parts, VR_MEASURE_PARTS);
+    else
+      vr_emit_value(e, code, statement->value);
     uint32_t check = emit_check(e, code->frame, statement);
     vr_emit_op(e, code, statement->op, check, statement->op == VR_OP_FOR ? code->frame.locals : 0);
     return;
@@ -84,7 +88,8 @@ static void emit_rule(vr_emitter *e, const vr_checked_rule *checked) {
 }
 
 static void emit_waiver(vr_emitter *e, const vr_checked_waiver *checked) {
-  vr_waiver waiver = {.place = checked->place};
+  vr_waiver waiver = {.workload = checked->module->workload, .place = checked->place};
+  waiver.workloads = vr_pool_constant(&e->pool, checked->workloads);
   waiver.rules = vr_pool_constant(&e->pool, checked->rules);
   waiver.reason = vr_emit_static(e, checked->reason);
   waiver.condition = vr_emit_static(e, checked->condition);
@@ -122,14 +127,17 @@ void vr_emit_pack(const vr_modules *modules, const vr_checked_pack *checked, vr_
     e.workload = workload ? &reads[workload - 1] : NULL;
     emit_rule(&e, &checked->rules.items[i]);
   }
+  for (size_t i = 0; i < checked->waivers.count; i++) {
+    uint32_t workload = checked->waivers.items[i].module->workload;
+    e.workload = workload ? &reads[workload - 1] : NULL;
+    emit_waiver(&e, &checked->waivers.items[i]);
+  }
   for (size_t i = 0; i < checked->workloads.count; i++) {
     e.workload = &reads[i];
     vr_emit_workload(&e, &checked->workloads.items[i]);
   }
   // A filter only repeats parts of rules, so what it reads of a cell is known already.
   e.workload = &reads[checked->workloads.count];
-  for (size_t i = 0; i < checked->waivers.count; i++)
-    emit_waiver(&e, &checked->waivers.items[i]);
   vr_emit_filters(&e);
   e.workload = NULL;
   vr_pool_free(&e.pool);

@@ -142,6 +142,8 @@ static void add_waiver(vr_buffer *out, const vr_pack *pack, size_t index) {
   add_line_of(out, pack, waiver->place);
   vr_buffer_printf(out, ", when static %u, reason static %u, of ", waiver->condition, waiver->reason);
   vr_print(out, pack->constants.items[waiver->rules], VR_PRINT_LITERAL);
+  vr_buffer_puts(out, " and of the workloads ");
+  vr_print(out, pack->constants.items[waiver->workloads], VR_PRINT_LITERAL);
   vr_buffer_putc(out, '\n');
 }
 

@@ -132,6 +132,7 @@ typedef struct vr_statement {
   vr_expr *value;                // the condition, EVERY's predicate, FOR's list, or what YIELD gives
   const vr_selection *selection; // of EVERY, SOME and NO
   vr_expr *message;              // may be NULL
+  vr_expr **parts;               // of MEASURE: one for each vr_measure_part, of which `value` is one
   vr_variable *variable, *turn;  // of FOR; the second counts from 1
   struct vr_statement *body, *otherwise, *next;
 } vr_statement;

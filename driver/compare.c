@@ -193,8 +193,10 @@ static void judge_measures(comparison *c, vr_outcome *outcome) {
     vr_measure *measure = &grown.measures.items[i];
     vr_buffer why = {0};
     const vr_measure *old = partner_of(c, outcome->run, measure, &why);
+    bool had_failed = measure->verdict == VR_VERDICT_FAIL;
     measure->verdict = old ? judge_pair(measure, old, &why) : VR_VERDICT_UNCHECKED;
     if (measure->verdict != VR_VERDICT_PASS) add_finding(c, outcome, &grown, measure, vr_buffer_text(&why));
+    if (had_failed) measure->verdict = VR_VERDICT_FAIL;
     vr_buffer_free(&why);
   }
   close_draft(c, &grown, outcome);

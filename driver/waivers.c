@@ -44,32 +44,55 @@ static bool refuse(const vr_pack *pack, const vr_waiver *waiver, vr_text why, vr
                  vr_place_line(pack, waiver->place), VR_SHOW(why));
 }
 
-static bool apply(vr_vm *vm, const vr_waiver *waiver, vr_report *report, size_t first, vr_error *error) {
+// The outcomes of one cell, or of the plain runs.
+typedef struct {
+  vr_text workload;
+  vr_report *report;
+  size_t first;
+} extent;
+
+// A waiver of a workload is about the cell as a whole. It covers whatever failed there, and only if nothing
+// did is it reported, on the cell's first outcome, as no longer needed.
+static void cover_all(const vr_pack *pack, const vr_waiver *waiver, vr_text reason, extent within) {
+  vr_report *report = within.report;
+  bool is_whole = lists(pack->constants.items[waiver->workloads], within.workload);
+  bool has_failure = false;
+  for (size_t i = within.first; i < report->outcomes.count; i++)
+    has_failure |= report->outcomes.items[i].verdict > VR_VERDICT_PASS;
+  for (size_t i = within.first; i < report->outcomes.count; i++) {
+    vr_outcome *outcome = &report->outcomes.items[i];
+    bool is_covered = lists(pack->constants.items[waiver->rules], outcome->name);
+    if (is_whole) is_covered = has_failure ? outcome->verdict > VR_VERDICT_PASS : i == within.first;
+    if (is_covered && outcome->verdict != VR_VERDICT_SKIP)
+      cover(outcome, reason, vr_pack_text(pack, waiver->until), &report->arena);
+  }
+}
+
+static bool apply(vr_vm *vm, const vr_waiver *waiver, extent within, vr_error *error) {
   const vr_pack *pack = vm->pack;
+  if (waiver->workload &&
+      !vr_text_equal(vr_pack_text(pack, pack->workloads.items[waiver->workload - 1].name), within.workload))
+    return true;
   vr_value holds = vr_to_bool(&vm->arena, vm->statics[waiver->condition]);
   vr_value reason = vm->statics[waiver->reason];
   if (holds.kind == VR_FAULT) return refuse(pack, waiver, vr_text_of(holds), error);
   if (!vr_is_true(holds)) return true;
   if (reason.kind != VR_TEXT || !vr_text_trim(vr_text_of(reason)).len)
     return refuse(pack, waiver, VR_TEXT_OF("its reason is empty"), error);
-  for (size_t i = first; i < report->outcomes.count; i++) {
-    vr_outcome *outcome = &report->outcomes.items[i];
-    if (outcome->verdict != VR_VERDICT_SKIP && lists(pack->constants.items[waiver->rules], outcome->name))
-      cover(outcome, vr_text_of(reason), vr_pack_text(pack, waiver->until), &report->arena);
-  }
+  cover_all(pack, waiver, vr_text_of(reason), within);
   return true;
 }
 
 bool vr_apply_waivers(const vr_job *job, const vr_cell *cell, vr_report *report, size_t first,
                       vr_error *error) {
   const vr_pack *pack = job->pack;
-  (void)cell;
   if (!pack->waivers.count) return true;
+  extent within = {cell ? cell->workload : VR_TEXT_OF(""), report, first};
   vr_vm vm = {.pack = pack, .params = job->params};
   vr_value *statics = vr_vm_compute_statics(&vm);
   bool ok = true;
   for (size_t i = 0; ok && i < pack->waivers.count; i++)
-    ok = apply(&vm, &pack->waivers.items[i], report, first, error);
+    ok = apply(&vm, &pack->waivers.items[i], within, error);
   vr_vm_free(&vm);
   free(statics);
   return ok;

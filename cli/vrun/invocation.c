@@ -71,8 +71,9 @@ bool vr_cli_run_job(vr_invocation *call, vr_results_kind kind) {
       !vr_cli_prepare_runs(call, needs_input))
     return false;
   vr_loaded_use_paths(&call->loaded);
-  if (!vr_runs_check(&call->runs, &call->job, &call->report, &call->error) ||
-      !vr_review(&call->job, NULL, NULL, &call->report, 0, &call->error))
+  if (!vr_baseline_prepare(&call->baseline, &call->job, &call->error) ||
+      !vr_runs_check(&call->runs, &call->job, &call->report, &call->error) ||
+      !vr_review(&call->job, vr_baseline_report(&call->baseline), NULL, &call->report, 0, &call->error))
     return false;
   vr_results results = {.kind = kind, .report = &call->report, .run_count = vr_runs_count(&call->runs)};
   if (!vr_cli_deliver(call, &results)) return false;

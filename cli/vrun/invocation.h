@@ -3,6 +3,7 @@
 #define VR_CLI_VRUN_INVOCATION_H
 
 #include "cli/options.h"
+#include "driver/baseline.h"
 #include "driver/load.h"
 #include "driver/outputs.h"
 #include "driver/runs.h"
@@ -16,6 +17,7 @@ typedef struct {
   vr_loaded loaded;
   vr_job job;
   vr_runs runs;
+  vr_baseline baseline;
   vr_report report;
   vr_buffer text; // what goes to standard output in place of a report
   vr_arena arena;

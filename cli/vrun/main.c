@@ -18,6 +18,7 @@ static bool open_outputs(vr_invocation *call, vr_error *error) {
   if (call->subject && !vr_is_folder(call->subject)) VR_PUSH(read, call->subject);
   for (size_t i = 0; i < call->inputs.count; i++)
     VR_PUSH(read, call->inputs.items[i]);
+  if (call->baseline.is_run) VR_PUSH(read, call->baseline.path);
   const vr_words *logs = vr_given(call, VR_OPTION_LOG);
   for (size_t i = 0; i < logs->count; i++)
     VR_PUSH(read, strcmp(logs->items[i], "-") == 0 ? "/dev/stdin" : logs->items[i]);
@@ -35,6 +36,9 @@ static bool obey(vr_invocation *call, int argc, char **argv) {
   if (vr_command_form(call->arguments.command) != VR_FORM_OWN_FLAGS) {
     split_operands(call);
     vr_error later;
+    // Opening a report empties its file, which may be the baseline.
+    ok &= vr_baseline_open(&call->baseline, vr_option_value(&call->arguments, VR_OPTION_BASELINE),
+                           ok ? &call->error : &later);
     ok &= open_outputs(call, ok ? &call->error : &later);
   }
   return ok && handlers[call->arguments.command](call);
@@ -65,6 +69,7 @@ int main(int argc, char **argv) {
   vr_arena_free(&call.arena);
   vr_buffer_free(&call.text);
   vr_report_free(&call.report);
+  vr_report_free(&call.baseline.report);
   vr_runs_free(&call.runs);
   vr_loaded_free(&call.loaded);
   vr_outputs_free(&call.outputs);

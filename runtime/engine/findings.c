@@ -94,6 +94,7 @@ static void report(vr_judge *judge, uint32_t index, vr_verdict verdict, vr_text 
   vr_check_state *state = state_of(judge, index);
   state->is_made = true;
   worsen(judge->verdict, verdict);
+  judge->turn_has_failed |= verdict == VR_VERDICT_FAIL;
   vr_shown_turns *turns = verdict == VR_VERDICT_FAIL ? &state->failed : &state->unchecked;
   if (turns->count++ >= MOST_TURNS_SHOWN) {
     judge->findings.items[turns->last_finding].more_turns++;

@@ -106,6 +106,17 @@ static bool run_if(vr_judge *judge, uint32_t index, vr_value truth) {
   return true;
 }
 
+// The checks of a turn are about the same row or value as its measures, so those fail with them.
+static void run_turn(vr_judge *judge, uint32_t body) {
+  bool outer_has_failed = judge->turn_has_failed;
+  size_t first = judge->measures.count;
+  judge->turn_has_failed = false;
+  run_block(judge, body);
+  for (size_t i = first; judge->turn_has_failed && i < judge->measures.count; i++)
+    judge->measures.items[i].verdict = VR_VERDICT_FAIL;
+  judge->turn_has_failed = outer_has_failed;
+}
+
 static void run_for(vr_judge *judge, const vr_instruction *step, vr_value list) {
   const vr_check *check = check_at(judge, step->a);
   vr_vm *vm = judge->vm;
@@ -124,7 +135,7 @@ static void run_for(vr_judge *judge, const vr_instruction *step, vr_value list) 
     vr_arena mark = vm->arena;
     vm->locals[step->b] = list.items[i];
     vm->locals[step->b + 1] = vr_int((int64_t)i + 1);
-    run_block(judge, check->body);
+    run_turn(judge, check->body);
     vr_arena_rewind(&vm->arena, mark);
   }
   judge->loops.count--;
@@ -166,7 +177,7 @@ static bool host(void *context, const vr_instruction *step, const vr_value *oper
   case VR_OP_IF: goes_on = run_if(judge, step->a, vr_to_bool(arena, *operands)); break;
   case VR_OP_FOR: run_for(judge, step, *operands); break;
   case VR_OP_SKIP: goes_on = run_skip(judge, step->a, vr_to_bool(arena, *operands)); break;
-  case VR_OP_MEASURE: vr_judge_measure(judge, step->a, *operands); break;
+  case VR_OP_MEASURE: vr_judge_measure(judge, step->a, operands); break;
   case VR_OP_YIELD: yield(judge, step->a, *operands); break;
   default: check_rows(judge, step, operands);
   }

@@ -32,7 +32,8 @@ typedef struct {
   vr_format format;
   vr_format_verdict *verdict;
   bool is_pending;
-  bool only_looking; // it asks nothing new, and waits for nothing
+  bool turn_has_failed; // a check has, in the present turn of the innermost loop
+  bool only_looking;    // it asks nothing new, and waits for nothing
 
   VR_ARRAY(vr_finding) findings;
   VR_ARRAY(vr_check_state) checks;
@@ -63,6 +64,6 @@ vr_text vr_judge_text(vr_judge *judge, uint32_t program);
 vr_location vr_location_of(const vr_pack *pack, vr_arena *arena, vr_place place);
 
 // measures.c
-void vr_judge_measure(vr_judge *judge, uint32_t index, vr_value tuple);
+void vr_judge_measure(vr_judge *judge, uint32_t index, const vr_value *operands);
 
 #endif

@@ -8,9 +8,7 @@
 #include "runtime/engine/judge.h"
 
 // The absent value that keeps the parts from being a measure, or else true.
-static vr_value obstacle(vr_arena *arena, vr_value tuple) {
-  if (tuple.kind != VR_LIST || tuple.len != VR_MEASURE_PARTS) return vr_not_a(arena, tuple, "a measure");
-  const vr_value *parts = tuple.items;
+static vr_value obstacle(vr_arena *arena, const vr_value *parts) {
   vr_value worst = vr_bool(true);
   for (size_t i = 0; i < VR_MEASURE_PARTS; i++)
     if (vr_is_absent(parts[i])) worst = vr_worse(worst, parts[i]);
@@ -40,15 +38,15 @@ static void take_out_unit(vr_measure *measure) {
       whole % scale ? vr_float((double)whole / (double)scale) : vr_integer(VR_INT, whole / scale);
 }
 
-void vr_judge_measure(vr_judge *judge, uint32_t index, vr_value tuple) {
-  vr_value absent = obstacle(&judge->vm->arena, tuple);
+void vr_judge_measure(vr_judge *judge, uint32_t index, const vr_value *operands) {
+  vr_value absent = obstacle(&judge->vm->arena, operands);
   if (vr_is_absent(absent)) {
     vr_judge_absent(judge, index, absent, false);
     return;
   }
   const vr_pack *pack = judge->checking->pack;
   const vr_check *check = &pack->checks.items[index];
-  const vr_value *parts = vr_value_clone(judge->arena, tuple).items;
+  const vr_value *parts = vr_value_clone(judge->arena, vr_list(operands, VR_MEASURE_PARTS)).items;
   vr_text better = vr_text_of(parts[VR_MEASURE_BETTER]);
   vr_measure measure = {.name = vr_text_of(parts[VR_MEASURE_NAME]),
                         .unit = vr_text_of(parts[VR_MEASURE_UNIT]),

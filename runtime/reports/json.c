@@ -78,7 +78,9 @@ static void fill_measure(cJSON *object, const vr_measure *measure) {
   put_verdict(object, measure->verdict);
   vr_doc_put(object, "value", vr_doc_value(measure->value));
   vr_doc_put(object, "unit", vr_doc_text_or_null(measure->unit));
-  vr_doc_put(object, "better", cJSON_CreateString(measure->lower_is_better ? "lower" : "higher"));
+  vr_doc_put(object, "better",
+             measure->has_no_direction ? cJSON_CreateNull()
+                                       : cJSON_CreateString(measure->lower_is_better ? "lower" : "higher"));
   vr_doc_put(object, "tolerance", vr_doc_value(vr_float(measure->tolerance)));
   vr_doc_put(object, "baseline", vr_doc_value(measure->baseline));
   vr_doc_put(object, "change", vr_doc_value(vr_change_of(measure)));

@@ -23,6 +23,8 @@ const vr_report_kind *vr_annotations_kind(void);
 
 vr_report_writer vr_write_text_verdicts, vr_write_text_answers, vr_write_text_error;
 vr_report_writer vr_write_json_verdicts, vr_write_json_answers, vr_write_json_error;
+vr_report_writer vr_write_therock;
+bool vr_is_therock_report(vr_text contents);
 bool vr_is_text_report(vr_text contents);
 bool vr_is_json_report(vr_text contents);
 

@@ -143,6 +143,7 @@ static void read_measure(const vr_node *object, void *item) {
                                      .value = vr_node_number(vr_node_member(&typed, "value")),
                                      .format = format_of(object),
                                      .lower_is_better = choice_at(object, "better", "higher", "lower"),
+                                     .has_no_direction = !text_at(object, "better").len,
                                      .tolerance = vr_is_number(tolerance) ? (double)vr_real_of(tolerance) : 0,
                                      .baseline = vr_node_number(vr_node_member(&typed, "baseline")),
                                      .verdict = verdict_of(object)};

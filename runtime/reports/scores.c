@@ -30,7 +30,10 @@ static vr_text change_of(vr_arena *arena, const vr_measure *measure) {
 }
 
 static vr_text remark_on(vr_arena *arena, const vr_measure *measure) {
-  if (measure->verdict == VR_VERDICT_FAIL && vr_is_number(measure->baseline))
+  // A measure also fails with the other checks of its turn of a loop.
+  vr_value change = vr_change_of(measure);
+  if (measure->verdict == VR_VERDICT_FAIL && vr_is_number(change) &&
+      (measure->lower_is_better ? change.f : -change.f) >= measure->tolerance)
     return vr_text_format(arena, "over %g%% worse", 100 * measure->tolerance);
   return vr_text_from(measure->verdict == VR_VERDICT_PASS ? "" : vr_verdict_name(measure->verdict));
 }

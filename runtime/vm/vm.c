@@ -114,7 +114,7 @@ static vr_value operate(vr_vm *vm, const vr_instruction *step, const vr_value *i
 
 static size_t pop_count(const vr_pack *pack, const vr_instruction *step) {
   static const struct {
-    char letters[4];
+    char letters[7];
     uint8_t count;
   } pops[] = {
 #define X(name, a, b, popped, pushed, roles) {popped, sizeof(popped) - 1},
