@@ -5,6 +5,7 @@
 #include "runtime/engine/depths.h"
 #include "runtime/engine/launches.h"
 #include "runtime/engine/roster.h"
+#include "runtime/engine/team.h"
 #include "runtime/engine/worker.h"
 
 typedef struct vr_checking {
@@ -16,11 +17,11 @@ typedef struct vr_checking {
   vr_names names;
   vr_asks asks;
   vr_routes routes; // of the pass under way
-  vr_worker *workers;
-  size_t worker_count;
+  vr_nouns nouns;
 
   pthread_mutex_t lock; // over what follows, and the outcomes of origins
-  bool has_read;        // the first pass is over, so the facts are known
+  VR_ARRAY(vr_worker *) workers;
+  bool has_read; // the first pass is over, so the facts are known
   vr_facts facts[VR_FORMAT_COUNT];
   vr_launches launches[VR_FORMAT_COUNT];
   vr_depths depths[VR_FORMAT_COUNT];
@@ -30,8 +31,33 @@ typedef struct vr_checking {
 // rows that it set aside.
 vr_read_status vr_run_pass(vr_checking *checking, vr_error *error);
 
-// origins.c: reads one file for the pass's sql(), read_json(), read_csv(), extract() and searches.
-vr_read_status vr_read_origins(vr_worker *worker, size_t input, vr_error *error);
+// How a pass's work ended: by the first task, in their order, that failed.
+typedef struct {
+  vr_read_status status;
+  size_t task;
+  vr_error error;
+} vr_ending;
+
+// tasks.c: shares the files, or the rows set aside, out among threads, which send them down the routes.
+void vr_do_tasks(vr_checking *checking, vr_ending *ending);
+
+// crew.c
+size_t vr_thread_count(const vr_checking *checking);
+vr_worker *vr_borrow_worker(vr_checking *checking);
+void vr_return_worker(vr_worker *worker);
+void vr_worker_end_pass(vr_worker *worker);
+void vr_worker_free(vr_worker *worker);
+
+// team.c
+bool vr_is_own_file(const vr_checking *checking, size_t input);
+// Adds the other members' tallies to the asks', and makes the ending that of the whole team.
+void vr_merge_with_team(vr_checking *checking, vr_ending *ending);
+
+// origins.c: reads one file for the pass's sql(), read_json(), read_csv(), extract() and searches. Of these
+// it takes one in every `shares`, so that several threads can work on a large file.
+vr_read_status vr_read_origins(vr_worker *worker, size_t input, size_t share, size_t shares, vr_error *error);
+// Keeps the refusal of the first file that has one.
+void vr_note_refusal(vr_origin_outcome *outcome, size_t input, vr_text refusal);
 
 // answers.c: what an ask's tally comes to, once the facts are weighed.
 typedef struct {

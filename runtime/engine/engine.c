@@ -1,47 +1,22 @@
 // Checks a run: runs the rules, answers in one pass all that they asked, and repeats until none is waiting.
-#include "common/system.h"
+
 #include "runtime/engine/checking.h"
 #include "runtime/engine/measures.h"
 
 // A pass answers one more level of the queries that depend on each other, so no pack needs this many.
-enum { MOST_PASSES = 4096, MOST_THREADS = 256 };
-
-static void open_workers(vr_checking *checking) {
-  size_t count = checking->job->threads ? checking->job->threads : vr_processor_count();
-  checking->worker_count = count < MOST_THREADS ? count : MOST_THREADS;
-  checking->workers = vr_alloc(checking->worker_count, sizeof(vr_worker));
-  for (size_t i = 0; i < checking->worker_count; i++) {
-    vr_worker *worker = &checking->workers[i];
-    worker->checking = checking;
-    worker->demand = &checking->demand;
-    worker->names.shared = &checking->names;
-    worker->vm.pack = checking->pack;
-    worker->vm.statics = checking->statics;
-  }
-}
-
-static void close_worker(vr_worker *worker) {
-  for (size_t i = 0; i < worker->levels.count; i++) {
-    free(worker->levels.items[i]->pairings.items);
-    free(worker->levels.items[i]);
-  }
-  free(worker->levels.items);
-  free(worker->doubts.items);
-  free(worker->memos.items);
-  vr_spool_free(&worker->spool);
-  vr_map_free(&worker->names.known);
-  vr_vm_free(&worker->vm);
-}
+enum { MOST_PASSES = 4096 };
 
 static void close_checking(vr_checking *checking) {
-  for (size_t i = 0; i < checking->worker_count; i++)
-    close_worker(&checking->workers[i]);
+  for (size_t i = 0; i < checking->workers.count; i++)
+    vr_worker_free(checking->workers.items[i]);
   for (size_t format = 0; format < VR_FORMAT_COUNT; format++) {
     vr_facts_free(&checking->facts[format]);
     vr_launches_free(&checking->launches[format]);
     free(checking->depths[format].rows.items);
   }
-  free(checking->workers);
+  free(checking->workers.items);
+  free(checking->nouns.list.items);
+  vr_arena_free(&checking->nouns.arena);
   vr_asks_free(&checking->asks);
   vr_demand_free(&checking->demand);
   vr_names_free(&checking->names);
@@ -71,7 +46,7 @@ static vr_read_status judge_rules(vr_checking *checking, vr_arena *arena, vr_out
       waiting |= !is_settled[i];
     }
     if (passes == MOST_PASSES) vr_error_set(error, "the pack needs more than %d passes", MOST_PASSES);
-    if (passes == MOST_PASSES || !regexes_held(&vm, error) || !regexes_held(&checking->workers[0].vm, error))
+    if (passes == MOST_PASSES || !regexes_held(&vm, error))
       status = VR_READ_DAMAGED;
     else if (waiting)
       status = vr_run_pass(checking, error);
@@ -96,7 +71,7 @@ static vr_read_status attempt(const vr_job *job, const vr_value *statics, const 
   vr_read_status status = VR_READ_DAMAGED;
   if (vr_roster_open(&checking->roster, run, thorough, error)) {
     vr_demand_open(&checking->demand, job, statics, checking->roster.formats);
-    open_workers(checking);
+
     status = judge_rules(checking, &report->arena, outcomes, error);
   }
   if (status == VR_READ_OK && !vr_measures_are_distinct(outcomes, pack->rules.count, error))

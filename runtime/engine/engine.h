@@ -10,7 +10,8 @@ typedef struct {
   const vr_pack *pack;    // verified
   const vr_value *params; // one for each of the pack's; missing where none was given
   const bool *selected;   // one for each of the pack's rules; NULL selects all
-  unsigned threads;       // at most this many files are read at once; 0 means one for each processor
+  unsigned threads;       // how many threads read at once; 0 means one for each processor
+  struct vr_team *team;   // NULL if this process works alone
   bool without_filters;   // push no filter into SQL, which must change no result
 } vr_job;
 

@@ -13,9 +13,9 @@ typedef struct {
   vr_tally *tally;
 } feeding;
 
-vr_folding vr_worker_folding(const vr_worker *worker, const vr_ask *ask) {
-  vr_folding how = vr_ask_folding(worker->vm.pack, ask);
-  if (worker->demand->queries[ask->query].need.in_sequence) how.aggregate = VR_AGG_LIST;
+vr_folding vr_folding_in_pass(const vr_pack *pack, const vr_demand *demand, const vr_ask *ask) {
+  vr_folding how = vr_ask_folding(pack, ask);
+  if (demand->queries[ask->query].need.in_sequence) how.aggregate = VR_AGG_LIST;
   return how;
 }
 
@@ -25,7 +25,7 @@ static feeding feeding_of(vr_worker *worker, const vr_ask *ask, vr_tally *tally)
                    ask,
                    &pack->queries.items[ask->query],
                    vr_ask_last_captures(pack, ask),
-                   vr_worker_folding(worker, ask),
+                   vr_folding_in_pass(pack, worker->demand, ask),
                    tally};
 }
 
@@ -44,12 +44,15 @@ static void offend(const feeding *feed, const vr_key *key, vr_value truth) {
                    feed->query->show == VR_NONE ? vr_list(NULL, 0) : vr_vm_run(vm, feed->query->show));
 }
 
+static vr_condition predicate_of(const feeding *feed) {
+  return (vr_condition){feed->query->value, feed->captures, feed->ask->memo, feed->ask->memo_field};
+}
+
 static void feed_check(const feeding *feed, size_t row) {
   vr_worker *worker = feed->worker;
   vr_value truth = vr_bool(false);
-  if (feed->how.aggregate == VR_AGG_OFFENDERS)
-    truth = vr_worker_decide(worker, feed->query->value, feed->captures, row, feed->ask->memo,
-                             feed->ask->memo_field);
+  vr_condition predicate = predicate_of(feed);
+  if (feed->how.aggregate == VR_AGG_OFFENDERS) truth = vr_worker_decide(worker, &predicate, row);
   feed->tally->rows++;
   if (vr_is_true(truth)) return;
   vr_key key = vr_key_of(worker->batch, row);
@@ -88,25 +91,34 @@ static void feed_value(const feeding *feed, size_t row) {
   vr_tally_step(feed->tally, &feed->how, &feed->worker->vm.arena, &key, value);
 }
 
-static void feed_count(const feeding *feed, size_t row) {
-  (void)row;
-  feed->tally->rows++;
+// Marks the rows that only add to the number of rows: all of a count's, and those that `every` holds for.
+static void find_plain_rows(const feeding *feed, const vr_pick *picks, size_t count, uint8_t *truths) {
+  vr_condition predicate = predicate_of(feed);
+  if (feed->how.aggregate == VR_AGG_OFFENDERS)
+    vr_worker_decide_many(feed->worker, &predicate, picks, count, truths);
+  else
+    memset(truths, feed->how.aggregate == VR_AGG_COUNT ? VR_MEMO_TRUE : VR_MEMO_UNKNOWN, count);
 }
 
 void vr_worker_feed(vr_worker *worker, const vr_ask *ask, const vr_pick *picks, size_t count) {
   feeding feed = feeding_of(worker, ask, vr_worker_tally(worker, ask->slot));
   void (*feed_row)(const feeding *, size_t) = feed_value;
-  if (feed.how.aggregate == VR_AGG_COUNT) feed_row = feed_count;
   if (feed.how.aggregate == VR_AGG_WITNESSES || feed.how.aggregate == VR_AGG_OFFENDERS) feed_row = feed_check;
   if (vr_aggregate_about(feed.how.aggregate)->input == VR_INPUT_INTERVAL) feed_row = feed_interval;
+  uint8_t truths[VR_BATCH_ROWS];
+  find_plain_rows(&feed, picks, count, truths);
+  size_t plain = 0;
   for (size_t i = 0; i < count; i++) {
-    if (!picks[i].doubt) {
+    if (picks[i].doubt) {
+      vr_key key = vr_key_of(worker->batch, picks[i].row);
+      vr_tally_trouble(feed.tally, VR_TROUBLE_UNDECIDED, &key, worker->doubts.items[picks[i].doubt - 1]);
+    } else if (truths[i] == VR_MEMO_TRUE) {
+      plain++;
+    } else {
       feed_row(&feed, picks[i].row);
-      continue;
     }
-    vr_key key = vr_key_of(worker->batch, picks[i].row);
-    vr_tally_trouble(feed.tally, VR_TROUBLE_UNDECIDED, &key, worker->doubts.items[picks[i].doubt - 1]);
   }
+  feed.tally->rows += plain;
 }
 
 // Once a row has no end, the latest end is unknown.

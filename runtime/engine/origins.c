@@ -38,6 +38,12 @@ static void begin(reading *own, vr_worker *worker, const vr_root *root, size_t i
   own->sink = vr_sink_open(&setup);
 }
 
+void vr_note_refusal(vr_origin_outcome *outcome, size_t input, vr_text refusal) {
+  if (refusal.len == 0 || (outcome->refusal.len && outcome->refused_file < input)) return;
+  outcome->refusal = vr_text_copy(&outcome->facts.arena, refusal);
+  outcome->refused_file = input;
+}
+
 // A refusal fails only the checks that asked, so the pass goes on.
 static vr_read_status end(reading *own, size_t input, vr_read_status status, const vr_error *error) {
   vr_sink_close(own->sink);
@@ -46,10 +52,7 @@ static vr_read_status end(reading *own, size_t input, vr_read_status status, con
   pthread_mutex_lock(&checking->lock);
   vr_facts_merge(&outcome->facts, &own->facts);
   outcome->files++;
-  if (status == VR_READ_REFUSED && (!outcome->refusal.len || input < outcome->refused_file)) {
-    outcome->refusal = vr_text_copy(&outcome->facts.arena, vr_text_from(error->message));
-    outcome->refused_file = input;
-  }
+  if (status == VR_READ_REFUSED) vr_note_refusal(outcome, input, vr_text_from(error->message));
   pthread_mutex_unlock(&checking->lock);
   vr_facts_free(&own->facts);
   return status == VR_READ_REFUSED ? VR_READ_OK : status;
@@ -66,13 +69,13 @@ static bool is_search(const vr_root *root) {
   return root->query->origin == VR_FROM_SEARCH || root->query->origin == VR_FROM_EXTRACT;
 }
 
-static vr_read_status search(vr_worker *worker, size_t index, vr_error *error) {
+static vr_read_status search(vr_worker *worker, size_t index, size_t share, size_t shares, vr_error *error) {
   const vr_routes *routes = &worker->checking->routes;
   const vr_input *input = &worker->checking->roster.run->inputs.items[index];
   reading *readings = vr_alloc(routes->others.count, sizeof *readings);
   vr_search *searches = vr_alloc(routes->others.count, sizeof *searches);
   size_t count = 0;
-  for (size_t i = 0; i < routes->others.count; i++) {
+  for (size_t i = share; i < routes->others.count; i += shares) {
     const vr_root *root = routes->others.items[i];
     if (!is_search(root) || !applies(root, input)) continue;
     begin(&readings[count], worker, root, index);
@@ -89,11 +92,12 @@ static vr_read_status search(vr_worker *worker, size_t index, vr_error *error) {
   return status;
 }
 
-vr_read_status vr_read_origins(vr_worker *worker, size_t input, vr_error *error) {
+vr_read_status vr_read_origins(vr_worker *worker, size_t input, size_t share, size_t shares,
+                               vr_error *error) {
   const vr_routes *routes = &worker->checking->routes;
   const vr_input *file = &worker->checking->roster.run->inputs.items[input];
-  vr_read_status status = file->is_log ? search(worker, input, error) : VR_READ_OK;
-  for (size_t i = 0; status == VR_READ_OK && i < routes->others.count; i++) {
+  vr_read_status status = file->is_log ? search(worker, input, share, shares, error) : VR_READ_OK;
+  for (size_t i = share; status == VR_READ_OK && i < routes->others.count; i += shares) {
     const vr_root *root = routes->others.items[i];
     if (is_search(root) || !applies(root, file)) continue;
     reading own;

@@ -145,7 +145,8 @@ static vr_read_status scan_with(const vr_roster *roster, size_t index, vr_file_r
                                 const vr_scan_target *target, vr_error *error) {
   const vr_input *input = &roster->run->inputs.items[index];
   vr_format format = role == VR_AS_TRACE ? input->reader->format : VR_FORMAT_NONE;
-  vr_sink_setup setup = {.wants = &target->wants[format],
+  vr_sink_setup setup = {.crew = target->crew,
+                         .wants = &target->wants[format],
                          .names = target->names,
                          .facts = &target->facts[format],
                          .take = target->take,

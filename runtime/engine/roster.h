@@ -35,6 +35,7 @@ typedef struct {
   vr_name_cache *names;
   vr_take_batch *take;
   void *context;
+  const vr_crew *crew; // may be NULL
 } vr_scan_target;
 
 // Reads the file with its own reader, even if no rows are wanted, and as a log and a file if those are.

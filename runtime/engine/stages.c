@@ -3,28 +3,20 @@
 #include "runtime/engine/worker.h"
 #include "runtime/vm/ranges.h"
 
-vr_value vr_worker_decide(vr_worker *worker, uint32_t program, const vr_value *captures, size_t row,
-                          uint32_t memo, vr_field field) {
-  uint8_t *known = NULL;
-  if (memo != VR_NONE)
-    known = vr_memo_slot(&worker->memos.items[memo], *vr_batch_cell(worker->batch, row, field));
-  if (known && *known != VR_MEMO_UNKNOWN) return vr_bool(*known == VR_MEMO_TRUE);
-  vr_value truth = vr_worker_evaluate(worker, program, captures, row);
-  if (truth.kind != VR_BOOL) return vr_to_bool(&worker->vm.arena, truth);
-  if (known) *known = truth.i ? VR_MEMO_TRUE : VR_MEMO_FALSE;
-  return truth;
-}
-
 static vr_value time_of(const vr_worker *worker, const vr_stage *stage, size_t row) {
   vr_value time = *vr_batch_cell(worker->batch, row, stage->field);
   if (!vr_is_integer(time)) return vr_textual(VR_MISSING, VR_TEXT_OF("start"));
   return time.flags & VR_ABOVE_INT64 ? vr_int(INT64_MAX - 1) : time;
 }
 
+static vr_condition condition_of(const vr_branch *branch) {
+  return (vr_condition){branch->stage->program, branch->captures, branch->memo, branch->memo_field};
+}
+
 static vr_value passes(vr_worker *worker, const vr_branch *branch, size_t row) {
   const vr_stage *stage = branch->stage;
-  if (stage->kind == VR_STAGE_WHERE)
-    return vr_worker_decide(worker, stage->program, branch->captures, row, branch->memo, branch->memo_field);
+  vr_condition condition = condition_of(branch);
+  if (stage->kind == VR_STAGE_WHERE) return vr_worker_decide(worker, &condition, row);
   if (stage->kind == VR_STAGE_OUTSIDE) {
     vr_value time = time_of(worker, stage, row);
     return vr_is_absent(time) ? time
@@ -128,10 +120,19 @@ static void run_join(vr_worker *worker, const vr_branch *branch, const vr_pick *
 static void run_filter(vr_worker *worker, const vr_branch *branch, const vr_pick *picks, size_t count,
                        size_t depth) {
   vr_pick *kept = level_at(worker, depth)->picks;
+  vr_condition condition = condition_of(branch);
+  uint8_t truths[VR_BATCH_ROWS];
+  if (branch->stage->kind == VR_STAGE_WHERE)
+    vr_worker_decide_many(worker, &condition, picks, count, truths);
+  else
+    memset(truths, VR_MEMO_UNKNOWN, count);
   size_t taken = 0;
   for (size_t i = 0; i < count; i++) {
     kept[taken] = picks[i];
-    taken += goes_on(worker, branch, passes(worker, branch, picks[i].row), &kept[taken]);
+    if (truths[i] == VR_MEMO_UNKNOWN)
+      taken += goes_on(worker, branch, passes(worker, branch, picks[i].row), &kept[taken]);
+    else
+      taken += truths[i] == VR_MEMO_TRUE;
   }
   if (taken) arrive(worker, branch, kept, taken, depth + 1);
 }
@@ -149,6 +150,7 @@ static void arrive(vr_worker *worker, const vr_branch *branch, const vr_pick *pi
 void vr_worker_route(vr_worker *worker, const vr_root *root, const vr_batch *batch) {
   if (worker->vm.patterns.hit_limit) return;
   worker->batch = batch;
+  worker->numbered_field = VR_FIELD_COUNT;
   worker->vm.row = (vr_row){.layout = batch->layout,
                             .launch_layout = &worker->demand->launch,
                             .is_open = vr_table_about(batch->table)->open};

@@ -83,7 +83,7 @@ static vr_read_status scan_all(summarising *state, vr_error *error) {
   vr_names names;
   vr_names_init(&names);
   vr_name_cache cache = {.shared = &names};
-  vr_scan_target target = {state->wants, state->facts, &cache, take_batch, state};
+  vr_scan_target target = {state->wants, state->facts, &cache, take_batch, state, NULL};
   vr_read_status status = VR_READ_OK;
   for (size_t i = 0; status == VR_READ_OK && i < state->roster.run->inputs.count; i++)
     status = vr_roster_scan(&state->roster, i, &target, error);

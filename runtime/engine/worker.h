@@ -18,6 +18,7 @@ typedef struct {
   vr_vm vm;
   vr_name_cache names;
   vr_spool spool;
+  bool is_busy;
 
   // For one pass.
   vr_tally **tallies; // by slot, each made when first needed
@@ -28,6 +29,8 @@ typedef struct {
   const vr_batch *batch;
   VR_ARRAY(vr_level *) levels; // by depth in the routes
   VR_ARRAY(vr_value) doubts;
+  vr_field numbered_field; // whose names the next holds
+  uint32_t name_numbers[VR_BATCH_ROWS];
   bool aside[VR_BATCH_ROWS]; // the rows that a later pass wants
 } vr_worker;
 
@@ -39,7 +42,7 @@ void vr_worker_feed(vr_worker *worker, const vr_ask *ask, const vr_pick *picks, 
 // Checks the rows that were kept whole for `prev` and `gap`, now that all are there.
 void vr_worker_check_sequence(vr_worker *worker, vr_ask *ask);
 // How the ask's tallies aggregate while rows are still coming.
-vr_folding vr_worker_folding(const vr_worker *worker, const vr_ask *ask);
+vr_folding vr_folding_in_pass(const vr_pack *pack, const vr_demand *demand, const vr_ask *ask);
 
 static inline vr_tally *vr_worker_tally(vr_worker *worker, uint32_t slot) {
   if (!worker->tallies[slot]) worker->tallies[slot] = VR_NEW(&worker->tally_arena, vr_tally);
@@ -53,8 +56,17 @@ static inline vr_value vr_worker_evaluate(vr_worker *worker, uint32_t program, c
   return vr_vm_run(&worker->vm, program);
 }
 
-// A condition's value for a row. With a memo, it runs once for each distinct name in `field`.
-vr_value vr_worker_decide(vr_worker *worker, uint32_t program, const vr_value *captures, size_t row,
-                          uint32_t memo, vr_field field);
+// With a memo, a condition runs once for each distinct name in `memo_field`.
+typedef struct {
+  uint32_t program;
+  const vr_value *captures;
+  uint32_t memo;
+  vr_field memo_field;
+} vr_condition;
+
+// Gives a VR_MEMO_ value for each pick, quickly. Those that stay unknown are for vr_worker_decide().
+void vr_worker_decide_many(vr_worker *worker, const vr_condition *condition, const vr_pick *picks,
+                           size_t count, uint8_t *truths);
+vr_value vr_worker_decide(vr_worker *worker, const vr_condition *condition, size_t row);
 
 #endif

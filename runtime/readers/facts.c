@@ -49,6 +49,36 @@ void vr_facts_merge(vr_facts *into, const vr_facts *more) {
   add_words(&into->arena, &into->arg_keys, &more->arg_keys);
 }
 
+void vr_facts_encode(vr_buffer *out, const vr_facts *facts) {
+  for (size_t table = 0; table < VR_TABLE_COUNT; table++) {
+    vr_encode_varint(out, (uint64_t)facts->carried[table]);
+    vr_encode_varint(out, (uint64_t)(facts->carried[table] >> 64U));
+  }
+  vr_encode_varint(out, facts->recorded);
+  vr_encode_varint(out, facts->has_hip_call);
+  vr_encode_varint(out, facts->has_hip_copy_call);
+  vr_encode_value(out, vr_list(facts->apis.list.items, facts->apis.list.count));
+  vr_encode_value(out, vr_list(facts->arg_keys.list.items, facts->arg_keys.list.count));
+}
+
+static void decode_words(vr_arena *arena, vr_words *into, vr_decoder *in, vr_arena *scratch) {
+  vr_value words = vr_decode_value(in, scratch);
+  for (size_t i = 0; i < vr_item_count(words); i++)
+    add_word(arena, into, vr_text_of(words.items[i]));
+}
+
+void vr_facts_merge_encoded(vr_facts *into, vr_decoder *in, vr_arena *scratch) {
+  for (size_t table = 0; table < VR_TABLE_COUNT; table++) {
+    into->carried[table] |= vr_decode_varint(in);
+    into->carried[table] |= (vr_fields)vr_decode_varint(in) << 64U;
+  }
+  into->recorded |= (vr_tables)vr_decode_varint(in);
+  into->has_hip_call |= vr_decode_varint(in) != 0;
+  into->has_hip_copy_call |= vr_decode_varint(in) != 0;
+  decode_words(&into->arena, &into->apis, in, scratch);
+  decode_words(&into->arena, &into->arg_keys, in, scratch);
+}
+
 void vr_facts_free(vr_facts *facts) {
   free_words(&facts->apis);
   free_words(&facts->arg_keys);

@@ -2,6 +2,7 @@
 #ifndef VR_READERS_FACTS_H
 #define VR_READERS_FACTS_H
 
+#include "common/codec.h"
 #include "common/map.h"
 #include "common/model.h"
 
@@ -24,6 +25,8 @@ typedef struct {
 void vr_facts_add_call(vr_facts *facts, vr_text api, vr_text name);
 void vr_facts_add_arg_key(vr_facts *facts, vr_text key);
 void vr_facts_merge(vr_facts *into, const vr_facts *more);
+void vr_facts_encode(vr_buffer *out, const vr_facts *facts);
+void vr_facts_merge_encoded(vr_facts *into, vr_decoder *in, vr_arena *scratch);
 void vr_facts_free(vr_facts *facts);
 
 bool vr_facts_have_api(const vr_facts *facts, vr_text api);

@@ -18,6 +18,7 @@ typedef struct {
 
 struct vr_sink {
   vr_sink_setup setup;
+  size_t process;
   vr_process_number current;
   vr_value file_name;
   vr_arena arena;
@@ -103,6 +104,14 @@ const vr_process *vr_sink_surveyed(const vr_sink *sink, size_t index) {
   return index < sink->setup.process_count ? &sink->setup.surveyed[index] : &only;
 }
 
+const vr_sink_setup *vr_sink_setup_of(const vr_sink *sink) {
+  return &sink->setup;
+}
+
+size_t vr_sink_present_process(const vr_sink *sink) {
+  return sink->process;
+}
+
 bool vr_sink_is_thorough(const vr_sink *sink) {
   return sink->setup.thorough;
 }
@@ -111,6 +120,7 @@ bool vr_sink_process(vr_sink *sink, size_t index) {
   if (index < sink->setup.process_count) {
     if (sink->setup.numbers[index].process != sink->current.process) flush(sink);
     sink->current = sink->setup.numbers[index];
+    sink->process = index;
   }
   return !sink->current.is_repeat;
 }

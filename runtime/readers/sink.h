@@ -40,6 +40,15 @@ void vr_sink_log_rank(vr_sink *sink, int64_t rank);
 // that. NULL after the last.
 const struct vr_process *vr_sink_saved(const vr_sink *sink, size_t index);
 
+// How many threads this file may use. It is 1 after VR_READ_RESURVEY, so a reader may guess where parts
+// begin.
+size_t vr_sink_threads(const vr_sink *sink);
+// Does `count` parts at once, and waits for them. Part 0 has this sink; each other has one of its own, which
+// begins with the same process. Records must not depend on the split, and values stay with their sink unless
+// they are lasting.
+typedef void vr_part_work(void *context, size_t part, vr_sink *sink);
+void vr_sink_share(vr_sink *sink, size_t count, vr_part_work *work, void *context);
+
 // The row being built, indexed by vr_field, with every wanted field missing. Values have the model's kinds.
 vr_value *vr_sink_row(vr_sink *sink, vr_table table);
 // Ends the row. A report says where it is as "`noun` `record`": "region 17", "line 3", "byte 4096". The noun

@@ -25,6 +25,7 @@ typedef struct {
 } vr_process_number;
 
 typedef struct {
+  const struct vr_crew *crew; // NULL if the file has one thread
   const vr_wants *wants;
   vr_name_cache *names;
   vr_facts *facts;
@@ -40,7 +41,18 @@ typedef struct {
   bool thorough;
 } vr_sink_setup;
 
+// Where the further threads of one file send their rows.
+typedef struct vr_crew {
+  size_t threads;
+  // Gives a copy of a sink's setup `names` and a `context` that no other thread is using.
+  void (*lend)(vr_sink_setup *setup);
+  void (*take_back)(const vr_sink_setup *setup);
+} vr_crew;
+
 vr_sink *vr_sink_open(const vr_sink_setup *setup);
+const vr_sink_setup *vr_sink_setup_of(const vr_sink *sink);
+// What vr_sink_process() was last given.
+size_t vr_sink_present_process(const vr_sink *sink);
 // Hands on the last rows.
 void vr_sink_close(vr_sink *sink);
 

@@ -201,7 +201,7 @@ void vr_tally_merge_troubles(vr_tally *tally, const vr_tally *other) {
 }
 
 static void merge_kept(vr_tally *tally, const vr_kept *other, const vr_folding *how) {
-  vr_kept *kept = tally->kept;
+  vr_kept *kept = kept_of(tally);
   if (other->reals) vr_exact_merge(exact_at(&kept->reals), other->reals);
   if (other->squares) vr_exact_merge(exact_at(&kept->squares), other->squares);
   for (size_t i = 0; i < other->entries.count; i++)
@@ -212,18 +212,21 @@ static void merge_kept(vr_tally *tally, const vr_kept *other, const vr_folding *
     keep_range(kept, how->aggregate, other->ranges.items[i]);
 }
 
-void vr_tally_merge(vr_tally *tally, vr_tally *other, const vr_folding *how) {
+void vr_tally_add(vr_tally *tally, const vr_tally *other, const vr_folding *how) {
   tally->integers += other->integers;
   tally->rows += other->rows;
   tally->offenders += other->offenders;
   tally->kinds |= other->kinds;
+  vr_tally_merge_troubles(tally, other);
+  if (other->kept) merge_kept(tally, other->kept, how);
+}
+
+void vr_tally_merge(vr_tally *tally, vr_tally *other, const vr_folding *how) {
   if (!tally->kept) {
     tally->kept = other->kept;
     other->kept = NULL;
-  } else if (other->kept) {
-    vr_tally_merge_troubles(tally, other);
-    merge_kept(tally, other->kept, how);
   }
+  vr_tally_add(tally, other, how);
   vr_tally_free(other);
 }
 

@@ -3,6 +3,7 @@
 #ifndef VR_VM_TALLY_H
 #define VR_VM_TALLY_H
 
+#include "common/codec.h"
 #include "common/functions.h"
 #include "common/map.h"
 #include "runtime/vm/exact.h"
@@ -80,9 +81,20 @@ void vr_tally_trouble(vr_tally *tally, vr_trouble_kind kind, const vr_key *key, 
 const vr_trouble *vr_tally_trouble_of(const vr_tally *tally, vr_trouble_kind kind);
 // Adds only the other's troubles.
 void vr_tally_merge_troubles(vr_tally *tally, const vr_tally *other);
-// Leaves the other empty.
+void vr_tally_add(vr_tally *tally, const vr_tally *other, const vr_folding *how);
+// The same, but it leaves the other empty and so need not copy.
 void vr_tally_merge(vr_tally *tally, vr_tally *other, const vr_folding *how);
 void vr_tally_free(vr_tally *tally);
+
+// Holds the nouns of keys that came from another process. All zeroes has none.
+typedef struct {
+  vr_arena arena;
+  VR_ARRAY(const char *) list;
+} vr_nouns;
+
+void vr_tally_encode(vr_buffer *out, const vr_tally *tally);
+void vr_tally_merge_encoded(vr_tally *tally, const vr_folding *how, vr_decoder *in, vr_arena *scratch,
+                            vr_nouns *nouns);
 
 // The result, made in the arena: the first absent input if there was one, and empty if it needs rows.
 // A test that comes out false says why in `remarks`, if that is set.

@@ -1,0 +1,147 @@
+// Decides a condition for many rows at once, a column at a time.
+#include "runtime/vm/columns.h"
+
+#include "common/operate.h"
+
+enum { MOST_COLUMNS = 6 };
+
+typedef struct {
+  vr_kind kind;
+  bool is_zero; // the constant 0, which needs no unit
+  int64_t of[VR_BATCH_ROWS];
+} column;
+
+typedef struct {
+  const vr_batch *batch;
+  const uint32_t *rows;
+  size_t count, depth;
+  uint8_t *is_sure; // for each row, whether its numbers have all been plain so far
+  column stack[MOST_COLUMNS];
+} sweep;
+
+static bool is_plain(vr_value value) {
+  return (value.kind == VR_BOOL || vr_is_integer(value)) && !(value.flags & VR_ABOVE_INT64);
+}
+
+static bool push_value(sweep *state, vr_value value) {
+  if (!is_plain(value) || state->depth == MOST_COLUMNS) return false;
+  column *out = &state->stack[state->depth++];
+  out->kind = value.kind;
+  out->is_zero = value.kind == VR_INT && value.i == 0;
+  for (size_t i = 0, count = state->count; i < count; i++)
+    out->of[i] = value.i;
+  return true;
+}
+
+static bool push_field(sweep *state, vr_field field) {
+  const vr_batch *batch = state->batch;
+  vr_kind kind = vr_field_kind(batch->table, field);
+  if (!is_plain((vr_value){.kind = kind}) || state->depth == MOST_COLUMNS) return false;
+  column *out = &state->stack[state->depth++];
+  out->kind = kind;
+  out->is_zero = false;
+  const vr_value *first = vr_batch_cell(batch, 0, field);
+  const uint32_t *rows = state->rows;
+  uint8_t *restrict is_sure = state->is_sure;
+  for (size_t i = 0, count = state->count, width = batch->layout->width; i < count; i++) {
+    const vr_value *cell = first + rows[i] * width;
+    out->of[i] = cell->i;
+    is_sure[i] &= (cell->kind == kind) & !(cell->flags & VR_ABOVE_INT64);
+  }
+  return true;
+}
+
+// The kind that the operation gives, or VR_FAULT if that is for the interpreter to say.
+static vr_kind kind_after(vr_opcode op, const column *a, const column *b) {
+  bool are_truths = a->kind == VR_BOOL && b->kind == VR_BOOL;
+  if (op == VR_OP_AND || op == VR_OP_OR) return are_truths ? VR_BOOL : VR_FAULT;
+  if (a->kind == VR_BOOL || b->kind == VR_BOOL) return VR_FAULT;
+  if (op == VR_OP_ADD || op == VR_OP_SUB || op == VR_OP_MUL) return vr_calculated_kind(op, a->kind, b->kind);
+  return a->is_zero || b->is_zero || vr_calculated_kind(VR_OP_ADD, a->kind, b->kind) != VR_FAULT ? VR_BOOL
+                                                                                                 : VR_FAULT;
+}
+
+#define EACH(statement)              \
+  for (size_t i = 0; i < count; i++) \
+    statement;                       \
+  return true
+
+static bool combine(sweep *state, vr_opcode op) {
+  column *left = &state->stack[state->depth - 2];
+  const column *right = &state->stack[--state->depth];
+  left->kind = kind_after(op, left, right);
+  left->is_zero = false;
+  if (left->kind == VR_FAULT) return false;
+  int64_t *restrict a = left->of;
+  const int64_t *restrict b = right->of;
+  uint8_t *restrict is_sure = state->is_sure;
+  size_t count = state->count;
+  switch (op) {
+  case VR_OP_ADD: EACH(is_sure[i] &= !__builtin_add_overflow(a[i], b[i], &a[i]));
+  case VR_OP_SUB: EACH(is_sure[i] &= !__builtin_sub_overflow(a[i], b[i], &a[i]));
+  case VR_OP_MUL: EACH(is_sure[i] &= !__builtin_mul_overflow(a[i], b[i], &a[i]));
+  case VR_OP_EQ: EACH(a[i] = a[i] == b[i]);
+  case VR_OP_NE: EACH(a[i] = a[i] != b[i]);
+  case VR_OP_LT: EACH(a[i] = a[i] < b[i]);
+  case VR_OP_LE: EACH(a[i] = a[i] <= b[i]);
+  case VR_OP_GT: EACH(a[i] = a[i] > b[i]);
+  case VR_OP_GE: EACH(a[i] = a[i] >= b[i]);
+  case VR_OP_AND: EACH(a[i] = (a[i] != 0) & (b[i] != 0));
+  default: EACH(a[i] = (a[i] | b[i]) != 0);
+  }
+}
+
+static bool negate(sweep *state) {
+  column *truths = &state->stack[state->depth - 1];
+  for (size_t i = 0, count = state->count; i < count; i++)
+    truths->of[i] = !truths->of[i];
+  return truths->kind == VR_BOOL;
+}
+
+// Returns whether it could. The jumps only save work, since nothing here has an effect, so they are not
+// taken.
+static bool perform(sweep *state, const vr_vm *vm, const vr_instruction *step) {
+  switch (step->op) {
+  case VR_OP_CONST: return push_value(state, vm->pack->constants.items[step->a]);
+  case VR_OP_STATIC: return push_value(state, vm->statics[step->a]);
+  case VR_OP_CAPTURE: return push_value(state, vm->captures[step->a]);
+  case VR_OP_FIELD: return step->b == VR_SIDE_ROW && push_field(state, step->a);
+  case VR_OP_IF_FALSE:
+  case VR_OP_IF_TRUE: return true;
+  case VR_OP_NOT: return state->depth >= 1 && negate(state);
+  case VR_OP_ADD:
+  case VR_OP_SUB:
+  case VR_OP_MUL:
+  case VR_OP_EQ:
+  case VR_OP_NE:
+  case VR_OP_LT:
+  case VR_OP_LE:
+  case VR_OP_GT:
+  case VR_OP_GE:
+  case VR_OP_AND:
+  case VR_OP_OR: return state->depth >= 2 && combine(state, step->op);
+  default: return false;
+  }
+}
+
+void vr_decide_by_columns(const vr_vm *vm, uint32_t program, const vr_batch *batch, const uint32_t *rows,
+                          size_t count, uint8_t *truths) {
+  const vr_program *extent = &vm->pack->programs.items[program];
+  // An initialiser would clear all the columns, for every batch.
+  sweep state;
+  state.batch = batch;
+  state.rows = rows;
+  state.count = count;
+  state.depth = 0;
+  state.is_sure = memset(truths, true, count);
+  bool can = true;
+  for (size_t i = 0; can && i < extent->count; i++)
+    can = perform(&state, vm, &vm->pack->code.items[extent->first + i]);
+  if (!can || state.depth != 1 || state.stack[0].kind != VR_BOOL) {
+    memset(truths, VR_MEMO_UNKNOWN, count);
+    return;
+  }
+  _Static_assert(VR_MEMO_UNKNOWN == 0 && VR_MEMO_TRUE == VR_MEMO_FALSE + 1, "the next line counts on these");
+  for (size_t i = 0; i < count; i++)
+    truths[i] *= VR_MEMO_FALSE + (state.stack[0].of[i] != 0);
+}

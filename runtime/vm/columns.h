@@ -1,0 +1,15 @@
+// Decides a condition for many rows at once, a column at a time.
+//
+// It knows only whole numbers and truth values, and gives up on any row that has something else, such as a
+// missing value or an overflow. The interpreter then decides that row, so the two cannot disagree.
+#ifndef VR_VM_COLUMNS_H
+#define VR_VM_COLUMNS_H
+
+#include "runtime/readers/names.h"
+#include "runtime/vm/vm.h"
+
+// Gives a VR_MEMO_ value for each of `count` rows, at most VR_BATCH_ROWS. The VM's captures must be set.
+void vr_decide_by_columns(const vr_vm *vm, uint32_t program, const vr_batch *batch, const uint32_t *rows,
+                          size_t count, uint8_t *truths);
+
+#endif
