@@ -21,6 +21,8 @@ static const struct {
     [VR_COMMAND_COMPILE] = {"vrulec", NULL, VR_FORM_OPERANDS,
                             "vrulec PACK... [-o OUT.vpack]\tcompile packs; without -o, only check them\n"
                             "vrulec --emit sql|bytecode PACK...\tshow what vrun executes\n"},
+    [VR_COMMAND_IMPORT] = {"vrulec", "import", VR_FORM_OPERANDS,
+                           "vrulec import RULES.json [-o OUT.vrule]\tturn a legacy rule file into source\n"},
     VR_SUBCOMMANDS(ROW)};
 
 static const struct {
@@ -46,8 +48,8 @@ static const struct {
                         "read at most N files at once (default: one a processor)", NULL},
     [VR_OPTION_NO_PUSHDOWN] = {"--no-pushdown", NULL, IN(CHECK) | IN(QUERY),
                                "filter no rows in SQL: slower, with the same results", NULL},
-    [VR_OPTION_OUTPUT] = {"-o", "FILE", IN(COMPILE), "write the compiled pack, or what --emit shows, to FILE",
-                          NULL},
+    [VR_OPTION_OUTPUT] = {"-o", "FILE", IN(COMPILE) | IN(IMPORT),
+                          "write the compiled pack, or what is shown, to FILE", NULL},
     [VR_OPTION_EMIT] = {"--emit", "sql|bytecode", IN(COMPILE), "show the pack's SQL or its bytecode", NULL},
     [VR_OPTION_COLOR] = {"--color", "auto|always|never", EVERYWHERE,
                          "when to use colour (default: on a terminal)", NULL},
@@ -228,10 +230,11 @@ static void write_help(const vr_arguments *arguments, vr_buffer *out) {
   vr_buffer_puts(out, "Usage:\n");
   vr_grid_finish(&grid, 2, out);
   write_options(arguments, out);
-  vr_buffer_puts(out, "\nPACK is a .vrule file, a directory of them, a .vpack, or a built-in pack:");
+  vr_buffer_puts(
+      out, "\nPACK is a .vrule file, a directory of them, a .vpack, a legacy .json, or a built-in pack:");
   for (const vr_standard_pack *pack = vr_standard_packs; pack->name; pack++)
     vr_buffer_printf(out, "%s%s", (pack - vr_standard_packs) % 4 ? "  " : "\n  ", pack->name);
-  if (arguments->command == VR_COMMAND_COMPILE) {
+  if (has_command(arguments, VR_COMMAND_COMPILE)) {
     vr_buffer_puts(out, "\n\nExit status: 0 if the packs compile, 2 if not.\n");
     return;
   }

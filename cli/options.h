@@ -7,7 +7,11 @@
 #include "driver/paths.h"
 
 #define VR_COMMAND_ID(id, name, handler, form, usage) VR_COMMAND_##id,
-typedef enum { VR_COMMAND_COMPILE, VR_SUBCOMMANDS(VR_COMMAND_ID) VR_COMMAND_COUNT } vr_command;
+typedef enum {
+  VR_COMMAND_COMPILE,
+  VR_COMMAND_IMPORT,
+  VR_SUBCOMMANDS(VR_COMMAND_ID) VR_COMMAND_COUNT
+} vr_command;
 
 typedef enum {
   VR_OPTION_STATEMENTS,

@@ -22,7 +22,13 @@ typedef enum {
   X(MERGE, "merge", vr_obey_merge, VR_FORM_OPERANDS, \
     "vrun merge REPORT.json...\tjoin the reports of shards or of separate runs\n") \
   X(SHOW, "show", vr_obey_show, VR_FORM_OPERANDS, \
-    "vrun show INPUT...\tprint formats, tables, row counts and top names\n")
+    "vrun show INPUT...\tprint formats, tables, row counts and top names\n") \
+  X(VALIDATE_ROCPD, "validate-rocpd", vr_obey_validate_rocpd, VR_FORM_OWN_FLAGS, \
+    "vrun validate-rocpd FLAGS\tstand in for validate-rocpd.py; see its --help\n") \
+  X(VALIDATE_PERFETTO, "validate-perfetto", vr_obey_validate_perfetto, VR_FORM_OWN_FLAGS, \
+    "vrun validate-perfetto FLAGS\tstand in for validate-perfetto-proto.py\n") \
+  X(VALIDATE_TIMEMORY, "validate-timemory", vr_obey_validate_timemory, VR_FORM_OWN_FLAGS, \
+    "vrun validate-timemory FLAGS\tstand in for validate-timemory-json.py\n")
 // clang-format on
 
 #endif

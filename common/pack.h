@@ -91,7 +91,7 @@ typedef enum {
   VR_FROM_EXTRACT, // a regex. `table` is LOG or OUTPUT
   VR_FROM_JSON,    // a glob and a path. `table` is ROWS
   VR_FROM_CSV, // a glob, and a regex for the header. `table` is ROWS, or LOG or OUTPUT in place of the glob
-  VR_FROM_SQL, // a statement. `table` is ROWS
+  VR_FROM_SQL, // a statement, and for sql_value() the text that picks tables. `table` is ROWS
   VR_ORIGIN_COUNT
 } vr_origin;
 

@@ -1,1 +1,1 @@
-vrule_folder_library(vrule_grammar vrule_common)
+vrule_folder_library(vrule_grammar vrule_common PkgConfig::CJSON)

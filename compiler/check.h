@@ -215,7 +215,7 @@ vr_call_checker vr_call_aggregate, vr_call_count, vr_call_median, vr_call_names,
     vr_call_sweep;
 vr_call_checker vr_call_probe;
 vr_call_checker vr_call_cut, vr_call_extract, vr_call_read_csv, vr_call_read_json, vr_call_sql,
-    vr_call_recorded, vr_call_carries;
+    vr_call_sql_value, vr_call_recorded, vr_call_carries;
 
 // In a QUERY's `b`: it is names(R), which is a set except before `follows`.
 enum { VR_FROM_NAMES = 1 };

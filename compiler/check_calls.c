@@ -117,6 +117,7 @@ static const built_in built_ins[] = {
     {"read_csv(\"*.csv\")", vr_call_read_csv, 0, 1, 2},
     {"read_json(\"*.json\", \"a.b[]\")", vr_call_read_json, 0, 1, 2},
     {"sql(\"SELECT ...\")", vr_call_sql, 0, 1, 1},
+    {"sql_value(\"SELECT ...\", table: \"NAME\")", vr_call_sql_value, 0, 1, 2},
     {"recorded(calls, \"hip\")", vr_call_recorded, 0, 1, 2},
     {"carries(copies, \"pageable\")", vr_call_carries, 0, 2, 2},
     {"len(x)", call_scalar, VR_FN_len, 1, 1},

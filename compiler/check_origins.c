@@ -137,8 +137,7 @@ static vr_text first_sql_word(vr_text sql) {
   return vr_text_slice(sql, 0, length);
 }
 
-vr_expr *vr_call_sql(vr_checker *c, const vr_call *call) {
-  const vr_node *node = call->arguments[0];
+static vr_expr *as_statement(vr_checker *c, const vr_node *node) {
   vr_expr *sql = vr_as_text(c->b, vr_check_value(c, node));
   if (vr_failed(sql)) return sql;
   if (sql->op != VR_OP_CONST || sql->value.kind != VR_TEXT ||
@@ -147,6 +146,13 @@ vr_expr *vr_call_sql(vr_checker *c, const vr_call *call) {
               "the text of `sql` cannot be built from values, since one could change what it means");
     return vr_advise(c->b, "select the column, and compare it outside: `sql(\"...\") where column == value`");
   }
+  return sql;
+}
+
+vr_expr *vr_call_sql(vr_checker *c, const vr_call *call) {
+  const vr_node *node = call->arguments[0];
+  vr_expr *sql = as_statement(c, node);
+  if (vr_failed(sql)) return sql;
   vr_text word = first_sql_word(vr_text_of(sql->value));
   if (!vr_text_is_any_case(word, "select") && !vr_text_is_any_case(word, "with") &&
       !vr_text_is_any_case(word, "values")) {
@@ -155,6 +161,24 @@ vr_expr *vr_call_sql(vr_checker *c, const vr_call *call) {
   }
   return from_origin(c, call->node->place,
                      &(vr_selection){.origin = VR_FROM_SQL, .table = VR_T_ROWS, .inputs = {sql}});
+}
+
+// A statement that is no query fails when it runs, so that it costs an imported file only its own rule.
+vr_expr *vr_call_sql_value(vr_checker *c, const vr_call *call) {
+  vr_expr *sql = as_statement(c, call->arguments[0]);
+  vr_expr *table = vr_make_constant(c->b, call->node->place, vr_string(VR_TEXT_OF("")));
+  if (call->count == 2) {
+    const vr_node *pair = call->arguments[1];
+    bool is_named = pair->kind == VR_N_PAIR && vr_text_is(pair->name, "table");
+    if (is_named) table = vr_as_text(c->b, vr_check_value(c, pair->children[0]));
+    if (vr_failed(table)) return table;
+    if (table->op != VR_OP_CONST || table->value.kind != VR_TEXT || table->value.len == 0) {
+      vr_refuse(c->b, pair->place, "the second argument of `sql_value` is `table:`, with a name written out");
+      return vr_advise(c->b, "write `table: \"regions\"`, or `table: \"rocpd_string*\"` for a prefix");
+    }
+  }
+  return from_origin(c, call->node->place,
+                     &(vr_selection){.origin = VR_FROM_SQL, .table = VR_T_ROWS, .inputs = {sql, table}});
 }
 
 vr_expr *vr_call_recorded(vr_checker *c, const vr_call *call) {

@@ -103,8 +103,8 @@ static const char *follow_links(vr_arena *arena, const char *path) {
   return NULL;
 }
 
-bool vr_target_choose(vr_target *target, const char *path, const vr_words *inputs, vr_arena *arena,
-                      vr_error *error) {
+bool vr_target_choose_for_source(vr_target *target, const char *path, const vr_words *inputs, vr_arena *arena,
+                                 vr_error *error) {
   *target = (vr_target){.kind = kind_of(path), .path = path};
   if (target->kind >= VR_TARGET_STDERR) return true;
   if (vr_is_folder(path)) return VR_FAIL(error, "cannot write %s: it is a directory", path);
@@ -112,7 +112,14 @@ bool vr_target_choose(vr_target *target, const char *path, const vr_words *input
     if (vr_is_regular_file(path) && vr_is_same_file(path, inputs->items[i]))
       return VR_FAIL(error, "will not write %s: it is an input", path);
   if (target->kind == VR_TARGET_STREAM) return true;
-  if (!(target->real = follow_links(arena, path))) return cannot_write(error, path);
+  target->real = follow_links(arena, path);
+  return target->real || cannot_write(error, path);
+}
+
+bool vr_target_choose(vr_target *target, const char *path, const vr_words *inputs, vr_arena *arena,
+                      vr_error *error) {
+  if (!vr_target_choose_for_source(target, path, inputs, arena, error)) return false;
+  if (!target->real) return true;
   // Going by the name also covers sources that only `use` would reach.
   if (vr_named_as_source(vr_text_from(path)) || vr_named_as_source(vr_text_from(target->real)))
     return VR_FAIL(error, "will not write %s: a " VR_SOURCE_SUFFIX " file is a source", path);

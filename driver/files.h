@@ -34,6 +34,9 @@ typedef struct {
 // Fails if the path could not be written, or if it is a source of rules or one of the `inputs`.
 bool vr_target_choose(vr_target *target, const char *path, const vr_words *inputs, vr_arena *arena,
                       vr_error *error);
+// The same, but it may be a source of rules.
+bool vr_target_choose_for_source(vr_target *target, const char *path, const vr_words *inputs, vr_arena *arena,
+                                 vr_error *error);
 bool vr_target_write(const vr_target *target, vr_text contents, vr_error *error);
 bool vr_write_stdout(vr_text contents, vr_error *error);
 // Removes what a FILE holds.

@@ -56,8 +56,10 @@ static bool read_pack_file(vr_arena *arena, const char *path, vr_text *bytes, vr
   vr_text name = vr_text_from(path);
   bool is_named_as_pack = vr_named_as_source(name) || vr_text_ends(name, ".vpack");
   if (!is_named_as_pack && vr_is_regular_file(path) && !vr_text_starts(name, "/dev/")) {
-    if (!vr_read_start(path, VR_PACK_MAGIC_SIZE, arena, bytes, error)) return false;
-    if (!vr_is_pack_file(*bytes))
+    enum { LEGACY_SAMPLE = 1 << 20 };
+    bool is_json = vr_named_as_legacy(name);
+    if (!vr_read_start(path, is_json ? LEGACY_SAMPLE : VR_PACK_MAGIC_SIZE, arena, bytes, error)) return false;
+    if (!vr_is_pack_file(*bytes) && !(is_json && vr_text_contains(*bytes, "required_tables")))
       return VR_FAIL(
           error, "%s: it is no pack; PACK is a .vrule file, a directory of them, a .vpack or std/NAME", path);
   }

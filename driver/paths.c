@@ -10,6 +10,10 @@ bool vr_named_as_source(vr_text path) {
          vr_text_is_any_case(vr_text_slice(path, path.len - length, path.len), VR_SOURCE_SUFFIX);
 }
 
+bool vr_named_as_legacy(vr_text path) {
+  return vr_text_ends(path, ".json");
+}
+
 vr_text vr_path_folder(vr_text path) {
   while (path.len && path.ptr[path.len - 1] != '/')
     path.len--;

@@ -11,6 +11,8 @@ typedef VR_ARRAY(const char *) vr_words;
 
 // Whether it ends in the suffix, in any letter case.
 bool vr_named_as_source(vr_text path);
+// Whether it ends in .json, as a legacy rule file does.
+bool vr_named_as_legacy(vr_text path);
 // Up to and with the last slash; empty if there is none. It is a slice, so not NUL-terminated.
 vr_text vr_path_folder(vr_text path);
 vr_text vr_path_name(vr_text path);

@@ -1,6 +1,7 @@
 // The source files of a pack: those that the command line names, and those that `use` brings.
 #include "driver/sources.h"
 
+#include "compiler/legacy/rules.h"
 #include "driver/files.h"
 #include "driver/standard.h"
 
@@ -8,7 +9,7 @@
 #include <errno.h>
 
 bool vr_source_is_standard(vr_text name) {
-  return vr_text_starts(name, VR_STANDARD_PREFIX) && !vr_named_as_source(name);
+  return vr_text_starts(name, VR_STANDARD_PREFIX) && !vr_named_as_source(name) && !vr_named_as_legacy(name);
 }
 
 static const vr_known_source *find_known(const vr_sources *sources, vr_text name, const char *real) {
@@ -42,6 +43,7 @@ bool vr_sources_add_root(vr_sources *sources, const char *path, vr_text text, vr
   if (!from || !to) return vr_fail_on_file(error, path);
   vr_text way = vr_text_from(vr_path_between(arena, from, to));
   vr_text name = vr_text_from(vr_path_join(arena, way, vr_path_name(vr_text_from(path))));
+  if (vr_named_as_legacy(name) && !vr_legacy_import(path, name, text, arena, &text, error)) return false;
   vr_sources_add(sources, (vr_source_file){name, text}, path, true);
   return true;
 }
@@ -80,6 +82,7 @@ bool vr_sources_add_folder(vr_sources *sources, const char *path, vr_error *erro
 
 static vr_text name_of_use(vr_arena *arena, vr_text from, vr_text path) {
   vr_text suffix = VR_TEXT_OF(VR_SOURCE_SUFFIX);
+  if (vr_named_as_legacy(path)) suffix.len = 0;
   if (vr_named_as_source(path)) {
     suffix = vr_text_slice(path, path.len - suffix.len, path.len);
     path.len -= suffix.len;
@@ -106,8 +109,10 @@ static bool find_on_disk(vr_sources *sources, vr_text name, vr_source_file *foun
   const char *real = vr_path_real(&sources->arena, path);
   if (!real) return vr_fail_on_file(error, path);
   // A compile error would quote the file, so a link must not lead a stranger's pack to just any file.
-  if (!vr_named_as_source(vr_text_from(real)))
-    return VR_FAIL(error, "%s: it is a link to something other than a .vrule file", path);
+  bool is_legacy = vr_named_as_legacy(name);
+  if (!(is_legacy ? vr_named_as_legacy : vr_named_as_source)(vr_text_from(real)))
+    return VR_FAIL(error, "%s: it is a link to something other than a %s file", path,
+                   is_legacy ? ".json" : VR_SOURCE_SUFFIX);
   const vr_known_source *known = find_known(sources, name, real);
   if (known) {
     *found = known->file;
@@ -115,6 +120,8 @@ static bool find_on_disk(vr_sources *sources, vr_text name, vr_source_file *foun
   }
   found->name = name;
   if (!read_source(sources, path, &found->text, error)) return false;
+  if (is_legacy && !vr_legacy_import(path, name, found->text, &sources->arena, &found->text, error))
+    return false;
   VR_PUSH(sources->known, (vr_known_source){*found, real});
   return true;
 }

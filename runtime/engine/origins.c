@@ -60,6 +60,8 @@ static vr_read_status end(reading *own, size_t input, vr_read_status status, con
 
 static vr_read_status read_rows(const vr_root *root, const vr_input *input, vr_sink *sink, vr_error *error) {
   const vr_value *captures = root->branch.captures;
+  if (root->query->origin == VR_FROM_SQL && captures[1].kind == VR_TEXT)
+    return vr_read_sql_value(input, vr_text_of(captures[0]), vr_text_of(captures[1]), sink, error);
   if (root->query->origin == VR_FROM_SQL) return vr_read_sql(input, vr_text_of(captures[0]), sink, error);
   if (root->query->origin == VR_FROM_JSON) return vr_read_json(input, vr_text_of(captures[1]), sink, error);
   return vr_read_csv(input, captures[1], sink, error);

@@ -6,6 +6,9 @@
 #include "runtime/readers/reader.h"
 
 vr_read_status vr_read_sql(const vr_input *input, vr_text statement, vr_sink *sink, vr_error *error);
+// `table` is a name, a prefix that ends in `*`, or empty to run the statement once.
+vr_read_status vr_read_sql_value(const vr_input *input, vr_text statement, vr_text table, vr_sink *sink,
+                                 vr_error *error);
 vr_read_status vr_read_json(const vr_input *input, vr_text path, vr_sink *sink, vr_error *error);
 // `header` is the regex that finds the table among other text, or missing if the file is the table.
 vr_read_status vr_read_csv(const vr_input *input, vr_value header, vr_sink *sink, vr_error *error);
