@@ -4,6 +4,7 @@
 #include "common/map.h"
 #include "common/print.h"
 #include "runtime/engine/measures.h"
+#include "runtime/reports/results.h"
 
 #include <float.h>
 #include <math.h>
@@ -156,11 +157,16 @@ static void add_finding(comparison *c, vr_outcome *outcome, draft *grown, const 
   if (outcome->verdict < verdict) outcome->verdict = verdict;
 }
 
-// Paths count only where the baseline has the measure in several runs.
-static const vr_measure *partner_of(comparison *c, vr_text run, const vr_measure *measure, vr_buffer *why) {
+static const old_measure *claim(comparison *c, const vr_measure *measure) {
   vr_text key = vr_measure_key(&c->scratch, measure);
   old_measure *head = vr_map_find(&c->by_key, vr_text_hash(key), has_key, &key);
   if (head) head->is_matched = true;
+  return head;
+}
+
+// Paths count only where the baseline has the measure in several runs.
+static const vr_measure *partner_of(comparison *c, vr_text run, const vr_measure *measure, vr_buffer *why) {
+  const old_measure *head = claim(c, measure);
   for (const old_measure *old = head; old; old = old->twin)
     if (!head->twin || vr_text_equal(old->outcome->run, run)) return old->measure;
   vr_buffer_puts(why, head ? "the baseline has it in several runs, and none is named as this one is"
@@ -238,20 +244,29 @@ static bool has_rule(const vr_pack *pack, vr_text name) {
   return false;
 }
 
-// A rule that the pack still has was deselected or skipped. One that it has not gets an outcome of its own.
-static void report_removed_rules(comparison *c, vr_text run) {
+// Adds an outcome that stands for one which only the baseline has.
+static void report_gone(comparison *c, const vr_outcome *old, vr_text run, const char *title) {
   vr_arena *arena = &c->report->arena;
-  for (size_t i = 0; i < c->old.count; i++) {
-    const vr_outcome *old = c->old.items[i]->outcome;
-    if (!is_lost(c->old.items[i]) || has_rule(c->pack, old->name)) continue;
-    vr_outcome outcome = {.run = run,
-                          .name = vr_text_copy(arena, old->name),
-                          .title = VR_TEXT_OF("The pack no longer has this rule"),
-                          .tags = vr_list(NULL, 0),
-                          .location = {vr_text_copy(arena, old->location.file), old->location.line}};
-    report_lost(c, &outcome);
-    VR_PUSH(c->report->outcomes, outcome);
-  }
+  vr_outcome outcome = {.run = vr_text_copy(arena, run),
+                        .name = vr_text_copy(arena, old->name),
+                        .title = vr_text_from(title),
+                        .tags = vr_list(NULL, 0),
+                        .location = {vr_text_copy(arena, old->location.file), old->location.line}};
+  report_lost(c, &outcome);
+  VR_PUSH(c->report->outcomes, outcome);
+}
+
+// A rule that the pack still has was deselected or skipped.
+static void report_removed_rules(comparison *c, vr_text run) {
+  for (size_t i = 0; i < c->old.count; i++)
+    if (is_lost(c->old.items[i]) && !has_rule(c->pack, c->old.items[i]->outcome->name))
+      report_gone(c, c->old.items[i]->outcome, run, "The pack no longer has this rule");
+}
+
+static void close_comparison(comparison *c) {
+  free(c->old.items);
+  vr_map_free(&c->by_key);
+  vr_arena_free(&c->scratch);
 }
 
 // These outcomes must have, between them, all that the baseline has.
@@ -285,7 +300,44 @@ void vr_compare_with_baseline(const vr_job *job, const vr_report *baseline, cons
       end++;
     compare_group(&c, first, end, by_cell || !is_in_workload);
   }
-  free(c.old.items);
-  vr_map_free(&c.by_key);
-  vr_arena_free(&c.scratch);
+  close_comparison(&c);
+}
+
+// Whether the rule, or a whole cell in which it might have run, was skipped.
+static bool may_be_skipped(const vr_report *report, vr_text rule) {
+  for (size_t i = 0; i < report->outcomes.count; i++) {
+    const vr_outcome *outcome = &report->outcomes.items[i];
+    bool is_first = i == 0 || !vr_text_equal(outcome[-1].run, outcome->run);
+    if (outcome->verdict == VR_VERDICT_SKIP && (is_first || vr_text_equal(outcome->name, rule))) return true;
+  }
+  return false;
+}
+
+static void report_unclaimed(const vr_report *baseline, vr_report *report) {
+  comparison c = {.report = report};
+  for (size_t i = 0; i < baseline->outcomes.count; i++)
+    if (!may_be_skipped(report, baseline->outcomes.items[i].name))
+      index_outcome(&c, &baseline->outcomes.items[i]);
+  for (size_t i = 0; i < report->outcomes.count; i++)
+    for (size_t at = 0; at < report->outcomes.items[i].measure_count; at++)
+      claim(&c, &report->outcomes.items[i].measures[at]);
+  for (size_t i = 0; i < c.old.count; i++)
+    if (is_lost(c.old.items[i]))
+      report_gone(&c, c.old.items[i]->outcome, c.old.items[i]->outcome->run, "No cell has these measures");
+  close_comparison(&c);
+}
+
+void vr_compare_whole_suite(const vr_report *baseline, vr_report *report) {
+  if (!has_workloads(baseline)) {
+    report_unclaimed(baseline, report);
+    return;
+  }
+  for (size_t i = 0; i < baseline->outcomes.count; i++) {
+    const vr_outcome *old = &baseline->outcomes.items[i];
+    if (!old->measure_count || vr_cell_named(report, old->run)) continue;
+    comparison c = {.report = report};
+    index_outcome(&c, old);
+    if (c.old.count) report_gone(&c, old, old->run, "The suite no longer has this cell");
+    close_comparison(&c);
+  }
 }

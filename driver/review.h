@@ -11,5 +11,7 @@
 // have reports of their own may be reviewed at once. False if the outcomes allow no verdict.
 bool vr_review(const vr_job *job, const vr_report *baseline, const vr_cell *cell, vr_report *report,
                size_t first, vr_error *error);
+// Once every cell of a suite is reviewed, and none was left out: reports what only the baseline has.
+bool vr_review_whole_suite(const vr_job *job, const vr_report *baseline, vr_report *report, vr_error *error);
 
 #endif

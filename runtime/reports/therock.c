@@ -80,7 +80,7 @@ static entry add_entry(cJSON *results, heading about) {
 }
 
 static void put_score(cJSON *object, const vr_measure *measure) {
-  vr_doc_put_keyed(object, VR_TEXT_OF("score"), vr_doc_value(vr_float((double)vr_real_of(measure->value))));
+  vr_doc_put_keyed(object, VR_TEXT_OF("score"), vr_doc_value(measure->value));
   vr_doc_put_keyed(object, VR_TEXT_OF("unit"), vr_doc_text(measure->unit));
   vr_doc_put_keyed(object, VR_TEXT_OF("flag"), cJSON_CreateString(measure->lower_is_better ? "L" : "H"));
 }
