@@ -14,7 +14,7 @@
 #include "runtime/engine/engine.h"
 
 typedef struct {
-  // The caller sets these, and zeroes the rest. They must last until vr_attempt_outcome(), which copies them.
+  // The caller sets these, and zeroes the rest. They must last as long as the attempt.
   vr_text name, workload, repeat; // as in vr_cell
   vr_text title;
   vr_value tags;        // a list of texts, or missing
@@ -50,6 +50,8 @@ bool vr_attempt_open_run(vr_attempt *attempt, vr_run *run, vr_error *error);
 // Adds the outcomes of the job's rules on that run. If the run allows no verdict, this is false and also
 // fails the first outcome with the error, so that a suite can go on.
 bool vr_attempt_check(vr_attempt *attempt, const vr_job *job, vr_report *report, vr_error *error);
+// Fails the first outcome so, for a caller that checks the run itself.
+void vr_attempt_unreadable(vr_attempt *attempt, const vr_error *error, vr_report *report);
 // Removes the directory, unless `keep` is set or an outcome of the cell failed or was unchecked: then the
 // report says where it is.
 bool vr_attempt_settle(vr_attempt *attempt, bool keep, vr_report *report, vr_error *error);

@@ -13,5 +13,7 @@ int vr_interrupted(void);
 bool vr_interrupted_again(void);
 // A descriptor that is readable from the first signal on; -1 if none are caught.
 int vr_interrupts_descriptor(void);
+// Counts the commands that are running. While there is none, a second request ends vrun at once.
+void vr_interrupts_count_commands(int change);
 
 #endif

@@ -52,9 +52,10 @@ static bool identify_alias(vr_run *run, const vr_input *alias, vr_error *error) 
   return true;
 }
 
-static bool open_directory(vr_run *run, vr_error *error) {
+bool vr_run_open_folder(vr_run *run, const char *path, vr_error *error) {
+  *run = (vr_run){0};
+  run->name = vr_text_copy(&run->arena, vr_text_from(path)).ptr;
   if (!vr_walk(run, error)) return false;
-  if (run->inputs.count == 0) return VR_FAIL(error, "%s: the directory holds no files", run->name);
   for (size_t i = 0; i < run->inputs.count; i++) {
     vr_input *input = &run->inputs.items[i];
     if (input->off_limits) continue;
@@ -68,10 +69,12 @@ static bool open_directory(vr_run *run, vr_error *error) {
 
 bool vr_run_open(vr_run *run, const char *path, vr_error *error) {
   *run = (vr_run){0};
-  run->name = vr_text_copy(&run->arena, vr_text_from(path)).ptr;
   struct stat status;
   if (!look_at(path, path, &status, error)) return false;
-  if (S_ISDIR(status.st_mode)) return open_directory(run, error);
+  if (S_ISDIR(status.st_mode))
+    return vr_run_open_folder(run, path, error) &&
+           (run->inputs.count > 0 || VR_FAIL(error, "%s: the directory holds no files", path));
+  run->name = vr_text_copy(&run->arena, vr_text_from(path)).ptr;
   vr_input input = named_input(run, path, path, &status);
   input.is_listed = true;
   if (!vr_identify(&input, VR_GIVEN_AS_RUN, error)) return false;

@@ -17,7 +17,10 @@ typedef struct {
   bool is_log;                    // its lines are in `log`
   bool is_output;                 // they are in `output` too
   bool is_listed;                 // it is in `files`, as a --log file is not
+  const char *streams;            // of output: the path of a file with one of the marks below for each line
 } vr_input;
+
+enum { VR_MARK_STDOUT = '1', VR_MARK_STDERR = '2' };
 
 typedef struct {
   vr_arena arena;
@@ -29,6 +32,8 @@ typedef struct {
 // an error, as is a file that is damaged past recognition although its name promises a trace. The caller
 // closes the run whatever the result.
 bool vr_run_open(vr_run *run, const char *path, vr_error *error);
+// The same for a directory that may be empty.
+bool vr_run_open_folder(vr_run *run, const char *path, vr_error *error);
 // `path` must be a file that can be read more than once.
 bool vr_run_add_log(vr_run *run, const char *path, const char *shown, vr_error *error);
 // Fails, saying what the run holds, unless some file has a reader or is a log.
