@@ -15,7 +15,7 @@ vr_rc_kind vr_rc_kind_of_header(vr_text line) {
       {VR_RC_ALLOCATIONS, {"Kind", "Operation", "Alloc_Flags", "Start_Timestamp", "End_Timestamp"}},
       {VR_RC_AGENTS, {"Node_Id", "Logical_Node_Id", "Agent_Type"}},
   };
-  for (size_t i = 0; vr_text_contains(line, "_") && i < VR_COUNT(headers); i++)
+  for (size_t i = 0; i < VR_COUNT(headers); i++)
     if (vr_csv_has_columns(line, headers[i].columns)) return headers[i].kind;
   return VR_RC_UNKNOWN;
 }
