@@ -72,7 +72,7 @@ bool vr_sources_add_folder(vr_sources *sources, const char *path, vr_error *erro
   const char *slash = vr_text_ends(vr_text_from(path), "/") ? "" : "/";
   for (int i = 0; i < count; i++) {
     const char *file = vr_text_format(&sources->arena, "%s%s%s", path, slash, entries[i]->d_name).ptr;
-    vr_text text;
+    vr_text text = {0};
     ok = ok && read_source(sources, file, &text, error) && vr_sources_add_root(sources, file, text, error);
     free(entries[i]);
   }

@@ -3,10 +3,10 @@
 #include "common/operate.h"
 #include "common/print.h"
 #include "compiler/legacy/rules.h"
+#include "driver/commands/environment.h"
 #include "runtime/readers/sqlite/database.h"
 
 #include <sysexits.h>
-#include <unistd.h>
 
 enum { RULES = VR_FLAG_FIRST_OWN, CATEGORIES, METRICS, PROFILE };
 
@@ -80,15 +80,6 @@ static bool read_rules(checker *self) {
          vr_legacy_override(&self->rules, profile, json, &self->skipped_metrics, error);
 }
 
-static bool is_on_path(vr_arena *arena, const char *program) {
-  for (const char *rest = getenv("PATH"); rest && *rest; rest += strspn(rest, ":")) {
-    vr_text folder = {rest, strcspn(rest, ":")};
-    if (access(vr_text_format(arena, "%.*s/%s", VR_SHOW(folder), program).ptr, X_OK) == 0) return true;
-    rest += folder.len;
-  }
-  return false;
-}
-
 static bool lists(vr_arena *arena, vr_value list, vr_text word) {
   return vr_is_true(vr_contains(arena, list, vr_string(word)));
 }
@@ -96,7 +87,8 @@ static bool lists(vr_arena *arena, vr_value list, vr_text word) {
 // The old script skips every such query where amd-smi is absent, and none where it cannot read amd-smi.
 static vr_value offered_metrics(const vr_validation *validation) {
   vr_value given = validation->given[METRICS];
-  if (vr_is_absent(given)) return is_on_path(validation->arena, "amd-smi") ? vr_missing() : vr_list(NULL, 0);
+  if (vr_is_absent(given))
+    return vr_exec_which(&(vr_exec){0}, "amd-smi", validation->arena) ? vr_missing() : vr_list(NULL, 0);
   return lists(validation->arena, given, VR_TEXT_OF("all")) ? vr_missing() : given;
 }
 
