@@ -7,8 +7,9 @@
 #include "driver/load.h"
 #include "driver/outputs.h"
 #include "driver/runs.h"
+#include "runtime/engine/team.h"
 
-// main() frees all of it.
+// vr_vrun() frees all of it.
 typedef struct {
   vr_arguments arguments;
   const char *subject; // the PACK or the EXPRESSION, if one was given
@@ -25,7 +26,10 @@ typedef struct {
   vr_error error;
 } vr_invocation;
 
-// A handler sets `exit_code`. If it is false, main() reports `error` and exits with VR_EXIT_NO_VERDICT.
+// All of vrun. With a team, only its first member writes reports.
+int vr_vrun(int argc, char **argv, vr_team *team);
+
+// A handler sets `exit_code`. If it is false, vr_vrun() reports `error` and exits with VR_EXIT_NO_VERDICT.
 #define VR_DECLARE_HANDLER(id, name, handler, form, usage) bool handler(vr_invocation *call);
 VR_SUBCOMMANDS(VR_DECLARE_HANDLER)
 

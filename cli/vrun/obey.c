@@ -28,18 +28,26 @@ static bool open_outputs(vr_invocation *call, vr_error *error) {
   return ok;
 }
 
+static bool suits_a_team(const vr_arguments *arguments, vr_error *error) {
+  bool only_reads =
+      arguments->command == VR_COMMAND_QUERY || (arguments->command == VR_COMMAND_CHECK && !arguments->rest);
+  return only_reads || VR_FAIL(error, "vrun-mpi only checks and queries files; use vrun for this");
+}
+
 static bool obey(vr_invocation *call, int argc, char **argv) {
 #define HANDLER(id, name, handler, form, usage) [VR_COMMAND_##id] = (handler),
   static bool (*const handlers[VR_COMMAND_COUNT])(vr_invocation *) = {VR_SUBCOMMANDS(HANDLER)};
   bool ok = vr_parse_arguments(&call->arguments, VR_COMMAND_CHECK, argc, argv, &call->error);
   if (ok && vr_answer_about_program(&call->arguments, &call->text)) return vr_cli_print_text(call);
+  const vr_team *team = call->job.team;
+  if (ok && team) ok = suits_a_team(&call->arguments, &call->error);
   if (vr_command_form(call->arguments.command) != VR_FORM_OWN_FLAGS) {
     split_operands(call);
     vr_error later;
     // Opening a report empties its file, which may be the baseline.
     ok &= vr_baseline_open(&call->baseline, vr_option_value(&call->arguments, VR_OPTION_BASELINE),
                            ok ? &call->error : &later);
-    ok &= open_outputs(call, ok ? &call->error : &later);
+    if (!team || team->index == 0) ok &= open_outputs(call, ok ? &call->error : &later);
   }
   return ok && handlers[call->arguments.command](call);
 }
@@ -62,10 +70,13 @@ static void give_no_verdict(vr_invocation *call) {
   vr_buffer_free(&why);
 }
 
-int main(int argc, char **argv) {
+int vr_vrun(int argc, char **argv, vr_team *team) {
   vr_console_start();
-  vr_invocation call = {0};
-  if (!obey(&call, argc, argv)) give_no_verdict(&call);
+  vr_invocation call = {.job.team = team};
+  bool ok = obey(&call, argc, argv);
+  if (team && !ok && !call.error.message[0]) vr_error_set(&call.error, "the pack does not compile");
+  if (team) ok = vr_team_finish(team, ok, &call.error);
+  if (!ok) give_no_verdict(&call);
   vr_arena_free(&call.arena);
   vr_buffer_free(&call.text);
   vr_report_free(&call.report);

@@ -1,0 +1,56 @@
+// vrun-mpi: vrun as a team of MPI processes. Rank 0 writes the reports, and every rank exits alike.
+#include "cli/vrun/invocation.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <stdio.h>
+
+// MPI counts in ints, so past 2 GiB in all, each member's message goes by itself, in pieces.
+static void broadcast_each(const vr_team *team, vr_text message, char *bytes, const uint64_t *sizes) {
+  for (size_t member = 0; member < team->size; bytes += sizes[member++]) {
+    if (member == team->index) memcpy(bytes, message.ptr, message.len);
+    for (uint64_t done = 0; done < sizes[member]; done += INT_MAX)
+      MPI_Bcast(bytes + done, sizes[member] - done < INT_MAX ? (int)(sizes[member] - done) : INT_MAX,
+                MPI_BYTE, (int)member, MPI_COMM_WORLD);
+  }
+}
+
+// MPI's default handler ends the job on any error, so no call's result needs a test.
+static void exchange(const vr_team *team, vr_text message, vr_arena *arena, vr_text *all) {
+  uint64_t *sizes = VR_NEW_ARRAY(arena, uint64_t, team->size);
+  int *counts = VR_NEW_ARRAY(arena, int, team->size);
+  int *offsets = VR_NEW_ARRAY(arena, int, team->size);
+  uint64_t size = message.len;
+  MPI_Allgather(&size, 1, MPI_UINT64_T, sizes, 1, MPI_UINT64_T, MPI_COMM_WORLD);
+  uint64_t total = 0;
+  for (size_t member = 0; member < team->size; total += sizes[member++]) {
+    counts[member] = (int)sizes[member];
+    offsets[member] = (int)total;
+  }
+  char *bytes = vr_arena_take(arena, total);
+  if (total > INT_MAX)
+    broadcast_each(team, message, bytes, sizes);
+  else
+    MPI_Allgatherv(message.ptr, (int)message.len, MPI_BYTE, bytes, counts, offsets, MPI_BYTE, MPI_COMM_WORLD);
+  for (size_t member = 0; member < team->size; bytes += sizes[member++])
+    all[member] = (vr_text){bytes, sizes[member]};
+}
+
+int main(int argc, char **argv) {
+  int provided = 0;
+  int rank = 0;
+  int size = 0;
+  // The engine's threads make no MPI calls.
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  // Whatever another rank has to say, rank 0 learns and says too.
+  if (rank != 0 && (!freopen("/dev/null", "w", stdout) || !freopen("/dev/null", "w", stderr)))
+    MPI_Abort(MPI_COMM_WORLD, VR_EXIT_NO_VERDICT);
+  vr_team team = {.index = (size_t)rank, .size = (size_t)size, .exchange = exchange};
+  int status = vr_vrun(argc, argv, &team);
+  // No rank may leave before rank 0 has written its reports: a launcher ends the job at the first failure.
+  MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  MPI_Finalize();
+  return status;
+}

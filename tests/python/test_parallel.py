@@ -1,0 +1,153 @@
+"""The report is the same bytes however the work is shared out: threads, MPI processes or scanner path."""
+
+import os
+import resource
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import harness
+from synth import chrome, nsys, perfetto, rocpd, rocprof_csv, rocprof_json
+from synth.rows import Process, random_trace
+
+# Every kind of aggregate and trouble, in checks that mostly fail, so that the report shows their values.
+PACK = """
+use "std/trace-hygiene"
+rule numbers {
+  expect [count(calls), sum(duration of kernels) / 1ns, stddev(start of calls) / 1ns,
+          mean(float(tid) / 3 of calls), percentile(duration of gpu, 90) / 1ns] == [0]
+  expect [min(name of calls), first(name of kernels), last(name of calls)] == ["none"]
+}
+rule rows {
+  every calls: duration > 2ns and start + duration > 100ns
+  no calls where args.size > 5
+  no kernels where duration > median(duration of kernels) and has launch
+  every kernels: gap > 0
+  no take(drop(calls, 1), 2) where depth == 0
+}
+rule ranks {
+  expect same(list(name of r) for r in kernels by rank)
+  expect unique(correlation of calls where has correlation)
+  expect ascending(tid of calls)
+  for r in kernels by rank { expect [busy(r), span(r), max_gap(r), overlap(r, calls)] == [0ns] }
+  for m in markers { expect count(gpu during m) + concurrency(calls) == 99 }
+}
+rule others {
+  expect log !~ /crash/
+  expect sum(n of extract(log, /crash (?<n>\\d+)/)) == 1
+  no sql("SELECT count(*) AS n FROM sqlite_master") where n > 0
+  no sql("SELECT nothing FROM nowhere")
+}
+"""
+MPI = harness.BIN / "vrun-mpi"
+MPI_ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+                   "OMPI_MCA_btl": "self,vader", "OMPI_MCA_oob_tcp_if_include": "lo",
+                   "ASAN_OPTIONS": "exitcode=99:detect_leaks=0"}
+
+
+def large_process():
+    """Enough rows that a file is split among threads."""
+    calls = [{"name": f"hip{i % 7}", "start": 10 * i + 1, "end": 10 * i + 1 + i % 9, "correlation": i + 1,
+              "tid": 5 + i % 3, "args": {"size": str(i % 11)} if i % 50 else {}} for i in range(6000)]
+    kernels = [{"name": f"k{i % 5}", "start": 30 * i + 5, "end": 30 * i + 6 + i % 40,
+                "correlation": 3 * i + 1} for i in range(2000)]
+    markers = [{"name": "step", "start": 1 + 15000 * i, "end": 15000 * (i + 1)} for i in range(4)]
+    return Process(7, 0, {"calls": calls, "kernels": kernels, "markers": markers})
+
+
+class ParallelTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+        (self.folder / "pack.vrule").write_text(PACK)
+        (self.folder / "run").mkdir()
+
+    def write_job(self):
+        processes = [process for seed in range(5) for process in random_trace(seed)]
+        for rank, process in enumerate(processes):
+            process.pid, process.rank = 1000 + rank, rank
+            for writer in rocpd, chrome:
+                writer.write([process], self.folder / f"run/rank-{rank}.{writer.__name__}")
+            (self.folder / f"run/rank-{rank}.log").write_text(f"fine\ncrash {rank}\n")
+
+    def check(self, *options, env=None):
+        result = harness.vrun("pack.vrule", "run", "--report", "json", *options, cwd=self.folder, env=env)
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertGreater(result.stdout.count('"record"'), 10)
+        return result.stdout
+
+    def mpirun(self, count, *arguments):
+        """Returns the result, and every rank's own exit status."""
+        script = '"$0" "$@"; echo $? >> statuses'
+        (self.folder / "statuses").write_text("")
+        command = ["mpirun", "--oversubscribe", "-n", str(count), "sh", "-c", script, MPI, *arguments]
+        result = subprocess.run(command, cwd=self.folder, env=os.environ | MPI_ENVIRONMENT, text=True,
+                                capture_output=True, timeout=harness.TIME_LIMIT)
+        return result, (self.folder / "statuses").read_text().split()
+
+    def test_threads_across_files(self):
+        self.write_job()
+        alone = self.check("-j1")
+        self.assertEqual(self.check("-j2"), alone)
+        self.assertEqual(self.check("-j7"), alone)
+        self.assertEqual(self.check("-j2", env={"VRULE_NO_SIMD": "1"}), alone)
+
+    def test_threads_within_a_file(self):
+        for writer in chrome, rocpd, rocprof_json, rocprof_csv, perfetto, nsys:
+            with self.subTest(format=writer.__name__):
+                shutil.rmtree(self.folder / "run")
+                (self.folder / "run").mkdir()
+                writer.write([large_process()], self.folder / "run/trace")
+                alone = self.check("-j1")
+                self.assertEqual(self.check("-j2"), alone)
+                self.assertEqual(self.check("-j5", env={"VRULE_NO_SIMD": "1"}), alone)
+
+    def test_more_files_than_may_be_open(self):
+        kernel = {"name": "k", "start": 1, "end": 3}
+        chrome.write([Process(1, None, {"kernels": [kernel]})], self.folder / "one")
+        text = (self.folder / "one").read_text()
+        for rank in range(4096):
+            (self.folder / f"run/rank-{rank}.json").write_text(text.replace('"k"', f'"k{rank}"'))
+        question = "[count(kernels), len(set(rank of kernels))]"
+        result = subprocess.run(
+            [harness.BIN / "vrun", "query", question, self.folder / "run"], text=True, capture_output=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024)))
+        self.assertEqual(result.stdout, "[4096, 4096]\n", result.stderr)
+
+    @unittest.skipUnless(MPI.exists(), "vrun-mpi was not built")
+    def test_mpi_processes(self):
+        self.write_job()
+        alone = self.check("-j1")
+        for count in 1, 2, 5:
+            result, statuses = self.mpirun(count, "pack.vrule", "run", "--report", "json")
+            self.assertEqual(statuses, ["1"] * count, result.stderr)
+            self.assertEqual(result.stdout, alone)
+
+    @unittest.skipUnless(MPI.exists(), "vrun-mpi was not built")
+    def test_mpi_ends_alike_on_every_rank(self):
+        self.write_job()
+        result, statuses = self.mpirun(2, "-e", "some kernels", "run")
+        self.assertEqual((statuses, result.stdout.splitlines()[-1]), (["0", "0"], "1 passed, 0 failed"))
+        for arguments in ["-e", "some kernels", "run", "--report", "json:/dev/full"], ["show", "run"]:
+            self.assertEqual(self.mpirun(2, *arguments)[1], ["2", "2"])
+        victim = self.folder / "run/rank-3.synth.chrome"
+        victim.write_bytes(victim.read_bytes()[:-40])
+        result, statuses = self.mpirun(5, "pack.vrule", "run")
+        self.assertEqual((statuses, result.stdout), (["2"] * 5, ""))
+        self.assertEqual(result.stderr.count("rank-3.synth.chrome"), 1, result.stderr)
+
+    @unittest.skipUnless(MPI.exists(), "vrun-mpi was not built")
+    def test_mpi_ranks_that_see_different_inputs_give_no_verdict(self):
+        self.write_job()
+        for other in "missing", "run/rank-0.synth.rocpd":
+            member = ["-n", "1", MPI, "-e", "some kernels"]
+            result = subprocess.run(["mpirun", "--oversubscribe", *member, "run", ":", *member, other],
+                                    cwd=self.folder, env=os.environ | MPI_ENVIRONMENT, text=True,
+                                    capture_output=True, timeout=harness.TIME_LIMIT)
+            self.assertEqual((result.returncode, result.stdout), (2, ""), result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
