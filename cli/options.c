@@ -46,6 +46,8 @@ static const struct {
                           "write a report, to standard output or FILE (repeatable)", NULL},
     [VR_OPTION_JOBS] = {"-j", "N", IN(CHECK) | IN(QUERY),
                         "read at most N files at once (default: one a processor)", NULL},
+    [VR_OPTION_TIMEOUT] = {"--timeout", "TIME", IN(CHECK), "end the COMMAND after this long: 90s, 5min",
+                           NULL},
     [VR_OPTION_NO_PUSHDOWN] = {"--no-pushdown", NULL, IN(CHECK) | IN(QUERY),
                                "filter no rows in SQL: slower, with the same results", NULL},
     [VR_OPTION_OUTPUT] = {"-o", "FILE", IN(COMPILE) | IN(IMPORT),
@@ -120,7 +122,8 @@ static bool take_option(vr_arguments *arguments, char ***words, vr_error *error)
   }
   // Taking `--report` for a value would hide it, and leave its file stale.
   const char *next = (*words)[1];
-  if (!value && next && !(vr_text_starts(vr_text_from(next), "--") && isalpha((unsigned char)next[2])))
+  if (!value && next &&
+      !(vr_text_starts(vr_text_from(next), "--") && (!next[2] || isalpha((unsigned char)next[2]))))
     value = *++*words;
   if (!value) return VR_FAIL(error, "%s needs a value: %s", options[option].name, options[option].value);
   VR_PUSH(arguments->values[option], value);
@@ -162,7 +165,7 @@ static bool options_suit_command(const vr_arguments *arguments, vr_error *error)
 }
 
 bool vr_parse_arguments(vr_arguments *arguments, vr_command command, int argc, char **argv, vr_error *error) {
-  *arguments = (vr_arguments){.program = commands[command].program, .command = command};
+  *arguments = (vr_arguments){.program = commands[command].program, .command = command, .words = argv};
   vr_error later;
   bool ok = true, options_ended = false;
   for (char **words = argc ? argv + 1 : argv; *words; words++) {
@@ -174,7 +177,8 @@ bool vr_parse_arguments(vr_arguments *arguments, vr_command command, int argc, c
     } else if (strcmp(*words, "--") != 0) {
       ok &= take_option(arguments, &words, ok ? error : &later);
     } else if (arguments->command == VR_COMMAND_CHECK) {
-      ok = ok && VR_FAIL(error, "unexpected --; write a path that begins with a dash as ./-name");
+      arguments->rest = words + 1;
+      break;
     } else {
       options_ended = true;
     }

@@ -23,6 +23,7 @@ typedef enum {
   VR_OPTION_BASELINE,
   VR_OPTION_REPORT,
   VR_OPTION_JOBS,
+  VR_OPTION_TIMEOUT,
   VR_OPTION_NO_PUSHDOWN,
   VR_OPTION_OUTPUT,
   VR_OPTION_EMIT,
@@ -39,7 +40,8 @@ typedef struct {
   bool command_is_named;
   vr_words operands;
   vr_words values[VR_OPTION_COUNT]; // one for each time that the option was given
-  char **rest; // NULL-terminated: the words after the name of a VR_FORM_OWN_FLAGS command; otherwise NULL
+  char **words;                     // argv itself
+  char **rest; // its end, after check's `--` or a VR_FORM_OWN_FLAGS command's name; or NULL
   vr_colour_mode colour;
 } vr_arguments;
 

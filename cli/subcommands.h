@@ -16,6 +16,7 @@ typedef enum {
   X(CHECK, "check", vr_obey_check, VR_FORM_SUBJECT, \
     "vrun [check] PACK INPUT...\tcheck each input against the pack's rules\n" \
     "vrun -e 'STATEMENTS' INPUT...\tcheck one rule, given inline\n" \
+    "vrun PACK -- COMMAND...\trun a command, then check its output and files\n" \
     "vrun --list PACK\tlist a pack's rules, tags and parameters\n") \
   X(QUERY, "query", vr_obey_query, VR_FORM_SUBJECT, \
     "vrun query 'EXPRESSION' INPUT...\tprint a value or a table\n") \

@@ -46,6 +46,8 @@ bool vr_cli_prepare_job(vr_invocation *call);
 bool vr_cli_prepare_runs(vr_invocation *call, bool needs_input);
 // Checks the inputs with the prepared job, and delivers the results.
 bool vr_cli_run_job(vr_invocation *call, vr_results_kind kind);
+// The same for the command after `--`, which it runs.
+bool vr_cli_check_command(vr_invocation *call);
 // Sets the exit code, and writes every report.
 bool vr_cli_deliver(vr_invocation *call, const vr_results *results);
 bool vr_cli_print_text(vr_invocation *call);

@@ -1,9 +1,30 @@
 // Quotes words for a POSIX shell.
 #include "driver/commands/quote.h"
 
+#include <ctype.h>
+
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
 
+// Reports spell control characters out, which only $'...' reads back.
+static void add_escaped(vr_buffer *out, const char *word) {
+  vr_buffer_puts(out, "$'");
+  for (; *word; word++) {
+    if (*word == '\n')
+      vr_buffer_puts(out, "\\n");
+    else if (iscntrl((unsigned char)*word))
+      vr_buffer_printf(out, "\\%03o", (unsigned)(unsigned char)*word);
+    else
+      vr_buffer_printf(out, "%s%c", strchr("\\'", *word) ? "\\" : "", *word);
+  }
+  vr_buffer_putc(out, '\'');
+}
+
 static void add_quoted(vr_buffer *out, const char *word) {
+  for (const char *at = word; *at; at++) {
+    if (!iscntrl((unsigned char)*at)) continue;
+    add_escaped(out, word);
+    return;
+  }
   vr_buffer_putc(out, '\'');
   for (; *word; word++) {
     if (*word == '\'') vr_buffer_puts(out, "'\\'");

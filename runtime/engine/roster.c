@@ -174,7 +174,7 @@ vr_read_status vr_roster_scan(const vr_roster *roster, size_t input, const vr_sc
        reader++)
     if (*reader != file->reader && ((*reader)->log_tables & wanted))
       status = scan_with(roster, input, VR_AS_LOG, (*reader)->scan_log, target, error);
-  if (status == VR_READ_OK && file->is_listed && (wanted & VR_TABLE_BIT(VR_T_FILES)))
+  if (status == VR_READ_OK && (file->is_listed || file->is_output) && (wanted & VR_TABLE_BIT(VR_T_FILES)))
     status = scan_with(roster, input, VR_AS_FILE, vr_list_file, target, error);
   return status;
 }

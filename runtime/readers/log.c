@@ -64,6 +64,7 @@ const vr_reader vr_log_reader = {
 vr_read_status vr_list_file(const vr_input *input, vr_sink *sink, vr_error *error) {
   (void)error;
   if (!offer(sink, VR_T_FILES, VR_F(PATH) | VR_F(NAME) | VR_F(SIZE))) return VR_READ_OK;
+  if (input->is_output) return VR_READ_OK;
   vr_value *row = vr_sink_row(sink, VR_T_FILES);
   row[VR_F_PATH] = vr_sink_text(sink, vr_text_from(input->relative));
   row[VR_F_NAME] = vr_sink_text(sink, vr_base_name(input->relative));

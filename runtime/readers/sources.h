@@ -13,7 +13,8 @@ vr_read_status vr_read_json(const vr_input *input, vr_text path, vr_sink *sink, 
 // `header` is the regex that finds the table among other text, or missing if the file is the table.
 vr_read_status vr_read_csv(const vr_input *input, vr_value header, vr_sink *sink, vr_error *error);
 
-// The row of `files` for an input that is listed.
+// The row of `files` for an input that is listed. A command's output has none, but shows that the run's files
+// were looked for, so that a command which wrote none has an empty table.
 vr_read_status vr_list_file(const vr_input *input, vr_sink *sink, vr_error *error);
 
 // One regex to look for in a log.
