@@ -128,7 +128,7 @@ def write_rocpd(path: Path, regions: int, shuffled: bool) -> None:
             cells = {**moved, "id": "id + i" if kind == "event" else "NULL"}
             database.executescript(
                 f"""
-                CREATE TEMP TABLE model AS SELECT * FROM {table}; DELETE FROM {table}; 
+                CREATE TEMP TABLE model AS SELECT * FROM {table}; DELETE FROM {table};
                 INSERT INTO {table} SELECT {", ".join(cells.get(name, f'"{name}"') for name in columns)}
                 FROM copy CROSS JOIN model ORDER BY {"1" if kind == "event" else order}; DROP TABLE model;"""
             )
