@@ -155,7 +155,9 @@ static vr_read_status scan_with(const vr_roster *roster, size_t index, vr_file_r
   vr_process *saved = role == VR_AS_LOG ? list_saved(roster, scan, &setup.saved_count) : NULL;
   setup.saved = saved;
   vr_sink *sink = vr_sink_open(&setup);
-  vr_read_status status = scan(input, sink, error);
+  vr_input scanned = *input;
+  scanned.has_spare_thread = vr_sink_threads(sink) > 1;
+  vr_read_status status = scan(&scanned, sink, error);
   vr_sink_close(sink);
   free(saved);
   // The model's tables are not the pack's own request, so whatever stops them stops the run.

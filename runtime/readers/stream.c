@@ -2,7 +2,7 @@
 // copies only from the first byte that it has to change.
 #include "runtime/readers/stream.h"
 
-#include "runtime/readers/bytes.h"
+#include "runtime/readers/ahead.h"
 #include "runtime/readers/encoding.h"
 
 enum { PIECE_SIZE = 128 << 10 };
@@ -16,6 +16,7 @@ typedef struct {
 
 struct vr_stream {
   vr_bytes bytes;
+  vr_ahead *ahead; // if set, it alone reads the bytes
   vr_stream_mode mode;
   vr_encoding encoding;
   layer text, console;
@@ -46,6 +47,7 @@ static size_t convert(vr_stream *stream, layer *self, vr_text fresh) {
 
 static bool read_layer(vr_stream *stream, vr_stream_mode mode, char *buffer, size_t size, size_t *got,
                        vr_error *error) {
+  if (mode == VR_STREAM_BYTES && stream->ahead) return vr_ahead_read(stream->ahead, buffer, size, got, error);
   if (mode == VR_STREAM_BYTES) return vr_bytes_read(&stream->bytes, buffer, size, got, error);
   layer *self = mode == VR_STREAM_TEXT ? &stream->text : &stream->console;
   vr_stream_mode below = mode == VR_STREAM_TEXT ? VR_STREAM_BYTES : VR_STREAM_TEXT;
@@ -82,8 +84,10 @@ vr_stream *vr_stream_open(const vr_input *input, vr_stream_mode mode, vr_error *
   vr_stream *stream = vr_alloc(1, sizeof *stream);
   stream->mode = mode;
   if (vr_bytes_open(&stream->bytes, input, vr_gzip_decompressor(), PIECE_SIZE, error) &&
-      (mode == VR_STREAM_BYTES || find_encoding(stream, error)))
+      (mode == VR_STREAM_BYTES || find_encoding(stream, error))) {
+    if (input->has_spare_thread && stream->bytes.decompressor) stream->ahead = vr_ahead_start(&stream->bytes);
     return stream;
+  }
   vr_stream_close(stream);
   return NULL;
 }
@@ -98,6 +102,7 @@ bool vr_stream_is_compressed(const vr_stream *stream) {
 
 void vr_stream_close(vr_stream *stream) {
   if (!stream) return;
+  vr_ahead_stop(stream->ahead);
   vr_bytes_close(&stream->bytes);
   vr_buffer_free(&stream->text.held);
   vr_buffer_free(&stream->text.ready);

@@ -1,5 +1,6 @@
 """The report is the same bytes however the work is shared out: threads, MPI processes or scanner path."""
 
+import gzip
 import os
 import resource
 import shutil
@@ -103,6 +104,18 @@ class ParallelTest(unittest.TestCase):
                 alone = self.check("-j1")
                 self.assertEqual(self.check("-j2"), alone)
                 self.assertEqual(self.check("-j5", env={"VRULE_NO_SIMD": "1"}), alone)
+
+    def test_decompression_beside_parsing(self):
+        chrome.write([large_process()], self.folder / "plain")
+        packed = gzip.compress((self.folder / "plain").read_bytes(), compresslevel=1)
+        (self.folder / "run/trace.gz").write_bytes(packed)
+        self.assertEqual(self.check("-j2"), self.check("-j1"))
+        for size in len(packed) - 3, len(packed) * 3 // 4:
+            (self.folder / "run/trace.gz").write_bytes(packed[:size])
+            for jobs in "-j1", "-j2":
+                result = harness.vrun("pack.vrule", "run", jobs, cwd=self.folder)
+                self.assertEqual(result.returncode, 2)
+                self.assertIn(f"run/trace.gz: byte {size}: the gzip data is cut short", result.stderr)
 
     def test_more_files_than_may_be_open(self):
         kernel = {"name": "k", "start": 1, "end": 3}
