@@ -83,6 +83,8 @@ bool vr_capture_run(vr_capture *capture, const vr_exec *exec, vr_ending *ending,
 void vr_add_last_lines(vr_buffer *out, vr_text output) {
   vr_buffer clean = {0};
   vr_console_convert(output, true, &clean);
+  for (size_t i = 0; i < clean.len; i++)
+    if (clean.data[i] == '\t') clean.data[i] = ' ';
   vr_text rest = vr_text_trim(vr_buffer_text(&clean));
   size_t start = rest.len;
   for (size_t lines = 0; start > 0; start--)

@@ -133,10 +133,10 @@ class Commands(unittest.TestCase):
             self.assertLess(int((self.work / "m").read_text().split()[1]), 50_000)
 
     def test_a_very_long_line_is_one_line(self):
-        self.shell(0, "expect list(len(text) of output) == [3000000]", r"head -c3000000 /dev/zero | tr '\0' x")
+        self.shell(0, "expect list(len(text) of output) == [3000000]", "printf %3000000d 1")
 
     def test_output_that_cannot_be_kept_gives_no_verdict(self):
-        process = self.start("yes", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)))
+        process = self.start("yes", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
         self.assertIn("cannot keep the command's output", process.communicate()[0])
         self.assertEqual(process.returncode, 2)
 
