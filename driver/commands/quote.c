@@ -29,7 +29,6 @@ static void add_quoted(vr_buffer *out, const char *word) {
   for (; *word; word++) {
     if (*word == '\'') vr_buffer_puts(out, "'\\'");
     vr_buffer_putc(out, *word);
-    if (*word == '\'') vr_buffer_putc(out, '\'');
   }
   vr_buffer_putc(out, '\'');
 }
