@@ -13,7 +13,7 @@ packages_for() {
     speed) echo libisal-dev ;;
     test) echo libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin ;;
     hip) echo hipcc ;;
-    lint) echo git clang-format clang-tidy flake8 mypy shellcheck ;;
+    lint) echo git clang-format clang-tidy flake8 mypy shellcheck libsimdjson-dev ;;
   esac
 }
 

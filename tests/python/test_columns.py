@@ -1,0 +1,55 @@
+"""A condition gives the same rows whether it is decided by columns or, one row at a time, interpreted."""
+
+import random
+import tempfile
+import unittest
+from pathlib import Path
+
+import harness
+from synth import rocpd
+from synth.rows import Process
+
+LARGE = 2**62
+
+
+def duration(rng, depth=0):
+    if depth < 2 and rng.random() < 0.4:
+        return f"({duration(rng, depth + 1)} {rng.choice('+-')} {duration(rng, depth + 1)})"
+    return rng.choice(["start", "end", "duration", "5ns", "duration * tid", f"{LARGE}ns"])
+
+
+def condition(rng, depth=0):
+    if depth < 2 and rng.random() < 0.5:
+        joined = f"{condition(rng, depth + 1)} {rng.choice(['and', 'or'])} {condition(rng, depth + 1)}"
+        return f"{rng.choice(['', 'not '])}({joined})"
+    comparison = rng.choice(["==", "!=", "<", "<=", ">", ">="])
+    return rng.choice([f"correlation {comparison} tid", f"end - start {comparison} {duration(rng)} + 1ns"])
+
+
+class ColumnsTest(unittest.TestCase):
+    def test_columns_agree_with_the_interpreter(self):
+        rng = random.Random(1)
+        calls = []
+        for _ in range(60):
+            start = rng.choice([1, 5, 9, LARGE])
+            call = {"name": "hipFree", "start": start, "end": start + rng.choice([-1, 0, 6, LARGE - 2])}
+            calls.append(call | {"tid": rng.randrange(1, 5), "correlation": rng.choice([None, 1, 2, 3])})
+        verdicts = set()
+        with tempfile.TemporaryDirectory() as folder:
+            trace = Path(folder) / "trace.db"
+            rocpd.write([Process(1, None, {"calls": calls})], trace)
+            for text in (condition(rng) for _ in range(40)):
+                # Columns know nothing of `if`, so the second form is always interpreted.
+                forms = text, f"if start > 0 then ({text}) else tid < 0"
+                results = [harness.vrun("-e", f"every calls: {form}", trace) for form in forms]
+                if any("can never" in result.stderr for result in results):
+                    continue
+                summaries = [[line for line in r.stdout.splitlines() if " break" in line] for r in results]
+                self.assertEqual(summaries[0], summaries[1], text)
+                self.assertEqual(results[0].returncode, results[1].returncode, text)
+                verdicts.update(summaries[0])
+        self.assertGreater(len(verdicts), 10)
+
+
+if __name__ == "__main__":
+    unittest.main()
