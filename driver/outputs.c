@@ -128,6 +128,12 @@ bool vr_outputs_write(vr_outputs *outputs, const vr_results *results, vr_error *
   return ok;
 }
 
+bool vr_outputs_draw_timelines(const vr_outputs *outputs) {
+  for (size_t i = 0; i < outputs->list.count; i++)
+    if (strcmp(outputs->list.items[i].kind->name, VR_HTML) == 0) return true;
+  return false;
+}
+
 void vr_outputs_free(vr_outputs *outputs) {
   free(outputs->list.items);
   vr_arena_free(&outputs->arena);

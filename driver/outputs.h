@@ -26,6 +26,7 @@ bool vr_outputs_open(vr_outputs *outputs, const vr_words *requests, const vr_wor
 // Files come first and standard output last. Results stop at the first failure; an error goes wherever it
 // can.
 bool vr_outputs_write(vr_outputs *outputs, const vr_results *results, vr_error *error);
+bool vr_outputs_draw_timelines(const vr_outputs *outputs);
 void vr_outputs_free(vr_outputs *outputs);
 
 #endif

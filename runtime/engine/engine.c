@@ -2,6 +2,7 @@
 
 #include "runtime/engine/checking.h"
 #include "runtime/engine/measures.h"
+#include "runtime/engine/timelines.h"
 
 // A pass answers one more level of the queries that depend on each other, so no pack needs this many.
 enum { MOST_PASSES = 4096 };
@@ -76,8 +77,11 @@ static vr_read_status attempt(const vr_job *job, const vr_value *statics, const 
   }
   if (status == VR_READ_OK && !vr_measures_are_distinct(outcomes, pack->rules.count, error))
     status = VR_READ_DAMAGED;
+  size_t first = report->outcomes.count;
   for (size_t i = 0; status == VR_READ_OK && i < pack->rules.count; i++)
     if (!job->selected || job->selected[i]) VR_PUSH(report->outcomes, outcomes[i]);
+  bool writes_reports = !job->team || job->team->index == 0;
+  if (job->with_timelines && writes_reports) vr_gather_timelines(&checking->roster, report, first);
   free(outcomes);
   close_checking(checking);
   return status;

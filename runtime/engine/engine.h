@@ -13,6 +13,7 @@ typedef struct {
   unsigned threads;       // how many threads read at once; 0 means one for each processor
   struct vr_team *team;   // NULL if this process works alone
   bool without_filters;   // push no filter into SQL, which must change no result
+  bool with_timelines;    // gather the rows round offenders, which takes another scan
 } vr_job;
 
 // Adds an outcome for each selected rule. False if the run allows no verdict.

@@ -7,6 +7,7 @@ static const vr_report_kind kinds[] = {
     {"junit", {vr_write_junit_verdicts, NULL, vr_write_junit_error}, vr_is_junit_report, false},
     {"sarif", {vr_write_sarif_verdicts, NULL, vr_write_sarif_error}, vr_is_sarif_report, false},
     {VR_GITHUB, {vr_write_summary_verdicts, NULL, vr_write_summary_error}, vr_is_summary_report, false},
+    {VR_HTML, {vr_write_html_verdicts, NULL, vr_write_html_error}, vr_is_html_report, false},
     {"therock", {vr_write_therock, NULL, vr_write_therock}, vr_is_therock_report, false},
     {0},
 };

@@ -35,6 +35,11 @@ bool vr_is_junit_report(vr_text contents);
 bool vr_is_sarif_report(vr_text contents);
 bool vr_is_summary_report(vr_text contents);
 
+// The one kind that draws timelines.
+#define VR_HTML "html"
+vr_report_writer vr_write_html_verdicts, vr_write_html_error;
+bool vr_is_html_report(vr_text contents);
+
 // Adds a line for each answer that is absent, which the text report leaves out.
 void vr_write_absent_answers(vr_buffer *out, const vr_results *results, const char *program);
 

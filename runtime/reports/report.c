@@ -9,6 +9,15 @@ const char *vr_verdict_name(vr_verdict verdict) {
   return names[verdict];
 }
 
+bool vr_is_same_check(const vr_finding *a, const vr_finding *b) {
+  return a->location.line == b->location.line && vr_text_equal(a->location.file, b->location.file) &&
+         vr_text_equal(a->source, b->source);
+}
+
+bool vr_has_timed_offender(const vr_finding *finding) {
+  return finding->witness_count && finding->witnesses[0].is_timed;
+}
+
 void vr_report_free(vr_report *report) {
   vr_arena_free(&report->arena);
   free(report->outcomes.items);

@@ -33,9 +33,16 @@ typedef struct {
 typedef struct {
   vr_text kind, name; // the kind as in `events`
   vr_text lane;       // "thread 41872", "stream 7"
-  int64_t start, end;
+  int64_t start, end; // the end may be VR_UNENDED
   bool is_offender;
 } vr_moment;
+
+#define VR_UNENDED INT64_MAX
+
+// The stretch of time that a timeline covers. Some rows that start at `whole_until` or later were dropped.
+typedef struct {
+  int64_t start, end, whole_until;
+} vr_timeline_window;
 
 // What one check has to say, in one format and one turn of its loops. Texts may be empty.
 typedef struct {
@@ -52,8 +59,9 @@ typedef struct {
   size_t witness_count;
   uint64_t offenders;        // how many rows the witnesses are the first of
   uint64_t more_turns;       // how many later turns of the loops did not hold either, and have no finding
-  const vr_moment *timeline; // only when a report that draws it was asked for
+  const vr_moment *timeline; // only when a report that draws it was asked for; the offender is first
   size_t moment_count;
+  vr_timeline_window window;
 } vr_finding;
 
 // A value that `measure` recorded. Its name and labels identify it, within its run's workload cell.
@@ -118,6 +126,8 @@ typedef struct {
 } vr_report;
 
 const char *vr_verdict_name(vr_verdict verdict);
+bool vr_is_same_check(const vr_finding *a, const vr_finding *b);
+bool vr_has_timed_offender(const vr_finding *finding);
 void vr_report_free(vr_report *report);
 
 #endif

@@ -146,11 +146,6 @@ static bool is_broken_in(const vr_finding *finding, vr_format format) {
          (finding->format == format || finding->format == VR_FORMAT_NONE);
 }
 
-static bool is_same_check(const vr_finding *a, const vr_finding *b) {
-  return a->location.line == b->location.line && vr_text_equal(a->location.file, b->location.file) &&
-         vr_text_equal(a->source, b->source);
-}
-
 // A check in a loop has a finding for each turn. They go together, under one copy of its source.
 static void write_findings(vr_buffer *out, const vr_outcome *outcome, const vr_format_verdict *in) {
   VR_ARRAY(const vr_finding *) left = {0};
@@ -161,7 +156,7 @@ static void write_findings(vr_buffer *out, const vr_outcome *outcome, const vr_f
     write_source(out, first);
     size_t kept = 0;
     for (size_t i = 0; i < left.count; i++) {
-      if (is_same_check(first, left.items[i]))
+      if (vr_is_same_check(first, left.items[i]))
         write_finding(out, left.items[i], in->verdict);
       else
         left.items[kept++] = left.items[i];
