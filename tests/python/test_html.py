@@ -118,7 +118,8 @@ class HtmlTest(unittest.TestCase):
         return self.page_of("pack.vrule", *arguments, code=code)
 
     def page_of(self, *arguments, code=1):
-        result = harness.vrun(*arguments, "--report", "html:report.html", cwd=self.folder)
+        result = harness.vrun("--report", "html:report.html", *arguments, cwd=self.folder,
+                              env={"TMPDIR": str(self.folder)})
         self.assertEqual(result.returncode, code, result.stdout + result.stderr)
         page = Tree((self.folder / "report.html").read_text(encoding="utf-8")).root
         self.assertLessEqual({node.tag for node in page.all()}, TAGS)
@@ -133,7 +134,7 @@ class HtmlTest(unittest.TestCase):
         card = page.all(of_class="card")[0]
         self.assertIn("pack.vrule:3 [chrome]", card.text)
         self.assertEqual(card.texts("pre")[1], "expect count(calls) < 2")
-        self.assertEqual(card.texts(of_class="turn"), ['word = "hipMalloc"'])
+        self.assertEqual(card.texts(of_class="turn"), ["word = hipMalloc"])
         self.assertEqual(card.texts(of_class="message"), ["it waits"])
         self.assertIn("count(calls) = 3", card.texts(of_class="values"))
         self.assertEqual(card.texts("td")[0], "hipMalloc")
@@ -211,6 +212,15 @@ class HtmlTest(unittest.TestCase):
         self.assertEqual(page.texts("h1") + page.texts("a"), ["Passed", "1 warned", "1 waived", "1 skipped"])
         self.assertIn("Waived: the driver is old", page.texts("p"))
         self.assertIn("no GPU", page.texts("p"))
+
+    def test_a_commands_cell_has_its_timeline_and_a_way_to_repeat_it(self):
+        (self.folder / "pack.vrule").write_text(NO_SYNC)
+        command = ["sh", "-c", 'cp "$0" "$VRULE_OUTDIR"', self.trace(small_trace())]
+        page = self.page_of("pack.vrule", "--", *command)
+        self.assertEqual(len(bars(page, "offender")), 1)
+        self.assertIn("To run it again:", page.texts("p"))
+        [cells] = [node for node in page.all("details") if node.attributes.get("id") == "cells"]
+        self.assertEqual(cells.texts(of_class="badge"), ["fail"])
 
     def test_an_error_replaces_an_earlier_pass(self):
         self.page("rule r { some log }", self.log("x\n"), code=0)
