@@ -11,7 +11,8 @@ packages_for() {
     build) echo gcc libc6-dev make cmake pkg-config flex bison libpcre2-dev libsqlite3-dev zlib1g-dev libzstd-dev \
       libcjson-dev libexpat1-dev ;;
     speed) echo libisal-dev ;;
-    test) echo chromium libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin ;;
+    browser) echo chromium ;;
+    test) echo time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin ;;
     hip) echo hipcc ;;
     lint) echo git clang-format clang-tidy flake8 mypy shellcheck libsimdjson-dev ;;
   esac

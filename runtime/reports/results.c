@@ -56,12 +56,24 @@ static vr_exit_code exit_code_of_answers(const vr_report *report) {
   return code;
 }
 
+// That a cell's commands ended well counts only if it has no rules: otherwise a pack that skipped them all
+// would exit 0.
+static bool something_passed(const vr_report *report) {
+  for (size_t first = 0, end = 0; first < report->outcomes.count; first = end) {
+    end = vr_run_end(report, first);
+    bool leads_rules = end > first + 1 && vr_cell_named(report, report->outcomes.items[first].run);
+    vr_tally tally = vr_tally_between(report, first + leads_rules, end);
+    if (tally.counts[VR_VERDICT_PASS] || tally.counts[VR_VERDICT_WARN]) return true;
+  }
+  return false;
+}
+
 vr_exit_code vr_results_exit_code(const vr_results *results) {
   if (results->kind == VR_RESULTS_ERROR) return VR_EXIT_NO_VERDICT;
   if (results->kind == VR_RESULTS_ANSWERS) return exit_code_of_answers(results->report);
   vr_tally tally = vr_tally_of(results->report);
   if (tally.worst >= VR_VERDICT_UNCHECKED) return VR_EXIT_FAILED;
-  return tally.counts[VR_VERDICT_PASS] || tally.counts[VR_VERDICT_WARN] ? VR_EXIT_OK : VR_EXIT_SKIPPED;
+  return something_passed(results->report) ? VR_EXIT_OK : VR_EXIT_SKIPPED;
 }
 
 static vr_text why_nothing_was_yielded(const vr_outcome *outcome) {
