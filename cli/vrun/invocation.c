@@ -42,7 +42,6 @@ bool vr_cli_prepare_job(vr_invocation *call) {
   bool loaded = vr_cli_read_threads(call) && vr_cli_load(call);
   vr_say_diagnostics(&call->loaded.diagnostics, call->arguments.colour);
   job->pack = &call->loaded.pack;
-  job->with_timelines = vr_outputs_draw_timelines(&call->outputs);
   job->without_filters = vr_given(call, VR_OPTION_NO_PUSHDOWN)->count > 0;
   return loaded &&
          vr_select_rules(job->pack, vr_given(call, VR_OPTION_RULE), vr_given(call, VR_OPTION_TAG),

@@ -24,6 +24,7 @@ static bool open_outputs(vr_invocation *call, vr_error *error) {
     VR_PUSH(read, strcmp(logs->items[i], "-") == 0 ? "/dev/stdin" : logs->items[i]);
   call->outputs.colour = vr_wants_colour(call->arguments.colour, STDOUT_FILENO);
   bool ok = vr_outputs_open(&call->outputs, vr_given(call, VR_OPTION_REPORT), &read, error);
+  call->job.with_timelines = vr_outputs_draw_timelines(&call->outputs);
   free(read.items);
   return ok;
 }
