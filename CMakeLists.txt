@@ -54,6 +54,7 @@ add_subdirectory(compiler)
 add_subdirectory(runtime)
 add_subdirectory(driver)
 add_subdirectory(cli)
+include(cmake/install.cmake)
 
 if(VRULE_TESTS)
   enable_testing()

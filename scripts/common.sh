@@ -15,6 +15,7 @@ packages_for() {
     test) echo time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin ;;
     hip) echo hipcc ;;
     lint) echo git clang-format clang-tidy flake8 mypy shellcheck libsimdjson-dev ;;
+    ci) echo python3-junitparser python3-sarif-python-om python3-yaml python3-pytest cmark-gfm ;;
   esac
 }
 

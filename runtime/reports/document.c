@@ -34,7 +34,7 @@ cJSON *vr_doc_text(vr_text text) {
       vr_buffer_printf(&json, "\\%c", byte);
     else if (byte == '\n')
       vr_buffer_puts(&json, "\\n");
-    else if ((unsigned char)byte < ' ' || byte == '\x7f')
+    else if ((unsigned char)byte < ' ')
       vr_buffer_printf(&json, "\\u%04x", (unsigned)byte);
     else
       vr_buffer_putc(&json, byte);
@@ -103,8 +103,8 @@ void vr_doc_finish(vr_buffer *out, cJSON *document) {
   for (const char *at = json; *at; at++) {
     if (*at == '\t')
       vr_buffer_puts(out, at[-1] == ':' ? " " : "  ");
-    else if (vr_completes_a_command(out, *at))
-      vr_buffer_puts(out, "\\u005b");
+    else if (*at == '\x7f' || vr_completes_a_command(out, *at))
+      vr_buffer_printf(out, "\\u%04x", (unsigned)*at);
     else
       vr_buffer_putc(out, *at);
   }

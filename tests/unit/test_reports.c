@@ -91,6 +91,59 @@ TEST(totals_and_exit_codes_follow_the_verdicts) {
   assert_int_equal(exit_code_of(VR_RESULTS_VERDICTS, outcomes, 5), 1);
 }
 
+TEST(waivers_say_what_became_of_them) {
+  vr_outcome outcomes[] = {outcome_of("a", VR_VERDICT_WAIVED), outcome_of("b", VR_VERDICT_PASS),
+                           outcome_of("c", VR_VERDICT_FAIL)};
+  for (size_t i = 0; i < VR_COUNT(outcomes); i++) {
+    outcomes[i].waiver = T("known");
+    outcomes[i].waived_until = T("2027-03-31");
+  }
+  outcomes[2].waiver_expired = true;
+  assert_written(vr_write_text_verdicts, outcomes, 3,
+                 "WAIVED a\n  waived until 2027-03-31: known\n"
+                 "PASS b\n  passes now, so remove the waiver: known\n"
+                 "FAIL c\n  the waiver has expired; it held until 2027-03-31: known\n"
+                 "1 waived\n1 passed, 1 failed\n");
+  assert_int_equal(exit_code_of(VR_RESULTS_VERDICTS, outcomes, 1), 77);
+  assert_int_equal(exit_code_of(VR_RESULTS_VERDICTS, outcomes, 2), 0);
+}
+
+TEST(measures_make_a_table_of_the_columns_in_use) {
+  vr_measure measures[] = {
+      {.name = T("time"), .value = vr_integer(VR_DURATION, 1500), .verdict = VR_VERDICT_PASS},
+      {.name = T("rate"),
+       .unit = T("GB/s"),
+       .labels = RECORD(S("n"), vr_int(2)),
+       .value = vr_float(90.123456789),
+       .baseline = vr_int(100),
+       .tolerance = 0.05,
+       .verdict = VR_VERDICT_FAIL},
+      {.name = T("gone"), .baseline = vr_int(0), .verdict = VR_VERDICT_UNCHECKED}};
+  vr_outcome outcome = outcome_of("a", VR_VERDICT_PASS);
+  outcome.measures = measures;
+  outcome.measure_count = 1;
+  assert_written(vr_write_text_verdicts, &outcome, 1,
+                 "PASS a\n  measure  score\n  time     1.5 us\n1 passed, 0 failed\n");
+  outcome.measure_count = 3;
+  assert_written(vr_write_text_verdicts, &outcome, 1,
+                 "PASS a\n"
+                 "  measure  labels  score      unit  baseline  change\n"
+                 "  time             1.5 us\n"
+                 "  rate     n=2     90.1235    GB/s  100       -9.88%  over 5% worse\n"
+                 "  gone             (missing)        0                 unchecked\n"
+                 "1 passed, 0 failed\n");
+}
+
+TEST(an_absent_answers_reason_keeps_its_lines) {
+  vr_outcome outcome = outcome_of("query", VR_VERDICT_UNCHECKED);
+  outcome.formats[0].reason = T("nothing matches\nthe nearest is x");
+  vr_report report = {.outcomes = {&outcome, 1, 1}};
+  vr_buffer out = {0};
+  vr_write_absent_answers(&out, &(vr_results){.report = &report, .run_count = 1}, "vrun");
+  assert_text(vr_buffer_text(&out), "vrun: no value: nothing matches\n  the nearest is x\n");
+  vr_buffer_free(&out);
+}
+
 TEST(answers_are_labelled_only_if_they_differ) {
   vr_outcome outcome = outcome_of("query", VR_VERDICT_PASS);
   outcome.yielded = RECORD(S("rocpd"), vr_int(4), S("nsys"), vr_int(4));
@@ -130,6 +183,9 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_failure_has_aligned_rows),
       cmocka_unit_test(totals_and_exit_codes_follow_the_verdicts),
+      cmocka_unit_test(waivers_say_what_became_of_them),
+      cmocka_unit_test(measures_make_a_table_of_the_columns_in_use),
+      cmocka_unit_test(an_absent_answers_reason_keeps_its_lines),
       cmocka_unit_test(answers_are_labelled_only_if_they_differ),
       cmocka_unit_test(json_is_exact_and_valid_utf8),
       cmocka_unit_test(each_kind_knows_its_own_reports_from_other_files),
