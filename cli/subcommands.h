@@ -18,6 +18,8 @@ typedef enum {
     "vrun -e 'STATEMENTS' INPUT...\tcheck one rule, given inline\n" \
     "vrun PACK -- COMMAND...\trun a command, then check its output and files\n" \
     "vrun --list PACK\tlist a pack's rules, tags and parameters\n") \
+  X(RUN, "run", vr_obey_run, VR_FORM_SUBJECT, \
+    "vrun run SUITE\trun the suite's workloads, and check what they leave\n") \
   X(QUERY, "query", vr_obey_query, VR_FORM_SUBJECT, \
     "vrun query 'EXPRESSION' INPUT...\tprint a value or a table\n") \
   X(MERGE, "merge", vr_obey_merge, VR_FORM_OPERANDS, \

@@ -187,12 +187,14 @@ bool vr_bind_params(vr_loaded *loaded, const vr_words *definitions, vr_arena *ar
   return true;
 }
 
-bool vr_require_params(const vr_pack *pack, const vr_value *values, vr_error *error) {
+bool vr_require_workload_params(const vr_pack *pack, const vr_value *values, uint32_t workload,
+                                vr_error *error) {
   vr_buffer flags = {0};
   size_t lacking = 0;
   for (size_t i = 0; i < pack->params.count; i++) {
     const vr_param *param = &pack->params.items[i];
     if (param->use != VR_PARAM_REQUIRED || !vr_is_absent(values[i])) continue;
+    if (param->workload && param->workload != workload) continue;
     vr_buffer_printf(&flags, " -D %.*s=<%s>", VR_SHOW(vr_pack_text(pack, param->name)),
                      param->kind == VR_ANY ? "value" : vr_kind_name(param->kind));
     lacking++;
@@ -202,4 +204,8 @@ bool vr_require_params(const vr_pack *pack, const vr_value *values, vr_error *er
                  flags.data);
   vr_buffer_free(&flags);
   return lacking == 0;
+}
+
+bool vr_require_params(const vr_pack *pack, const vr_value *values, vr_error *error) {
+  return vr_require_workload_params(pack, values, 0, error);
 }

@@ -9,5 +9,8 @@
 bool vr_bind_params(vr_loaded *loaded, const vr_words *definitions, vr_arena *arena, const vr_value **values,
                     vr_error *error);
 bool vr_require_params(const vr_pack *pack, const vr_value *values, vr_error *error);
+// Those, and the ones of the packs that this workload uses. It counts from 1.
+bool vr_require_workload_params(const vr_pack *pack, const vr_value *values, uint32_t workload,
+                                vr_error *error);
 
 #endif

@@ -37,17 +37,23 @@ bool vr_cli_load(vr_invocation *call) {
          vr_load_pack(&call->loaded, &call->subject, 1, &call->error);
 }
 
-bool vr_cli_prepare_job(vr_invocation *call) {
+bool vr_cli_prepare_pack(vr_invocation *call) {
   vr_job *job = &call->job;
   bool loaded = vr_cli_read_threads(call) && vr_cli_load(call);
   vr_say_diagnostics(&call->loaded.diagnostics, call->arguments.colour);
   job->pack = &call->loaded.pack;
   job->without_filters = vr_given(call, VR_OPTION_NO_PUSHDOWN)->count > 0;
-  return loaded &&
-         vr_select_rules(job->pack, vr_given(call, VR_OPTION_RULE), vr_given(call, VR_OPTION_TAG),
-                         &call->arena, &job->selected, &call->error) &&
-         vr_bind_params(&call->loaded, vr_given(call, VR_OPTION_DEFINE), &call->arena, &job->params,
-                        &call->error);
+  return loaded && vr_bind_params(&call->loaded, vr_given(call, VR_OPTION_DEFINE), &call->arena, &job->params,
+                                  &call->error);
+}
+
+bool vr_cli_select_rules(vr_invocation *call) {
+  return vr_select_rules(call->job.pack, vr_given(call, VR_OPTION_RULE), vr_given(call, VR_OPTION_TAG),
+                         &call->arena, &call->job.selected, &call->error);
+}
+
+bool vr_cli_prepare_job(vr_invocation *call) {
+  return vr_cli_prepare_pack(call) && vr_cli_select_rules(call);
 }
 
 bool vr_cli_prepare_runs(vr_invocation *call, bool needs_input) {

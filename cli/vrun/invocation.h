@@ -41,7 +41,10 @@ static inline const vr_words *vr_given(const vr_invocation *call, vr_option opti
 bool vr_cli_read_threads(vr_invocation *call);
 // Loads the PACK, the -e statements or the EXPRESSION.
 bool vr_cli_load(vr_invocation *call);
-// Both of those; then prints the diagnostics, selects rules, and binds the -D parameters.
+// Both of those; then prints the diagnostics, and binds the -D parameters.
+bool vr_cli_prepare_pack(vr_invocation *call);
+bool vr_cli_select_rules(vr_invocation *call);
+// Both of those.
 bool vr_cli_prepare_job(vr_invocation *call);
 bool vr_cli_prepare_runs(vr_invocation *call, bool needs_input);
 // Checks the inputs with the prepared job, and delivers the results.

@@ -19,6 +19,8 @@ typedef struct {
 // Adds an outcome for each selected rule. False if the run allows no verdict.
 bool vr_check_run(const vr_job *job, const vr_run *run, vr_report *report, vr_error *error);
 
+vr_location vr_location_of(const vr_pack *pack, vr_arena *arena, vr_place place);
+
 // What one reader found in a run, for `vrun show`.
 typedef struct {
   vr_text name;

@@ -61,7 +61,6 @@ void vr_judge_enter(vr_judge *judge, uint32_t check);
 void vr_judge_close(vr_judge *judge, vr_outcome *outcome);
 // Runs a program that gives a text, such as a message. Empty for VR_NONE.
 vr_text vr_judge_text(vr_judge *judge, uint32_t program);
-vr_location vr_location_of(const vr_pack *pack, vr_arena *arena, vr_place place);
 
 // measures.c
 void vr_judge_measure(vr_judge *judge, uint32_t index, const vr_value *operands);

@@ -13,6 +13,30 @@ static void add_tags(vr_grid *grid, vr_value tags) {
   vr_buffer_free(&cell);
 }
 
+void vr_describe_workloads(vr_buffer *out, const vr_pack *pack, const bool *selected) {
+  bool has_tags = false;
+  for (size_t i = 0; i < pack->workloads.count; i++)
+    has_tags |= selected[i] && vr_item_count(pack->constants.items[pack->workloads.items[i].tags]) > 0;
+  vr_grid grid = {.columns = has_tags ? 3 : 2};
+  for (size_t i = 0; i < pack->workloads.count; i++) {
+    const vr_workload *workload = &pack->workloads.items[i];
+    if (!selected[i]) continue;
+    vr_grid_text(&grid, vr_pack_text(pack, workload->name), VR_UNCUT);
+    if (has_tags) add_tags(&grid, pack->constants.items[workload->tags]);
+    vr_grid_text(&grid, vr_pack_text(pack, workload->title), VR_UNCUT);
+  }
+  vr_buffer_puts(out, "workloads:\n");
+  vr_grid_finish(&grid, 2, out);
+}
+
+// As --rule takes it.
+static vr_text name_within(vr_arena *arena, const vr_pack *pack, const vr_rule *rule) {
+  vr_text name = vr_pack_text(pack, rule->name);
+  if (!rule->workload) return name;
+  vr_text workload = vr_pack_text(pack, pack->workloads.items[rule->workload - 1].name);
+  return vr_text_format(arena, "%.*s.%.*s", VR_SHOW(workload), VR_SHOW(name));
+}
+
 static void list_rules(vr_buffer *out, const vr_pack *pack, const bool *selected) {
   bool has_tags = false;
   for (size_t i = 0; i < pack->rules.count; i++)
@@ -21,11 +45,11 @@ static void list_rules(vr_buffer *out, const vr_pack *pack, const bool *selected
   for (size_t i = 0; i < pack->rules.count; i++) {
     const vr_rule *rule = &pack->rules.items[i];
     if (!selected[i]) continue;
-    vr_grid_text(&grid, vr_pack_text(pack, rule->name), VR_UNCUT);
+    vr_grid_text(&grid, name_within(&grid.arena, pack, rule), VR_UNCUT);
     if (has_tags) add_tags(&grid, pack->constants.items[rule->tags]);
     vr_grid_text(&grid, vr_pack_text(pack, rule->title), VR_UNCUT);
   }
-  vr_buffer_puts(out, "rules:\n");
+  if (grid.cells.count) vr_buffer_puts(out, "rules:\n");
   vr_grid_finish(&grid, 2, out);
 }
 
@@ -39,12 +63,20 @@ static vr_text on_one_line(vr_arena *arena, const char *prefix, vr_text text) {
   return vr_buffer_finish(&line, arena);
 }
 
+// Several workloads may use one pack, and one -D then sets them all.
+static bool is_repeated(const vr_pack *pack, const vr_param *param) {
+  for (const vr_param *other = pack->params.items; other < param; other++)
+    if (other->name == param->name && memcmp(&other->place, &param->place, sizeof param->place) == 0)
+      return true;
+  return false;
+}
+
 static void list_params(vr_buffer *out, const vr_pack *pack) {
   enum { DEFAULT_LIMIT = 60 };
   vr_grid grid = {.columns = 4};
   for (size_t i = 0; i < pack->params.count; i++) {
     const vr_param *param = &pack->params.items[i];
-    if (param->use == VR_PARAM_BUILT_IN) continue;
+    if (param->use == VR_PARAM_BUILT_IN || is_repeated(pack, param)) continue;
     vr_text fallback = on_one_line(&grid.arena, "= ", vr_pack_text(pack, param->fallback));
     vr_grid_text(&grid, vr_pack_text(pack, param->name), VR_UNCUT);
     vr_grid_text(&grid, vr_text_from(param->kind == VR_ANY ? "any" : vr_kind_name(param->kind)), VR_UNCUT);

@@ -69,7 +69,7 @@ static bool something_passed(const vr_report *report) {
 }
 
 vr_exit_code vr_results_exit_code(const vr_results *results) {
-  if (results->kind == VR_RESULTS_ERROR) return VR_EXIT_NO_VERDICT;
+  if (results->kind == VR_RESULTS_ERROR || results->error.len) return VR_EXIT_NO_VERDICT;
   if (results->kind == VR_RESULTS_ANSWERS) return exit_code_of_answers(results->report);
   vr_tally tally = vr_tally_of(results->report);
   if (tally.worst >= VR_VERDICT_UNCHECKED) return VR_EXIT_FAILED;

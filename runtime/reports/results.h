@@ -22,7 +22,7 @@ typedef struct {
   vr_results_kind kind;
   const vr_report *report; // unless it is an error
   size_t run_count;
-  vr_text error; // perhaps on several lines
+  vr_text error; // perhaps on several lines. Beside verdicts, it names the cells that allow none
 } vr_results;
 
 typedef struct {

@@ -1,0 +1,119 @@
+// vrun run: executes a suite's workloads, and checks what each cell leaves behind.
+#include "cli/vrun/invocation.h"
+#include "driver/commands/interrupts.h"
+#include "driver/commands/quote.h"
+#include "driver/params.h"
+#include "driver/workloads/suite.h"
+#include "runtime/reports/describe.h"
+#include "runtime/reports/layout.h"
+
+static bool has_option(const vr_invocation *call, vr_option option) {
+  return vr_given(call, option)->count > 0;
+}
+
+static bool check_usage(vr_invocation *call) {
+  bool lists = has_option(call, VR_OPTION_LIST), is_dry = has_option(call, VR_OPTION_DRY_RUN);
+  const char *out = vr_option_value(&call->arguments, VR_OPTION_OUT);
+  if (!call->subject) return VR_FAIL(&call->error, "no SUITE was given; see vrun --help");
+  if (call->inputs.count)
+    return VR_FAIL(&call->error, "vrun run takes one SUITE and no INPUT, so not '%s'", call->inputs.items[0]);
+  if (lists && is_dry) return VR_FAIL(&call->error, "give either --list or --dry-run");
+  if ((lists || is_dry) && has_option(call, VR_OPTION_REPORT))
+    return VR_FAIL(&call->error, "%s checks nothing, so it has no --report", lists ? "--list" : "--dry-run");
+  return !out || *out || VR_FAIL(&call->error, "--out takes a directory");
+}
+
+// It has the options that bear on a cell's verdict or directory.
+static vr_text repeat_line(vr_invocation *call) {
+  static const struct {
+    vr_option option;
+    const char *flag;
+  } repeated[] = {{VR_OPTION_DEFINE, "-D"}, {VR_OPTION_BASELINE, "--baseline"}, {VR_OPTION_OUT, "--out"}};
+  vr_buffer line = {0};
+  vr_buffer_puts(&line, "vrun run ");
+  vr_quote_word(&line, call->subject);
+  for (size_t i = 0; i < VR_COUNT(repeated); i++) {
+    const vr_words *values = vr_given(call, repeated[i].option);
+    for (size_t j = 0; j < values->count; j++) {
+      vr_buffer_printf(&line, " %s ", repeated[i].flag);
+      vr_quote_word(&line, values->items[j]);
+    }
+  }
+  return vr_buffer_finish(&line, &call->arena);
+}
+
+static bool prepare(vr_invocation *call, vr_suite *suite) {
+  vr_error *error = &call->error;
+  if (!check_usage(call) ||
+      !vr_read_shard(vr_option_value(&call->arguments, VR_OPTION_SHARD), &suite->shard, error) ||
+      !vr_cli_prepare_pack(call) ||
+      !vr_select_workloads(call->job.pack, vr_given(call, VR_OPTION_RULE), vr_given(call, VR_OPTION_TAG),
+                           &call->arena, &suite->selection, error))
+    return false;
+  vr_loaded_use_paths(&call->loaded);
+  suite->job = call->job;
+  suite->job.threads = 0;
+  suite->parallel = call->job.threads;
+  suite->out = vr_option_value(&call->arguments, VR_OPTION_OUT);
+  suite->keep = has_option(call, VR_OPTION_KEEP);
+  suite->repeat = repeat_line(call);
+  if (!vr_suite_plan(suite, error) || !vr_suite_choose(suite, vr_given(call, VR_OPTION_CELL), error))
+    return false;
+  vr_suite_deal(suite);
+  return true;
+}
+
+static bool list(vr_invocation *call, const vr_suite *suite) {
+  vr_suite_list_cells(suite, &call->text);
+  vr_describe_workloads(&call->text, call->job.pack, suite->selection.workloads);
+  vr_describe_pack(&call->text, call->job.pack, suite->selection.rules);
+  return vr_cli_print_text(call);
+}
+
+static bool dry_run(vr_invocation *call, const vr_suite *suite) {
+  if (!vr_interrupts_catch(&call->error)) return false;
+  if (!vr_suite_dry_run(suite, &call->text) || vr_interrupted()) call->exit_code = VR_EXIT_FAILED;
+  return vr_cli_print_text(call);
+}
+
+static void say_troubles(const vr_invocation *call, vr_text lines) {
+  while (lines.len) {
+    vr_text line = vr_take_line(&lines);
+    vr_error error;
+    vr_error_set(&error, "%.*s", VR_SHOW(line));
+    vr_say_error(call->arguments.program, &error, call->arguments.colour);
+  }
+}
+
+static bool run(vr_invocation *call, vr_suite *suite) {
+  // A baseline that is a run belongs to no cell, so every selected rule looks for its measures there.
+  call->job.selected = suite->selection.rules;
+  suite->baseline = vr_baseline_report(&call->baseline);
+  if (!vr_baseline_prepare(&call->baseline, &call->job, &call->error) ||
+      !vr_suite_run(suite, &call->report, &call->text, &call->error))
+    return false;
+  vr_results results = {.kind = VR_RESULTS_VERDICTS,
+                        .report = &call->report,
+                        .run_count = suite->cells.count,
+                        .error = vr_text_trim(vr_buffer_text(&call->text))};
+  if (!vr_cli_deliver(call, &results)) return false;
+  say_troubles(call, results.error);
+  if (suite->cells.count == 0) {
+    vr_buffer_printf(&call->text, "vrun: shard %u of %u has no cell to run\n", suite->shard.index,
+                     suite->shard.count);
+    vr_say(&call->text);
+  }
+  if (vr_interrupted() && call->exit_code != VR_EXIT_NO_VERDICT) call->exit_code = VR_EXIT_FAILED;
+  return true;
+}
+
+bool vr_obey_run(vr_invocation *call) {
+  vr_suite suite = {0};
+  bool ok = prepare(call, &suite);
+  if (ok && has_option(call, VR_OPTION_LIST))
+    ok = list(call, &suite);
+  else if (ok)
+    ok = has_option(call, VR_OPTION_DRY_RUN) ? dry_run(call, &suite) : run(call, &suite);
+  vr_suite_free(&suite);
+  return ok;
+}

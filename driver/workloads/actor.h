@@ -1,0 +1,49 @@
+// Works through the actions of one cell. It stops at each command, which is its caller's to run or to print.
+#ifndef VR_WORKLOADS_ACTOR_H
+#define VR_WORKLOADS_ACTOR_H
+
+#include "driver/commands/exec.h"
+#include "driver/workloads/suite.h"
+#include "runtime/vm/vm.h"
+
+typedef enum {
+  VR_CUE_RUN,  // `exec` is the command
+  VR_CUE_SKIP, // `why` is the reason
+  VR_CUE_FAIL, // `why` is the cause, and `message` may be the workload's own
+  VR_CUE_END,
+} vr_cue_kind;
+
+// What it points to lasts as long as the actor, except that `exec.env` lasts until the next cue.
+typedef struct {
+  vr_cue_kind kind;
+  vr_place place;
+  vr_exec exec;
+  vr_text why, message;
+} vr_cue;
+
+typedef struct {
+  const vr_workload *workload;
+  uint32_t next; // of its actions
+  vr_vm vm;
+  vr_value *params; // the cell's, for its rules too
+  bool *is_kept;    // for each param
+  VR_ARRAY(vr_variable) env;
+  vr_text failure; // of an output_of() in the action at hand
+
+  // The caller may set these between cues.
+  bool only_lets; // pass over all else: the cell has failed, but its rules still need their values
+  bool no_lets;   // work a let out only when it is used
+} vr_actor;
+
+void vr_actor_open(vr_actor *actor, const vr_suite *suite, const vr_planned_cell *cell, const char *outdir);
+vr_cue vr_actor_next(vr_actor *actor);
+void vr_actor_free(vr_actor *actor);
+
+// probes.c: the VM's host. Its context is the actor.
+vr_host vr_actor_host;
+// A value as an argument or a variable's value. If it can be none, NULL, and `*value` is absent and says why.
+const char *vr_word_of(vr_arena *arena, vr_value *value);
+// A list as a command with the variables so far. Gives true, or an absent value that says why not.
+vr_value vr_command_of(vr_actor *actor, vr_value list, vr_exec *exec);
+
+#endif

@@ -1,0 +1,224 @@
+// Spreads each workload's matrix out into cells, names them, and applies --cell.
+#include "common/map.h"
+#include "common/operate.h"
+#include "common/print.h"
+#include "common/regex.h"
+#include "common/utf8.h"
+#include "driver/choice.h"
+#include "driver/params.h"
+#include "driver/workloads/suite.h"
+#include "runtime/vm/vm.h"
+
+#include <ctype.h>
+
+// A matrix whose later lists are empty makes no cells, so the walk needs a limit of its own.
+enum { MOST_AXES = 64, MOST_STEPS = 100 * VR_MAX_CELLS, LONGEST_FOLDER = 100 };
+
+typedef struct {
+  vr_suite *suite;
+  vr_map names, folders; // of vr_text: those that are taken
+  size_t steps;
+  vr_error *error;
+  vr_vm vm;
+  vr_value *params;
+
+  // Of the workload at hand.
+  uint32_t workload;
+  const vr_action *axes[MOST_AXES];
+  vr_value values[MOST_AXES];
+  size_t axis_count;
+} planner;
+
+static bool refuse(planner *p, vr_place place, const char *why) {
+  const vr_pack *pack = p->vm.pack;
+  return VR_FAIL(p->error, "%.*s:%u: %s", VR_SHOW(vr_pack_text(pack, pack->sources.items[place.source].name)),
+                 vr_place_line(pack, place), why);
+}
+
+static bool is_same_text(const void *item, const void *key) {
+  return vr_text_equal(*(const vr_text *)item, *(const vr_text *)key);
+}
+
+// False if it is taken already.
+static bool claim(planner *p, vr_map *taken, vr_text text) {
+  if (vr_map_find(taken, vr_text_hash(text), is_same_text, &text)) return false;
+  vr_map_add(taken, vr_text_hash(text), vr_arena_copy(&p->suite->arena, &text, sizeof text));
+  return true;
+}
+
+// A record that has a `name` goes by that.
+static vr_text label_of(vr_arena *arena, vr_value value) {
+  const vr_value *name = value.kind == VR_RECORD ? vr_record_find(value, VR_TEXT_OF("name")) : NULL;
+  if (name && !vr_is_absent(*name)) value = *name;
+  bool has_unit = value.kind == VR_DURATION || value.kind == VR_SIZE;
+  return vr_printed(arena, value, has_unit ? VR_PRINT_LITERAL : VR_PRINT_PLAIN);
+}
+
+// Tools read meanings into most other characters of a path.
+static void add_to_folder(vr_buffer *folder, vr_text part) {
+  if (folder->len && folder->len < LONGEST_FOLDER) vr_buffer_putc(folder, '-');
+  for (size_t i = 0; i < part.len && folder->len < LONGEST_FOLDER; i++) {
+    unsigned char byte = (unsigned char)part.ptr[i];
+    bool is_safe = isalnum(byte) || (folder->len && (byte == '.' || byte == '-'));
+    vr_buffer_putc(folder, (char)(is_safe ? byte : '_'));
+  }
+}
+
+static bool add_cell(planner *p) {
+  vr_arena *arena = &p->suite->arena;
+  const vr_workload *workload = &p->vm.pack->workloads.items[p->workload];
+  vr_buffer name = {0}, folder = {0};
+  vr_utf8_printable(&name, vr_pack_text(p->vm.pack, workload->name));
+  add_to_folder(&folder, vr_buffer_text(&name));
+  vr_value *values = VR_NEW_ARRAY(arena, vr_value, p->axis_count + 1);
+  for (size_t i = 0; i < p->axis_count; i++) {
+    vr_text label = label_of(&p->vm.arena, p->values[i]);
+    values[i] = vr_value_clone(arena, p->values[i]);
+    vr_buffer_putc(&name, i ? ',' : '[');
+    vr_print(&name, vr_vm_run(&p->vm, p->axes[i]->detail), VR_PRINT_PLAIN);
+    vr_buffer_putc(&name, '=');
+    vr_utf8_printable(&name, label);
+    add_to_folder(&folder, label);
+  }
+  if (p->axis_count) vr_buffer_putc(&name, ']');
+  vr_planned_cell cell = {p->workload, vr_buffer_finish(&name, arena), vr_buffer_finish(&folder, arena),
+                          values};
+  if (!claim(p, &p->folders, cell.folder))
+    cell.folder = vr_text_format(arena, "%s+%zu", cell.folder.ptr, p->suite->cells.count + 1);
+  VR_PUSH(p->suite->cells, cell);
+  return claim(p, &p->names, cell.name) ||
+         refuse(p, workload->place, vr_text_format(arena, "two cells are named %s", cell.name.ptr).ptr);
+}
+
+static bool refuse_axis(planner *p, const vr_action *axis, vr_value absent) {
+  vr_buffer why = {0};
+  vr_buffer_puts(&why, "cannot list the cells: ");
+  vr_print_absence(&why, absent);
+  return refuse(p, axis->place, vr_buffer_finish(&why, &p->vm.arena).ptr);
+}
+
+static bool spread(planner *p, size_t depth) {
+  if (++p->steps > MOST_STEPS || (depth == p->axis_count && p->suite->cells.count == VR_MAX_CELLS))
+    return refuse(p, p->vm.pack->workloads.items[p->workload].place,
+                  vr_text_format(&p->vm.arena, "a suite can have at most %d cells", VR_MAX_CELLS).ptr);
+  if (depth == p->axis_count) return add_cell(p);
+  const vr_action *axis = p->axes[depth];
+  vr_arena mark = p->vm.arena;
+  vr_value list = vr_vm_run(&p->vm, axis->value);
+  if (list.kind != VR_LIST) return refuse_axis(p, axis, vr_not_a(&p->vm.arena, list, "a list"));
+  for (size_t i = 0; i < list.len; i++) {
+    if (vr_is_absent(list.items[i])) return refuse_axis(p, axis, list.items[i]);
+    p->params[axis->operand] = p->values[depth] = list.items[i];
+    if (!spread(p, depth + 1)) return false;
+  }
+  p->params[axis->operand] = vr_missing();
+  vr_arena_rewind(&p->vm.arena, mark);
+  return true;
+}
+
+static bool plan_workload(planner *p) {
+  const vr_pack *pack = p->vm.pack;
+  const vr_workload *workload = &pack->workloads.items[p->workload];
+  size_t before = p->suite->cells.count;
+  p->axis_count = 0;
+  for (size_t i = 0; i < workload->count; i++) {
+    const vr_action *action = &pack->actions.items[workload->first + i];
+    if (action->kind != VR_ACTION_MATRIX) continue;
+    if (p->axis_count == MOST_AXES) return refuse(p, action->place, "this matrix has too many variables");
+    p->axes[p->axis_count++] = action;
+  }
+  return vr_require_workload_params(pack, p->params, p->workload + 1, p->error) && spread(p, 0) &&
+         (p->suite->cells.count > before ||
+          refuse(p, workload->place, "the matrix is empty, so this workload would check nothing"));
+}
+
+// The compiler lets no matrix look at the machine, but a pack may come from elsewhere.
+static bool refuse_to_look(void *context, const vr_instruction *step, const vr_value *operands,
+                           vr_value *result) {
+  (void)context, (void)step, (void)operands;
+  *result = vr_textual(VR_FAULT, VR_TEXT_OF("a matrix cannot look at the machine"));
+  return true;
+}
+
+bool vr_suite_plan(vr_suite *suite, vr_error *error) {
+  const vr_pack *pack = suite->job.pack;
+  planner p = {.suite = suite, .error = error, .vm = {.pack = pack, .host = refuse_to_look}};
+  p.vm.params = p.params =
+      vr_arena_copy(&suite->arena, suite->job.params, pack->params.count * sizeof(vr_value));
+  bool ok = true;
+  for (; ok && p.workload < pack->workloads.count; p.workload++)
+    ok = !suite->selection.workloads[p.workload] || plan_workload(&p);
+  vr_map_free(&p.names);
+  vr_map_free(&p.folders);
+  vr_vm_free(&p.vm);
+  return ok;
+}
+
+static bool is_split(const vr_suite *suite, const vr_planned_cell *cell) {
+  return suite->shard.count > 1 && suite->job.pack->workloads.items[cell->workload].reads_shard;
+}
+
+vr_text vr_cell_name(const vr_suite *suite, const vr_planned_cell *cell, vr_arena *arena) {
+  if (!is_split(suite, cell)) return cell->name;
+  bool has_values = vr_text_ends(cell->name, "]");
+  return vr_text_format(arena, "%.*s%cshard=%u/%u]", (int)cell->name.len - has_values, cell->name.ptr,
+                        has_values ? ',' : '[', suite->shard.index, suite->shard.count);
+}
+
+const char *vr_cell_folder(const vr_suite *suite, const vr_planned_cell *cell, vr_arena *arena) {
+  if (!suite->out) return NULL;
+  // Shards on one machine may share the directory.
+  vr_text shard =
+      is_split(suite, cell) ? vr_text_format(arena, "+shard%u", suite->shard.index) : VR_TEXT_OF("");
+  const char *slash = vr_text_ends(vr_text_from(suite->out), "/") ? "" : "/";
+  return vr_text_format(arena, "%s%s%s%s", suite->out, slash, cell->folder.ptr, shard.ptr).ptr;
+}
+
+// Every name holds brackets, so here they stand for themselves.
+static vr_text with_plain_brackets(vr_arena *arena, const char *glob) {
+  vr_buffer plain = {0};
+  for (; *glob; glob++) {
+    vr_buffer_putc(&plain, *glob);
+    if (*glob == '[') vr_buffer_puts(&plain, "[]");
+  }
+  return vr_buffer_finish(&plain, arena);
+}
+
+// A name in full picks that cell alone, whatever characters it holds.
+static bool choose_by(vr_suite *suite, const char *word, bool *chosen, vr_error *error) {
+  const vr_pack *pack = suite->job.pack;
+  vr_choice choice = {.suggestion.word = vr_text_from(word)};
+  for (size_t i = 0; i < suite->cells.count; i++) {
+    const vr_planned_cell *cell = &suite->cells.items[i];
+    if (!vr_choice_offer(&choice, cell->name) && !vr_text_is(vr_cell_name(suite, cell, &suite->arena), word))
+      continue;
+    chosen[i] = true;
+    return true;
+  }
+  vr_text glob = with_plain_brackets(&suite->arena, word);
+  bool found = false;
+  for (size_t i = 0; i < suite->cells.count; i++) {
+    const vr_planned_cell *cell = &suite->cells.items[i];
+    if (vr_glob_matches(glob, cell->name, false) ||
+        vr_text_is(vr_pack_text(pack, pack->workloads.items[cell->workload].name), word))
+      found = chosen[i] = true;
+  }
+  return found || vr_choice_fail(&choice, error, "--cell %s: no selected cell has such a name", word);
+}
+
+bool vr_suite_choose(vr_suite *suite, const vr_words *globs, vr_error *error) {
+  if (globs->count == 0) return true;
+  bool *chosen = VR_NEW_ARRAY(&suite->arena, bool, suite->cells.count);
+  for (size_t i = 0; i < globs->count; i++)
+    if (!choose_by(suite, globs->items[i], chosen, error)) return false;
+  size_t kept = 0;
+  for (size_t i = 0; i < suite->cells.count; i++)
+    if (chosen[i]) suite->cells.items[kept++] = suite->cells.items[i];
+  suite->cells.count = kept;
+  return true;
+}
+
+void vr_suite_free(vr_suite *suite) {
+  free(suite->cells.items);
+  vr_arena_free(&suite->arena);
+}

@@ -1,0 +1,68 @@
+// Says what `vrun run` would do: --list and --dry-run.
+#include "driver/commands/attempt.h"
+#include "driver/commands/quote.h"
+#include "driver/workloads/actor.h"
+#include "runtime/reports/layout.h"
+
+void vr_suite_list_cells(const vr_suite *suite, vr_buffer *out) {
+  vr_arena arena = {0};
+  vr_buffer_puts(out, "cells:\n");
+  for (size_t i = 0; i < suite->cells.count; i++)
+    vr_show_lines(out, 2, vr_cell_name(suite, &suite->cells.items[i], &arena));
+  vr_arena_free(&arena);
+}
+
+// It stays on one line, so that what is printed can be given to a shell.
+static void add_comment(vr_buffer *out, const char *lead, vr_text text) {
+  vr_buffer_printf(out, "# %s", lead);
+  vr_show_text(out, text);
+  vr_buffer_putc(out, '\n');
+}
+
+static void add_command(vr_buffer *out, const vr_exec *exec, vr_arena *arena) {
+  // The parentheses keep a `cd` from reaching the next line.
+  if (exec->cwd) vr_buffer_putc(out, '(');
+  vr_quote_exec(out, exec);
+  if (exec->cwd) vr_buffer_putc(out, ')');
+  const char *lead = "  # ";
+  if (exec->timeout) {
+    vr_buffer_printf(out, "%stimeout: %s", lead,
+                     vr_printed(arena, vr_integer(VR_DURATION, exec->timeout), VR_PRINT_BRIEF).ptr);
+    lead = ", ";
+  }
+  if (exec->any_exit) vr_buffer_printf(out, "%sexit: \"any\"", lead);
+  if (exec->exit) vr_buffer_printf(out, "%sexit: %d", lead, exec->exit);
+  vr_buffer_putc(out, '\n');
+}
+
+static bool preview_cell(const vr_suite *suite, const vr_planned_cell *cell, vr_arena *arena,
+                         vr_buffer *out) {
+  const char *folder = vr_cell_folder(suite, cell, arena);
+  vr_actor actor;
+  vr_actor_open(&actor, suite, cell, folder ? vr_attempt_outdir(arena, folder) : "<outdir>");
+  add_comment(out, "", vr_cell_name(suite, cell, arena));
+  vr_cue cue = vr_actor_next(&actor);
+  bool has_run = cue.kind == VR_CUE_RUN;
+  actor.no_lets = true;
+  for (; cue.kind == VR_CUE_RUN; cue = vr_actor_next(&actor))
+    add_command(out, &cue.exec, arena);
+  if (has_run && cue.kind != VR_CUE_END)
+    add_comment(out, "the rest depends on what the commands do", (vr_text){0});
+  else if (cue.kind == VR_CUE_SKIP)
+    add_comment(out, "skipped: ", cue.why);
+  else if (cue.kind == VR_CUE_FAIL)
+    add_comment(out, "fails: ", cue.message.len ? cue.message : cue.why);
+  else if (!has_run)
+    add_comment(out, "fails: no command would run", (vr_text){0});
+  vr_actor_free(&actor);
+  return has_run || cue.kind == VR_CUE_SKIP;
+}
+
+bool vr_suite_dry_run(const vr_suite *suite, vr_buffer *out) {
+  vr_arena arena = {0};
+  bool all_start = true;
+  for (size_t i = 0; i < suite->cells.count; i++)
+    all_start &= preview_cell(suite, &suite->cells.items[i], &arena, out);
+  vr_arena_free(&arena);
+  return all_start;
+}

@@ -1,0 +1,82 @@
+// The instructions by which a workload looks at the machine: which(), exists() and output_of().
+#include "common/operate.h"
+#include "common/print.h"
+#include "driver/commands/environment.h"
+#include "driver/workloads/actor.h"
+
+#include <unistd.h>
+
+const char *vr_word_of(vr_arena *arena, vr_value *value) {
+  if (vr_is_absent(*value) || value->kind > VR_REGEX) {
+    *value = vr_not_a(arena, *value, "text or a number");
+    return NULL;
+  }
+  vr_text word = vr_printed(arena, *value, VR_PRINT_PLAIN);
+  if (strlen(word.ptr) == word.len) return word.ptr;
+  *value = vr_not_a(arena, *value, "text without a NUL byte");
+  return NULL;
+}
+
+static vr_exec with_variables(const vr_actor *actor) {
+  return (vr_exec){.env = actor->env.items, .env_count = actor->env.count};
+}
+
+vr_value vr_command_of(vr_actor *actor, vr_value list, vr_exec *exec) {
+  vr_arena *arena = &actor->vm.arena;
+  if (list.kind != VR_LIST || list.len == 0) return vr_not_a(arena, list, "a command");
+  const char **words = VR_NEW_ARRAY(arena, const char *, (size_t)list.len + 1);
+  for (size_t i = 0; i < list.len; i++) {
+    vr_value item = list.items[i];
+    words[i] = vr_word_of(arena, &item);
+    if (!words[i]) return item;
+  }
+  *exec = with_variables(actor);
+  exec->argv = words;
+  return vr_bool(true);
+}
+
+static vr_value which(vr_actor *actor, vr_value program) {
+  vr_arena *arena = &actor->vm.arena;
+  const char *name = vr_word_of(arena, &program);
+  if (!name) return program;
+  vr_exec exec = with_variables(actor);
+  const char *path = vr_exec_which(&exec, name, arena);
+  if (path && path[0] != '/') path = vr_path_place(arena, path);
+  return path ? vr_string(vr_text_from(path)) : vr_absent(arena, VR_MISSING, "which(\"%s\")", name);
+}
+
+static vr_value exists(vr_actor *actor, vr_value path) {
+  const char *name = vr_word_of(&actor->vm.arena, &path);
+  return name ? vr_bool(access(name, F_OK) == 0) : path;
+}
+
+static vr_value output_of(vr_actor *actor, vr_value command) {
+  vr_arena *arena = &actor->vm.arena;
+  if (actor->failure.len) return vr_textual(VR_FAULT, actor->failure);
+  vr_exec exec = {0};
+  vr_value sound = vr_command_of(actor, command, &exec);
+  if (vr_is_absent(sound)) return sound;
+  vr_text output;
+  vr_error error;
+  if (vr_exec_output(&exec, arena, &output, &error)) return vr_string(output);
+  actor->failure = vr_text_format(arena, "output_of: %s", error.message);
+  return vr_textual(VR_FAULT, actor->failure);
+}
+
+static vr_value keep(vr_actor *actor, uint32_t param, vr_value value) {
+  if (!actor->is_kept[param]) actor->params[param] = value;
+  actor->is_kept[param] = true;
+  return actor->params[param];
+}
+
+bool vr_actor_host(void *context, const vr_instruction *step, const vr_value *operands, vr_value *result) {
+  vr_actor *actor = context;
+  switch (step->op) {
+  case VR_OP_WHICH: *result = which(actor, *operands); break;
+  case VR_OP_EXISTS: *result = exists(actor, *operands); break;
+  case VR_OP_OUTPUT_OF: *result = output_of(actor, *operands); break;
+  case VR_OP_KEPT: *result = vr_bool(actor->is_kept[step->a]); break;
+  default: *result = keep(actor, step->a, *operands);
+  }
+  return true;
+}

@@ -1,0 +1,62 @@
+// `vrun run`: from a pack's workloads to cells, and from cells to outcomes.
+#ifndef VR_WORKLOADS_SUITE_H
+#define VR_WORKLOADS_SUITE_H
+
+#include "driver/select.h"
+#include "runtime/engine/engine.h"
+
+enum { VR_MAX_CELLS = 10000 };
+
+typedef struct {
+  unsigned index, count; // from 1; both 0 if the work is not shared out
+  bool is_inherited;     // from SHARD_INDEX and TOTAL_SHARDS
+} vr_shard;
+
+typedef struct {
+  uint32_t workload;
+  vr_text name;           // `mpi[mode=sampling,target=bcast]`; NUL-terminated, as is the next
+  vr_text folder;         // the name of its directory under --out
+  const vr_value *values; // one for each of the workload's MATRIX actions
+} vr_planned_cell;
+
+// Set the first group of members, and leave the rest zero. The caller frees it whatever happens.
+typedef struct {
+  vr_job job; // its `selected` is not used
+  vr_suite_selection selection;
+  vr_shard shard;
+  unsigned parallel;         // how many cells may run at once
+  const char *out;           // where the cells' directories go; NULL for temporary ones
+  bool keep;                 // also the directories of cells that pass
+  const vr_report *baseline; // or NULL
+  vr_text repeat;            // the shell line that runs the suite, less the options that choose cells
+
+  vr_arena arena;
+  VR_ARRAY(vr_planned_cell) cells;
+  vr_text digest; // of the cells before they were dealt out
+} vr_suite;
+
+// shards.c: reads `I/N`, or with NULL, SHARD_INDEX and TOTAL_SHARDS.
+bool vr_read_shard(const char *word, vr_shard *shard, vr_error *error);
+// Keeps the cells of this shard.
+void vr_suite_deal(vr_suite *suite);
+
+// matrix.c: lists the cells of the selected workloads.
+bool vr_suite_plan(vr_suite *suite, vr_error *error);
+// Keeps those that some --cell matches; all, if there is none.
+bool vr_suite_choose(vr_suite *suite, const vr_words *globs, vr_error *error);
+// The cell's name on this shard, which tells the shards apart if all of them run it. It is NUL-terminated.
+vr_text vr_cell_name(const vr_suite *suite, const vr_planned_cell *cell, vr_arena *arena);
+// Its directory under --out, or NULL if there is no --out.
+const char *vr_cell_folder(const vr_suite *suite, const vr_planned_cell *cell, vr_arena *arena);
+void vr_suite_free(vr_suite *suite);
+
+// run.c: adds the cells to an empty report, in their order. If one allows no verdict, the others still get
+// theirs, and `troubles` gets a line that says why. False if none could start.
+bool vr_suite_run(const vr_suite *suite, vr_report *report, vr_buffer *troubles, vr_error *error);
+
+// preview.c: for --list.
+void vr_suite_list_cells(const vr_suite *suite, vr_buffer *out);
+// For --dry-run. False if a cell would fail before its first command.
+bool vr_suite_dry_run(const vr_suite *suite, vr_buffer *out);
+
+#endif
