@@ -2,10 +2,10 @@
 #include "runtime/readers/chrome/trace.h"
 
 // PyTorch's bandwidth of a copy that took no time can be a bare NaN.
-static const vr_json_options options = {.allow_nan = true, .allow_open_array = true};
+const vr_json_options vr_ch_options = {.allow_nan = true, .allow_open_array = true};
 
 vr_ch_envelope vr_ch_open_envelope(const vr_input *input, vr_sink *sink, vr_error *error) {
-  vr_ch_envelope file = {.json = vr_json_open(input, options, error), .sink = sink, .rank = -1};
+  vr_ch_envelope file = {.json = vr_json_open(input, vr_ch_options, error), .sink = sink, .rank = -1};
   file.is_bare = vr_json_peek(file.json) == VR_JSON_ARRAY;
   if (!file.is_bare) vr_json_enter_object(file.json);
   return file;
@@ -30,7 +30,7 @@ static void read_member(vr_ch_envelope *file, vr_text key) {
   if (is_job)
     read_rank(file);
   else if (is_devices && file->sink)
-    vr_ch_read_devices(json, file->sink);
+    file->may_be_amd = !vr_ch_read_devices(json, file->sink);
   else if (vr_text_is(key, "otherData") && type == VR_JSON_OBJECT && file->sink)
     vr_ch_read_agents(json, file->sink);
   else if (vr_text_is(key, "profile_memory") && type == VR_JSON_NUMBER)
@@ -56,8 +56,7 @@ bool vr_ch_enter_events(vr_ch_envelope *file) {
   return true;
 }
 
-// A phase and one more of the format's own members.
-static bool is_event(vr_json *json) {
+bool vr_ch_is_event(vr_json *json) {
   bool has_phase = false;
   bool has_place = false;
   vr_json_enter_object(json);
@@ -78,7 +77,7 @@ static bool holds_events(vr_json *json) {
   for (int i = 0; i < ITEMS_ASKED && vr_json_next_item(json); i++)
     if (vr_json_peek(json) != VR_JSON_OBJECT)
       vr_json_skip(json);
-    else if (is_event(json))
+    else if (vr_ch_is_event(json))
       return true;
   return false;
 }

@@ -257,8 +257,8 @@ static bool read_event(vr_ch_parser *parser) {
   return has_members;
 }
 
-bool vr_ch_next_event(vr_ch_parser *parser) {
-  while (vr_json_next_item(parser->json))
+bool vr_ch_next_event(vr_ch_parser *parser, vr_json_range *range) {
+  while (vr_json_next_in(range))
     if (read_event(parser)) return !parser->json->failed;
   return false;
 }

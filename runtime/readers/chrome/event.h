@@ -3,7 +3,7 @@
 #define VR_READERS_CHROME_EVENT_H
 
 #include "runtime/readers/json/keys.h"
-#include "runtime/readers/sink.h"
+#include "runtime/readers/json/split.h"
 
 // Which program wrote the file. Of the dialects that its parts point to, the last in this list holds.
 typedef enum { VR_CH_GENERIC, VR_CH_ROCPROF, VR_CH_TORCH } vr_ch_dialect;
@@ -86,6 +86,9 @@ typedef struct {
 static inline bool vr_ch_has(const vr_ch_event *event, unsigned number) {
   return event->present >> number & 1U;
 }
+static inline bool vr_ch_is_paired(const vr_ch_event *event) {
+  return event->phase >= VR_CH_END && event->phase <= VR_CH_ASYNC_BEGIN;
+}
 static inline void vr_ch_set(vr_ch_event *event, unsigned number, int64_t value) {
   event->numbers[number] = value;
   event->present |= 1U << number;
@@ -94,7 +97,7 @@ static inline vr_value vr_ch_value(const vr_ch_event *event, unsigned number, vr
   return vr_ch_has(event, number) ? vr_integer(kind, event->numbers[number]) : vr_missing();
 }
 
-// Reads the events of one scanner. It shares nothing, so each part of a file could have its own.
+// Reads the events of one scanner. It shares nothing, so each range of a file has its own.
 typedef struct {
   vr_json *json;
   vr_sink *sink; // says which `args` are wanted; NULL if none are
@@ -108,8 +111,8 @@ typedef struct {
 } vr_ch_parser;
 
 void vr_ch_parser_open(vr_ch_parser *parser, vr_json *json, vr_sink *sink, vr_ch_dialect dialect);
-// Reads the array's next event. False at the array's end, or if the scanner has failed.
-bool vr_ch_next_event(vr_ch_parser *parser);
+// Reads the next event. False at the range's end, or if the scanner has failed.
+bool vr_ch_next_event(vr_ch_parser *parser, vr_json_range *range);
 void vr_ch_parser_close(vr_ch_parser *parser);
 vr_ch_event *vr_ch_event_copy(vr_arena *arena, const vr_ch_event *event);
 // Fails unless each of the numbers from `first` to `last` is sound or absent.

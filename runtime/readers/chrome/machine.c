@@ -4,7 +4,7 @@
 typedef struct vr_ch_thread {
   vr_value pid, tid;
   vr_text name;
-  uint64_t offset;
+  uint64_t offset, name_offset; // of the first event that has it, and the first that names it
 } thread;
 
 static bool is_same_thread(const void *item, const void *key) {
@@ -13,20 +13,43 @@ static bool is_same_thread(const void *item, const void *key) {
   return a->pid.kind == b->pid.kind && a->pid.i == b->pid.i && a->tid.i == b->tid.i;
 }
 
-void vr_ch_note_thread(vr_ch_scan *scan, vr_value pid, vr_value tid, vr_text name, uint64_t offset) {
-  if (!vr_sink_wants(scan->sink, VR_T_THREADS) || vr_is_absent(tid)) return;
-  thread wanted = {.pid = pid, .tid = tid, .offset = offset};
-  uint64_t hash = vr_hash_mix(vr_hash_mix(0, (uint64_t)pid.i), (uint64_t)tid.i);
-  thread *found = vr_map_find(&scan->threads_by_id, hash, is_same_thread, &wanted);
+static void add_thread(vr_ch_scan *scan, const thread *seen) {
+  uint64_t hash = vr_hash_mix(vr_hash_mix(0, (uint64_t)seen->pid.i), (uint64_t)seen->tid.i);
+  thread *found = vr_map_find(&scan->threads_by_id, hash, is_same_thread, seen);
   if (!found) {
-    found = vr_arena_copy(&scan->arena, &wanted, sizeof wanted);
+    found = vr_arena_copy(&scan->arena, seen, sizeof *seen);
+    found->name = (vr_text){0};
     vr_map_add(&scan->threads_by_id, hash, found);
     VR_PUSH(scan->threads, found);
   }
-  if (name.ptr && !found->name.ptr) found->name = vr_text_copy(&scan->arena, name);
+  if (seen->offset < found->offset) found->offset = seen->offset;
+  if (!seen->name.ptr || (found->name.ptr && found->name_offset <= seen->name_offset)) return;
+  found->name = vr_text_copy(&scan->arena, seen->name);
+  found->name_offset = seen->name_offset;
+}
+
+void vr_ch_note_thread(vr_ch_scan *scan, vr_value pid, vr_value tid, vr_text name, uint64_t offset) {
+  if (vr_sink_wants(scan->sink, VR_T_THREADS) && !vr_is_absent(tid))
+    add_thread(scan, &(thread){pid, tid, name, offset, offset});
+}
+
+static void forget_threads(vr_ch_scan *scan) {
+  free(scan->threads.items);
+  vr_map_free(&scan->threads_by_id);
+}
+
+void vr_ch_merge_threads(vr_ch_scan *scan, vr_ch_scan *part) {
+  for (size_t i = 0; i < part->threads.count; i++)
+    add_thread(scan, part->threads.items[i]);
+  forget_threads(part);
+}
+
+static int compare_offsets(const void *a, const void *b) {
+  return VR_ORDER((*(thread *const *)a)->offset, (*(thread *const *)b)->offset);
 }
 
 void vr_ch_send_threads(vr_ch_scan *scan) {
+  vr_sort((void *)scan->threads.items, scan->threads.count, sizeof(thread *), compare_offsets);
   for (size_t i = 0; i < scan->threads.count; i++) {
     const thread *found = scan->threads.items[i];
     vr_ch_enter_process(scan, found->pid);
@@ -36,8 +59,7 @@ void vr_ch_send_threads(vr_ch_scan *scan) {
     row[VR_F_NAME] = found->name.ptr ? vr_sink_name(scan->sink, found->name) : vr_missing();
     vr_sink_emit(scan->sink, VR_T_THREADS, "byte", (int64_t)found->offset);
   }
-  free(scan->threads.items);
-  vr_map_free(&scan->threads_by_id);
+  forget_threads(scan);
 }
 
 // Its texts have a NULL `ptr` if the file lacks them.
@@ -87,14 +109,18 @@ static device read_device(vr_json *json, vr_arena *arena, int64_t position) {
   return found;
 }
 
-void vr_ch_read_devices(vr_json *json, vr_sink *sink) {
+bool vr_ch_read_devices(vr_json *json, vr_sink *sink) {
+  bool are_nvidia = true;
   vr_arena arena = {0};
   vr_json_enter_array(json);
   for (int64_t position = 0; vr_json_next_item(json); position++) {
-    send_device(sink, read_device(json, &arena, position));
+    device found = read_device(json, &arena, position);
+    are_nvidia &= is_nvidia(found.name);
+    send_device(sink, found);
     vr_arena_reset(&arena);
   }
   vr_arena_free(&arena);
+  return are_nvidia;
 }
 
 enum { MOST_AGENTS = 256 };

@@ -59,6 +59,7 @@ static bool counts_work_items(const draft *d, bool adds) {
     if (!adds) return false;
     found = VR_NEW(&d->scan->arena, page);
     found->number = index;
+    d->scan->has_work_item_launches = true;
     vr_map_add(&d->scan->work_item_launches, hash, found);
   }
   uint64_t *word = &found->bits[id % PAGE_BITS / 64];

@@ -7,6 +7,7 @@ typedef struct {
   vr_ch_dialect dialect;
   vr_value host_pid; // from the head alone, so that both kinds of survey agree
   unsigned views;
+  bool has_pairs;
   size_t events;
   vr_arena arena;
   vr_map seen;
@@ -36,6 +37,7 @@ static vr_value host_pid_of(const vr_ch_event *event, vr_ch_dialect dialect) {
 static void learn(findings *found, const vr_ch_event *event) {
   vr_ch_dialect dialect = vr_ch_dialect_of(event);
   if (dialect > found->dialect) found->dialect = dialect;
+  found->has_pairs |= vr_ch_is_paired(event);
   found->views |= vr_ch_view_of(event);
   if (found->events++ < HEAD_EVENTS && vr_is_absent(found->host_pid))
     found->host_pid = host_pid_of(event, dialect);
@@ -50,9 +52,10 @@ static void learn(findings *found, const vr_ch_event *event) {
 static void read_file(vr_ch_envelope *file, findings *found, bool thorough) {
   vr_ch_parser parser;
   vr_ch_parser_open(&parser, file->json, NULL, VR_CH_GENERIC);
+  vr_json_range range = vr_json_rest(file->json);
   bool goes_on = true;
   while (goes_on && vr_ch_enter_events(file))
-    while (goes_on && vr_ch_next_event(&parser)) {
+    while (goes_on && vr_ch_next_event(&parser, &range)) {
       learn(found, &parser.event);
       goes_on = thorough || found->events < HEAD_EVENTS;
     }
@@ -70,12 +73,15 @@ bool vr_ch_survey(const vr_input *input, vr_survey *survey, vr_error *error) {
   findings found = {0};
   read_file(&file, &found, survey->thorough);
   if (found.dialect != VR_CH_GENERIC || found.pids.count == 0) {
-    add_process(survey, (vr_ch_owner){found.dialect, vr_ch_repeated_views(found.views), found.host_pid},
-                file.rank);
+    add_process(
+        survey,
+        (vr_ch_owner){found.dialect, vr_ch_repeated_views(found.views), found.host_pid, found.has_pairs},
+        file.rank);
   } else {
     vr_sort(found.pids.items, found.pids.count, sizeof *found.pids.items, compare_pids);
     for (size_t i = 0; i < found.pids.count; i++)
-      add_process(survey, (vr_ch_owner){.pid = vr_int(found.pids.items[i])}, -1);
+      add_process(survey, (vr_ch_owner){.pid = vr_int(found.pids.items[i]), .has_pairs = found.has_pairs},
+                  -1);
   }
   free(found.pids.items);
   vr_map_free(&found.seen);

@@ -11,14 +11,18 @@ typedef struct {
   vr_json *json;
   vr_sink *sink; // takes the devices, unless it is NULL
   bool is_bare;  // the file is only an array of events
-  bool has_events, profiles_memory;
+  bool has_events, profiles_memory, may_be_amd;
   vr_ch_dialect dialect;
   int64_t rank; // or -1
 } vr_ch_envelope;
 
+extern const vr_json_options vr_ch_options;
+
 vr_ch_envelope vr_ch_open_envelope(const vr_input *input, vr_sink *sink, vr_error *error);
 // Reads up to the next array of events, and enters it. False if there is none.
 bool vr_ch_enter_events(vr_ch_envelope *file);
+// Reads an object, and says whether it has a phase and one more of the format's own members.
+bool vr_ch_is_event(vr_json *json);
 bool vr_ch_recognise(const vr_input *input, const vr_head *head);
 
 // What the survey tells the scan of each process. It travels as the process's `part`, which is otherwise
@@ -26,7 +30,8 @@ bool vr_ch_recognise(const vr_input *input, const vr_head *head);
 typedef struct {
   vr_ch_dialect dialect;
   unsigned repeated_views;
-  vr_value pid; // may be missing
+  vr_value pid;   // may be missing
+  bool has_pairs; // the survey met a range whose ends are separate events
 } vr_ch_owner;
 
 // Lists the processes in the order of their pids.
@@ -56,8 +61,11 @@ typedef struct {
   vr_fields met[VR_TABLE_COUNT], lacked[VR_TABLE_COUNT]; // the optional fields that some row has, or has not
   unsigned apis;                                         // a bit for each that the sink has heard of
   unsigned views;
-  bool has_gpu_rows;
+  bool has_gpu_rows, has_work_item_launches;
 } vr_ch_scan;
+
+// Reads the array of events that the scanner has entered. False if it shows that the survey was wrong.
+bool vr_ch_read_events(vr_ch_scan *scan, const vr_ch_envelope *file, vr_json_split *split);
 
 // Makes the process with this pid the current one. False if the survey missed it.
 bool vr_ch_enter_process(vr_ch_scan *scan, vr_value pid);
@@ -74,9 +82,12 @@ void vr_ch_finish_pairs(vr_ch_scan *scan);
 
 // `name` has a NULL `ptr` if the event gives none.
 void vr_ch_note_thread(vr_ch_scan *scan, vr_value pid, vr_value tid, vr_text name, uint64_t offset);
+// Takes over the threads that another part of the file has named.
+void vr_ch_merge_threads(vr_ch_scan *scan, vr_ch_scan *part);
 void vr_ch_send_threads(vr_ch_scan *scan);
-// These read PyTorch's `deviceProperties` and rocprof v1's `otherData`.
-void vr_ch_read_devices(vr_json *json, vr_sink *sink);
+// Reads PyTorch's `deviceProperties`, and says whether all of them are NVIDIA's.
+bool vr_ch_read_devices(vr_json *json, vr_sink *sink);
+// Reads rocprof v1's `otherData`.
 void vr_ch_read_agents(vr_json *json, vr_sink *sink);
 
 #endif

@@ -322,6 +322,16 @@ vr_json *vr_json_open(const vr_input *input, vr_json_options options, vr_error *
                              error);
 }
 
+void vr_json_trade_places(vr_json *json, vr_json *other) {
+  scanner *a = scanner_of(json);
+  scanner *b = scanner_of(other);
+  scanner held = *a;
+  *a = *b;
+  *b = held;
+  b->error = a->error;
+  a->error = held.error;
+}
+
 bool vr_json_close(vr_json *json, bool result) {
   scanner *s = scanner_of(json);
   if (s->source.close) s->source.close(s->source.context);

@@ -55,6 +55,8 @@ vr_json *vr_json_open_source(vr_json_source source, vr_json_options options, vr_
 bool vr_json_finish(vr_json *json);
 // After vr_json_finish(): whether the text breaks the grammar, as text that is only cut short does not.
 bool vr_json_is_malformed(const vr_json *json);
+// Each goes on where the other stood, but keeps its own error. Neither may have failed, or be over a text.
+void vr_json_trade_places(vr_json *json, vr_json *other);
 // Gives back `result`.
 bool vr_json_close(vr_json *json, bool result);
 

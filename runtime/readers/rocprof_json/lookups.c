@@ -263,6 +263,7 @@ void vr_rp_trace_free(vr_rp_trace *trace) {
                     trace->messages.items, trace->labels.items,     trace->sums.items};
   for (size_t i = 0; i < VR_COUNT(arrays); i++)
     free(arrays[i]);
-  vr_map_free(&trace->threads);
+  free((void *)trace->threads.items);
+  vr_map_free(&trace->threads_by_id);
   vr_arena_free(&trace->arena);
 }

@@ -160,7 +160,8 @@ static bool read_postponed(vr_rp_trace *trace, vr_json *json, size_t postponed) 
   return !json->failed;
 }
 
-static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
+static vr_read_status read_file(vr_json_split *split, vr_sink *sink, vr_error *error) {
+  const vr_input *input = split->input;
   vr_json_keys keys;
   vr_rp_keys_init(&keys);
   envelope file = open_envelope(input, error);
@@ -174,7 +175,8 @@ static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error
       break;
     }
     vr_sink_process(sink, file.count - 1);
-    vr_rp_trace trace = {.sink = sink, .error = error, .keys = &keys};
+    split->options.inside = file.in_array ? "{[{{[" : "{{{[";
+    vr_rp_trace trace = {.sink = sink, .error = error, .split = split, .keys = &keys};
     size_t postponed = read_in_order(&trace, file.json);
     bool ok = !file.json->failed;
     if (ok && postponed > 0)
@@ -190,6 +192,10 @@ static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error
   if (counted.json) vr_json_close(counted.json, true);
   vr_json_close(file.json, true);
   return status;
+}
+
+static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
+  return vr_json_scan_split(input, options, read_file, sink, error);
 }
 
 const vr_reader vr_rocprof_json_reader = {.name = "rocprofv3 JSON",

@@ -251,6 +251,51 @@ static void take_record(section *s) {
   }
 }
 
+static bool resembles_record(void *context, vr_json *json) {
+  const section *whole = context;
+  section s = {.json = json};
+  vr_json_enter_object(json);
+  for (unsigned member; (member = vr_json_next_known(json, whole->trace->keys));) {
+    if (member == VR_RP_KIND || member == VR_RP_OPERATION)
+      read_number(&s, member);
+    else
+      vr_json_skip(json);
+  }
+  return vr_rp_fits_section(whole->trace, &s.record, &whole->class);
+}
+
+typedef struct {
+  const section *whole;
+  vr_rp_trace *parts;
+} sharing;
+
+static bool read_range(void *context, size_t part, vr_sink *sink, vr_json_range *range) {
+  const sharing *shared = context;
+  section s = *shared->whole;
+  s.trace = &shared->parts[part];
+  s.trace->sink = sink;
+  s.json = range->json;
+  while (vr_json_next_in(range))
+    take_record(&s);
+  return true;
+}
+
+// False if the section is left for one thread. Only a known section's records show that they belong to it.
+static bool share_section(section *s) {
+  vr_rp_trace *trace = s->trace;
+  if (!s->is_known || s->class.table == VR_T_COUNTERS) return false;
+  size_t count = vr_json_plan(trace->split, s->json, resembles_record, s);
+  if (count == 0) return false;
+  sharing shared = {s, vr_alloc(count, sizeof *shared.parts)};
+  for (size_t i = 0; i < count; i++)
+    shared.parts[i] = vr_rp_part_of(trace);
+  vr_json_share(trace->split, s->json, trace->sink, read_range, &shared);
+  for (size_t i = 0; i < count; i++)
+    vr_rp_merge_part(trace, &shared.parts[i]);
+  free(shared.parts);
+  return true;
+}
+
 // `name` is the section's key, which is gone from the scanner's window once the array is entered.
 static void read_section(section *s, const char *parent, vr_text name) {
   vr_buffer path = {0};
@@ -258,7 +303,8 @@ static void read_section(section *s, const char *parent, vr_text name) {
   vr_utf8_printable(&path, name);
   size_t count = 0;
   vr_json_enter_array(s->json);
-  while (vr_json_next_item(s->json)) {
+  bool is_read = share_section(s);
+  while (!is_read && vr_json_next_item(s->json)) {
     take_record(s);
     if (s->json->failed)
       vr_buffer_printf(&path, "[%zu]%s%s", count, s->member ? "." : "", member_keys[s->member]);

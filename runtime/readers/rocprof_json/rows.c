@@ -16,6 +16,12 @@ static vr_value name_of(const vr_rp_trace *trace, vr_rp_entry *entry) {
   return entry ? vr_rp_name(trace->sink, &entry->name) : vr_missing();
 }
 
+// For the tables that grow with the records. All parts share those, so the entry stays as it is.
+static vr_value shared_name_of(const vr_rp_trace *trace, const vr_rp_entry *entry) {
+  vr_value name = entry ? entry->name : vr_missing();
+  return vr_rp_name(trace->sink, &name);
+}
+
 static vr_value number_of(const vr_rp_entry *entry) {
   return entry && entry->number >= 0 ? vr_int(entry->number) : vr_missing();
 }
@@ -39,22 +45,26 @@ static vr_rp_entry *symbol_of(const vr_rp_trace *trace, vr_json *json, const vr_
   return symbol;
 }
 
-static bool is_same_id(const void *item, const void *key) {
-  return *(const uint64_t *)item == *(const uint64_t *)key;
+static bool is_same_thread(const void *item, const void *key) {
+  return ((const vr_rp_thread *)item)->tid == ((const vr_rp_thread *)key)->tid;
+}
+
+void vr_rp_note_thread(vr_rp_trace *trace, vr_rp_thread seen) {
+  uint64_t hash = vr_hash_mix(0, seen.tid);
+  vr_rp_thread *found = vr_map_find(&trace->threads_by_id, hash, is_same_thread, &seen);
+  if (!found) {
+    found = vr_arena_copy(&trace->arena, &seen, sizeof seen);
+    vr_map_add(&trace->threads_by_id, hash, found);
+    VR_PUSH(trace->threads, found);
+  }
+  if (seen.offset < found->offset) found->offset = seen.offset;
 }
 
 // The format lists no threads, so they are those that its records name.
 static void note_record(vr_rp_trace *trace, const vr_rp_record *record) {
   trace->members_met |= record->present;
-  if (!vr_rp_has(record, VR_RP_THREAD) || !vr_sink_wants(trace->sink, VR_T_THREADS)) return;
-  const uint64_t *tid = &record->numbers[VR_RP_THREAD];
-  uint64_t hash = vr_hash_mix(0, *tid);
-  if (vr_map_find(&trace->threads, hash, is_same_id, tid)) return;
-  vr_map_add(&trace->threads, hash, vr_arena_copy(&trace->arena, tid, sizeof *tid));
-  vr_value *row = vr_sink_row(trace->sink, VR_T_THREADS);
-  row[VR_F_PID] = trace->metadata.pid;
-  row[VR_F_TID] = vr_integer(VR_INT, *tid);
-  vr_sink_emit(trace->sink, VR_T_THREADS, "byte", (int64_t)record->offset);
+  if (vr_rp_has(record, VR_RP_THREAD) && vr_sink_wants(trace->sink, VR_T_THREADS))
+    vr_rp_note_thread(trace, (vr_rp_thread){record->numbers[VR_RP_THREAD], record->offset});
 }
 
 static void fill_timed(const vr_rp_trace *trace, const vr_rp_record *record, vr_value *row) {
@@ -71,7 +81,7 @@ static void fill_kernel(const vr_rp_trace *trace, const vr_rp_record *record, vr
                         vr_value *row) {
   row[VR_F_NAME] = name_of(trace, symbol);
   row[VR_F_REGISTERS] = number_of(symbol);
-  row[VR_F_LABEL] = name_of(trace, entry_of(&trace->labels, record, VR_RP_EXTERNAL));
+  row[VR_F_LABEL] = shared_name_of(trace, entry_of(&trace->labels, record, VR_RP_EXTERNAL));
   row[VR_F_DEVICE] = gpu_of(trace, record, VR_RP_AGENT);
   row[VR_F_QUEUE] = number(record, VR_RP_QUEUE, VR_INT);
   row[VR_F_DISPATCH] = number(record, VR_RP_DISPATCH, VR_INT);
@@ -117,6 +127,15 @@ static bool belongs(const vr_rocm_class *class, const vr_rocm_class *section) {
          strcmp(class->api, section->api) == 0;
 }
 
+bool vr_rp_fits_section(const vr_rp_trace *trace, const vr_rp_record *record, const vr_rocm_class *section) {
+  if (!vr_rp_has(record, VR_RP_KIND) || record->numbers[VR_RP_KIND] >= trace->kinds.count) return false;
+  const vr_rp_kind *kind = &trace->kinds.items[record->numbers[VR_RP_KIND]];
+  if (!vr_rp_has(record, VR_RP_OPERATION) || record->numbers[VR_RP_OPERATION] >= kind->count) return false;
+  const vr_rp_operation *operation = &trace->operations.items[kind->first + record->numbers[VR_RP_OPERATION]];
+  vr_rocm_class class = vr_rocm_classify(vr_text_of(kind->name), vr_text_of(operation->name));
+  return belongs(&class, section);
+}
+
 static vr_rp_kind *kind_of(const vr_rp_trace *trace, vr_json *json, const vr_rp_record *record) {
   uint64_t index = record->numbers[VR_RP_KIND];
   if (vr_rp_has(record, VR_RP_KIND) && index < trace->kinds.count && trace->kinds.items[index].name.len > 0)
@@ -159,7 +178,7 @@ void vr_rp_send_record(vr_rp_trace *trace, vr_json *json, const vr_rp_record *re
     row[VR_F_API] = vr_rp_name(sink, &operation->api);
     row[VR_F_RETVAL] = record->retval;
     if (table == VR_T_MARKERS)
-      row[VR_F_NAME] = name_of(trace, entry_of(&trace->messages, record, VR_RP_INTERNAL));
+      row[VR_F_NAME] = shared_name_of(trace, entry_of(&trace->messages, record, VR_RP_INTERNAL));
     if (table == VR_T_KERNELS) fill_kernel(trace, record, symbol, row);
     if (table == VR_T_COPIES) fill_copy(trace, record, row);
     if (table == VR_T_ALLOCATIONS) fill_allocation(trace, record, operation->class.scratch, row);
@@ -212,6 +231,20 @@ static void send_devices(const vr_rp_trace *trace) {
     row[VR_F_NAME] = name_if_any(trace->sink, agent->product.len ? agent->product : agent->name);
     row[VR_F_ARCH] = agent->type == VR_RP_GPU ? name_if_any(trace->sink, agent->name) : vr_missing();
     vr_sink_emit(trace->sink, VR_T_DEVICES, "byte", (int64_t)agent->offset);
+  }
+}
+
+static int compare_offsets(const void *a, const void *b) {
+  return VR_ORDER((*(vr_rp_thread *const *)a)->offset, (*(vr_rp_thread *const *)b)->offset);
+}
+
+static void send_threads(vr_rp_trace *trace) {
+  vr_sort((void *)trace->threads.items, trace->threads.count, sizeof(vr_rp_thread *), compare_offsets);
+  for (size_t i = 0; i < trace->threads.count; i++) {
+    vr_value *row = vr_sink_row(trace->sink, VR_T_THREADS);
+    row[VR_F_PID] = trace->metadata.pid;
+    row[VR_F_TID] = vr_integer(VR_INT, trace->threads.items[i]->tid);
+    vr_sink_emit(trace->sink, VR_T_THREADS, "byte", (int64_t)trace->threads.items[i]->offset);
   }
 }
 
@@ -270,6 +303,7 @@ static void declare_fields(const vr_rp_trace *trace) {
 }
 
 void vr_rp_send_rest(vr_rp_trace *trace) {
+  send_threads(trace);
   send_devices(trace);
   vr_map sent = {0};
   for (size_t i = 0; i < trace->kinds.count && vr_sink_wants(trace->sink, VR_T_OPERATIONS); i++)

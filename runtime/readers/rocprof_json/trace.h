@@ -4,8 +4,8 @@
 
 #include "common/map.h"
 #include "runtime/readers/json/keys.h"
+#include "runtime/readers/json/split.h"
 #include "runtime/readers/rocm.h"
-#include "runtime/readers/sink.h"
 
 // X(id, key, how it is written), for the members of records. Those that any API record may have come first.
 #define VR_RP_MEMBERS(X)                     \
@@ -102,9 +102,15 @@ typedef struct {
   double value;
 } vr_rp_sum;
 
+// A thread, and the first record that names it.
+typedef struct {
+  uint64_t tid, offset;
+} vr_rp_thread;
+
 typedef struct {
   vr_sink *sink;
   vr_error *error;
+  vr_json_split *split;
   const vr_json_keys *keys;
   vr_arena arena;
 
@@ -118,7 +124,8 @@ typedef struct {
   bool rereads_counters; // for their dispatches alone
 
   VR_ARRAY(vr_rp_sum) sums; // of the record being read
-  vr_map threads;
+  vr_map threads_by_id;
+  VR_ARRAY(vr_rp_thread *) threads;
   uint64_t members_met; // by any record
 } vr_rp_trace;
 
@@ -137,6 +144,11 @@ vr_rp_entry *vr_rp_find(const vr_rp_table *table, uint64_t id);
 vr_value vr_rp_name(vr_sink *sink, vr_value *name);
 void vr_rp_trace_free(vr_rp_trace *trace);
 
+// parts.c. A part is a copy of the process with which another thread can read records.
+vr_rp_trace vr_rp_part_of(const vr_rp_trace *trace);
+// Takes over what the part has learnt, and frees it.
+void vr_rp_merge_part(vr_rp_trace *trace, vr_rp_trace *part);
+
 // records.c
 void vr_rp_keys_init(vr_json_keys *keys);
 void vr_rp_read_buffer_records(vr_rp_trace *trace, vr_json *json);
@@ -147,7 +159,10 @@ void vr_rp_read_callback_records(vr_rp_trace *trace, vr_json *json);
 void vr_rp_send_record(vr_rp_trace *trace, vr_json *json, const vr_rp_record *record,
                        const vr_rocm_class *section);
 void vr_rp_send_counters(vr_rp_trace *trace, vr_json *json, const vr_rp_record *record);
-// The rows that come from the lookup tables, and what the process carries.
+// Whether the record's kind and operation are known, and belong in the section.
+bool vr_rp_fits_section(const vr_rp_trace *trace, const vr_rp_record *record, const vr_rocm_class *section);
+void vr_rp_note_thread(vr_rp_trace *trace, vr_rp_thread seen);
+// The threads, the rows that come from the lookup tables, and what the process carries.
 void vr_rp_send_rest(vr_rp_trace *trace);
 
 #endif
