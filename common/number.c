@@ -116,20 +116,12 @@ static bool parse_hex(vr_text digits, bool negative, vr_value *number) {
   return digits.len && vr_wide_fits(magnitude);
 }
 
-// Most numbers in a trace are short runs of digits.
-static bool parse_plain(vr_text text, vr_value *number) {
-  if (text.len == 0 || text.len > 18) return false;
-  int64_t magnitude = 0;
-  for (size_t at = 0; at < text.len; at++) {
-    if (text.ptr[at] < '0' || text.ptr[at] > '9') return false;
-    magnitude = magnitude * 10 + (text.ptr[at] - '0');
-  }
-  *number = vr_int(magnitude);
-  return true;
-}
-
 bool vr_parse_number(vr_text text, vr_value *number) {
-  if (parse_plain(text, number)) return true;
+  uint64_t plain = 0;
+  if (vr_parse_digits(text, &plain)) {
+    *number = vr_integer(VR_INT, plain);
+    return true;
+  }
   text = vr_text_trim(text);
   size_t at = 0;
   bool negative = false;

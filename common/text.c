@@ -24,16 +24,6 @@ bool vr_text_is_any_case(vr_text text, const char *string) {
   return true;
 }
 
-bool vr_text_starts(vr_text text, const char *prefix) {
-  size_t length = strlen(prefix);
-  return text.len >= length && vr_text_is(vr_text_slice(text, 0, length), prefix);
-}
-
-bool vr_text_ends(vr_text text, const char *suffix) {
-  size_t length = strlen(suffix);
-  return text.len >= length && vr_text_is(vr_text_slice(text, text.len - length, text.len), suffix);
-}
-
 size_t vr_text_find(vr_text text, vr_text needle) {
   if (needle.len == 0) return 0;
   if (text.len < needle.len) return SIZE_MAX;

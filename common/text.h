@@ -33,8 +33,14 @@ static inline vr_text vr_text_slice(vr_text text, size_t from, size_t to) {
 }
 
 bool vr_text_is_any_case(vr_text text, const char *string);
-bool vr_text_starts(vr_text text, const char *prefix);
-bool vr_text_ends(vr_text text, const char *suffix);
+static inline bool vr_text_starts(vr_text text, const char *prefix) {
+  size_t length = strlen(prefix);
+  return text.len >= length && vr_text_is(vr_text_slice(text, 0, length), prefix);
+}
+static inline bool vr_text_ends(vr_text text, const char *suffix) {
+  size_t length = strlen(suffix);
+  return text.len >= length && vr_text_is(vr_text_slice(text, text.len - length, text.len), suffix);
+}
 // The offset of the first `needle`, or SIZE_MAX.
 size_t vr_text_find(vr_text text, vr_text needle);
 bool vr_text_contains(vr_text text, const char *needle);

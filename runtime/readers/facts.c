@@ -26,9 +26,12 @@ static void free_words(vr_words *words) {
 }
 
 void vr_facts_add_call(vr_facts *facts, vr_text api, vr_text name) {
-  add_word(&facts->arena, &facts->apis, api);
+  // Some readers say this for every row.
+  size_t apis = facts->apis.list.count;
+  if (apis == 0 || !vr_text_equal(vr_text_of(facts->apis.list.items[apis - 1]), api))
+    add_word(&facts->arena, &facts->apis, api);
   facts->recorded |= VR_TABLE_BIT(VR_T_CALLS);
-  if (!vr_text_is(api, "hip") || !vr_text_starts(name, "hip")) return;
+  if (facts->has_hip_copy_call || !vr_text_is(api, "hip") || !vr_text_starts(name, "hip")) return;
   facts->has_hip_call = true;
   // A graph may hold copies that no call of their own announces.
   facts->has_hip_copy_call |= vr_text_contains(name, "Memcpy") || vr_text_starts(name, "hipGraphLaunch");

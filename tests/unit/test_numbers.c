@@ -15,6 +15,20 @@ static vr_value literal(const char *text) {
   return number;
 }
 
+TEST(any_other_byte_spoils_a_run_of_digits) {
+  for (size_t length = 1; length <= 19; length++)
+    for (size_t at = 0; at < length; at++)
+      for (int byte = 0; byte < 256; byte++) {
+        char digits[20] = "9876543210987654321";
+        digits[length] = '\0';
+        digits[at] = (char)byte;
+        uint64_t number = 0;
+        bool is_digit = byte >= '0' && byte <= '9';
+        assert_int_equal(vr_parse_digits((vr_text){digits, length}, &number), is_digit);
+        if (is_digit) assert_int_equal(number, strtoull(digits, NULL, 10));
+      }
+}
+
 TEST(literals_are_exact) {
   static pair cases[] = {{LARGEST, LARGEST},
                          {SMALLEST, SMALLEST},
@@ -157,6 +171,7 @@ TEST(comparisons_are_exact) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(any_other_byte_spoils_a_run_of_digits),
       cmocka_unit_test(literals_are_exact),
       cmocka_unit_test(bad_literals_say_why),
       cmocka_unit_test(data_is_read_as_a_number_or_not_at_all),

@@ -75,9 +75,8 @@ static const char *take_quoted(const splitter *s, const char *start, vr_text *ce
 }
 
 static const char *take_bare(const splitter *s, const char *start, vr_text *cell) {
-  const char *stop = start;
-  while (stop < s->end && *stop != s->separator)
-    stop++;
+  const char *stop = memchr(start, s->separator, (size_t)(s->end - start));
+  if (!stop) stop = s->end;
   const char *last = stop;
   while (last > start && is_padding(s, last[-1]))
     last--;

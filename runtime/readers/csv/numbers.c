@@ -125,15 +125,8 @@ static vr_value unusual_integer(vr_csv *csv, size_t column, vr_kind kind) {
 }
 
 vr_value vr_csv_integer(vr_csv *csv, size_t column, vr_kind kind) {
-  enum { SAFE_DIGITS = 19 };
   vr_text cell = vr_csv_cell(csv, column);
   if (cell.len == 0) return vr_missing();
   uint64_t number = 0;
-  bool is_plain = cell.len <= SAFE_DIGITS;
-  for (size_t i = 0; i < cell.len; i++) {
-    unsigned digit = (uint8_t)cell.ptr[i] - (unsigned)'0';
-    is_plain &= digit < 10;
-    number = (number * 10) + digit;
-  }
-  return is_plain ? vr_integer(kind, number) : unusual_integer(csv, column, kind);
+  return vr_parse_digits(cell, &number) ? vr_integer(kind, number) : unusual_integer(csv, column, kind);
 }
