@@ -57,7 +57,7 @@ bool vr_baseline_prepare(vr_baseline *baseline, const vr_job *job, vr_error *err
   if (!baseline->path) return true;
   if (!measures_something(job->pack))
     return VR_FAIL(error, "--baseline has nothing to compare: the pack has no `measure`");
-  if (baseline->is_run && !check_run(baseline, job, error)) return false;
+  if (baseline->is_run && !baseline->report.cells.count && !check_run(baseline, job, error)) return false;
   return has_measures(&baseline->report) ||
          VR_FAIL(error, "--baseline %s: %s", baseline->path,
                  baseline->is_run ? "the pack measures nothing in this run" : "this report holds no measure");

@@ -13,7 +13,8 @@ typedef struct {
 
 // Reads a report at once, so that a new report may then take its place. The path may be NULL.
 bool vr_baseline_open(vr_baseline *baseline, const char *path, vr_error *error);
-// Checks the baseline with the job if it is a run. Fails if there would be nothing to compare.
+// Checks the baseline with the job if it is a run, unless the caller has filled its report with cells. Fails
+// if there would be nothing to compare.
 bool vr_baseline_prepare(vr_baseline *baseline, const vr_job *job, vr_error *error);
 
 // What vr_review() takes.

@@ -3,6 +3,7 @@
 #include "driver/commands/interrupts.h"
 #include "driver/commands/quote.h"
 #include "driver/params.h"
+#include "driver/review.h"
 #include "driver/workloads/suite.h"
 #include "runtime/reports/describe.h"
 #include "runtime/reports/layout.h"
@@ -85,12 +86,27 @@ static void say_troubles(const vr_invocation *call, vr_text lines) {
   }
 }
 
-static bool run(vr_invocation *call, vr_suite *suite) {
-  // A baseline that is a run belongs to no cell, so every selected rule looks for its measures there.
+static bool prepare_baseline(vr_invocation *call, vr_suite *suite) {
+  vr_baseline *baseline = &call->baseline;
+  suite->baseline = vr_baseline_report(baseline);
+  // Any other run than an earlier --out belongs to no cell, so every selected rule looks for its measures
+  // there.
   call->job.selected = suite->selection.rules;
-  suite->baseline = vr_baseline_report(&call->baseline);
-  if (!vr_baseline_prepare(&call->baseline, &call->job, &call->error) ||
-      !vr_suite_run(suite, &call->report, &call->text, &call->error))
+  return (!baseline->is_run || vr_suite_check_kept(suite, baseline->path, &baseline->report, &call->error)) &&
+         vr_baseline_prepare(baseline, &call->job, &call->error);
+}
+
+// Only a whole suite can tell that a cell of the baseline is gone, and not merely left out.
+static bool review_whole(vr_invocation *call, const vr_suite *suite) {
+  bool is_part = suite->shard.count > 1 || has_option(call, VR_OPTION_RULE) ||
+                 has_option(call, VR_OPTION_TAG) || has_option(call, VR_OPTION_CELL) || vr_interrupted();
+  return !suite->baseline || is_part ||
+         vr_review_whole_suite(&call->job, suite->baseline, &call->report, &call->error);
+}
+
+static bool run(vr_invocation *call, vr_suite *suite) {
+  if (!prepare_baseline(call, suite) || !vr_suite_run(suite, &call->report, &call->text, &call->error) ||
+      !review_whole(call, suite))
     return false;
   vr_results results = {.kind = VR_RESULTS_VERDICTS,
                         .report = &call->report,

@@ -28,6 +28,17 @@ bool vr_attempt_begin(vr_attempt *attempt, const char *folder, vr_error *error) 
   return vr_capture_create(attempt->capture, attempt->folder, arena, error);
 }
 
+bool vr_attempt_reopen(vr_attempt *attempt, const char *folder, vr_error *error) {
+  attempt->folder = folder;
+  attempt->outdir = vr_attempt_outdir(&attempt->arena, folder);
+  attempt->capture = VR_NEW(&attempt->arena, vr_capture);
+  vr_capture_name(attempt->capture, folder, &attempt->arena);
+  struct stat about;
+  if (stat(attempt->capture->path, &about) != 0) return vr_fail_on_file(error, attempt->capture->path);
+  attempt->capture->size = (uint64_t)about.st_size;
+  return true;
+}
+
 static vr_finding copy_of_failure(vr_arena *arena, const vr_finding *failure) {
   return (vr_finding){.verdict = VR_VERDICT_FAIL,
                       .format = VR_FORMAT_NONE,

@@ -34,6 +34,8 @@ const char *vr_attempt_outdir(vr_arena *arena, const char *folder);
 
 // Makes or empties the directory; with NULL, makes a temporary one.
 bool vr_attempt_begin(vr_attempt *attempt, const char *folder, vr_error *error);
+// Takes the directory that an earlier attempt left, for vr_attempt_open_run() alone.
+bool vr_attempt_reopen(vr_attempt *attempt, const char *folder, vr_error *error);
 // Runs a command, unless the attempt has failed already. False only for vrun's own troubles.
 bool vr_attempt_run(vr_attempt *attempt, const vr_exec *exec, vr_location location, vr_error *error);
 // Fails it for another cause, such as a `require`. It keeps copies of the finding's location, source, summary

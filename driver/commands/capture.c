@@ -31,9 +31,13 @@ static bool close_files(const vr_capture *self, bool ok, vr_error *error) {
   return ok;
 }
 
-bool vr_capture_create(vr_capture *capture, const char *folder, vr_arena *arena, vr_error *error) {
+void vr_capture_name(vr_capture *capture, const char *folder, vr_arena *arena) {
   *capture = (vr_capture){.path = vr_text_format(arena, "%s/output.log", folder).ptr,
                           .streams_path = vr_text_format(arena, "%s/.output-streams", folder).ptr};
+}
+
+bool vr_capture_create(vr_capture *capture, const char *folder, vr_arena *arena, vr_error *error) {
+  vr_capture_name(capture, folder, arena);
   return close_files(capture, open_files(capture, O_CREAT | O_EXCL, error), error);
 }
 

@@ -18,6 +18,8 @@ typedef struct vr_capture {
   int file, streams; // open only while a command runs
 } vr_capture;
 
+// Names both files, and touches neither.
+void vr_capture_name(vr_capture *capture, const char *folder, vr_arena *arena);
 // Makes both files, empty, in the folder.
 bool vr_capture_create(vr_capture *capture, const char *folder, vr_arena *arena, vr_error *error);
 // Like vr_exec_run(), adding the output to the files.

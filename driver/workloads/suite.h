@@ -54,6 +54,9 @@ void vr_suite_free(vr_suite *suite);
 // theirs, and `troubles` gets a line that says why. False if none could start.
 bool vr_suite_run(const vr_suite *suite, vr_report *report, vr_buffer *troubles, vr_error *error);
 
+// kept.c: checks, with the rules of each cell, the directory that it has under another --out, if it has one.
+bool vr_suite_check_kept(const vr_suite *suite, const char *out, vr_report *report, vr_error *error);
+
 // preview.c: for --list.
 void vr_suite_list_cells(const vr_suite *suite, vr_buffer *out);
 // For --dry-run. False if a cell would fail before its first command.
