@@ -23,9 +23,9 @@ def query(expression, name):
 class PacksTest(unittest.TestCase):
     def test_steady_state_fails_at_the_planted_steps(self):
         self.assertEqual(failing_steps("train-clean"), {})
-        self.assertEqual(failing_steps("train-sync"), {"no_blocking_call": [4]})
+        self.assertEqual(failing_steps("train-sync"), {"no_sync_call": [4]})
         self.assertEqual(failing_steps("train-h2d"),
-                         {"no_blocking_call": [3, 4, 5], "no_pageable_copy": [3, 4, 5]})
+                         {"no_sync_call": [3, 4, 5], "no_pageable_copy": [3, 4, 5]})
         self.assertEqual(failing_steps("train-malloc"), {"no_allocation": [4, 5]})
 
     def test_figures_for_each_step(self):
