@@ -226,14 +226,44 @@ TEST(a_rule_lists_its_queries) {
   judge(&p, "rule 0: it does not list query 1");
 }
 
+// Gives the pack a last workload, of this one action.
+static void add_workload(vr_pack *pack, vr_action_kind kind, uint32_t value, uint32_t operand) {
+  const vr_rule *like = &pack->rules.items[0];
+  VR_PUSH(pack->workloads, (vr_workload){.name = like->name,
+                                         .title = like->title,
+                                         .tags = like->tags,
+                                         .first = (uint32_t)pack->actions.count,
+                                         .count = 1});
+  VR_PUSH(pack->actions, (vr_action){.kind = kind, .value = value, .detail = VR_NONE, .operand = operand});
+}
+
+TEST(only_workloads_look_at_the_machine) {
+  CODE("", CELL, PUSH(K_TEXT), OP(WHICH, 0, 0));
+  CODE("WHICH does not suit", STATIC, PUSH(K_TEXT), OP(WHICH, 0, 0));
+  CODE("OUTPUT_OF does not suit", VALUE, PUSH(K_MISSING), OP(OUTPUT_OF, 0, 0));
+  CODE("QUERY does not suit", CELL, PUSH(K_MISSING), PUSH(K_MISSING), OP(QUERY, Q_COUNT, 0));
+  AFTER("", add_workload(&p, VR_ACTION_IF, ADD_PROGRAM(&p, CELL, PUSH(K_TRUE)), 0));
+  AFTER("jumps out of it", add_workload(&p, VR_ACTION_IF, ADD_PROGRAM(&p, CELL, PUSH(K_TRUE)), 1));
+  AFTER("has the wrong role", add_workload(&p, VR_ACTION_RUN, ADD_PROGRAM(&p, VALUE, PUSH(K_TRUE)), 0));
+  AFTER("cannot read a static", add_workload(&p, VR_ACTION_RUN, ADD_PROGRAM(&p, CELL, OP(STATIC, 0, 0)), 0));
+  AFTER("there is no program", add_workload(&p, VR_ACTION_RUN, VR_NONE, 0));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(sound_packs_pass),         cmocka_unit_test(constants_are_literals),
-      cmocka_unit_test(every_member_is_checked),  cmocka_unit_test(entries_name_the_right_kinds),
-      cmocka_unit_test(stages_suit_their_kinds),  cmocka_unit_test(queries_suit_their_origins_and_aggregates),
-      cmocka_unit_test(every_operand_is_bounded), cmocka_unit_test(instructions_suit_their_places),
-      cmocka_unit_test(the_stack_is_sound),       cmocka_unit_test(programs_get_what_they_read),
-      cmocka_unit_test(programs_cannot_recurse),  cmocka_unit_test(a_rule_lists_its_queries),
+      cmocka_unit_test(sound_packs_pass),
+      cmocka_unit_test(constants_are_literals),
+      cmocka_unit_test(every_member_is_checked),
+      cmocka_unit_test(entries_name_the_right_kinds),
+      cmocka_unit_test(stages_suit_their_kinds),
+      cmocka_unit_test(queries_suit_their_origins_and_aggregates),
+      cmocka_unit_test(every_operand_is_bounded),
+      cmocka_unit_test(instructions_suit_their_places),
+      cmocka_unit_test(the_stack_is_sound),
+      cmocka_unit_test(programs_get_what_they_read),
+      cmocka_unit_test(programs_cannot_recurse),
+      cmocka_unit_test(a_rule_lists_its_queries),
+      cmocka_unit_test(only_workloads_look_at_the_machine),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
