@@ -40,7 +40,7 @@ vr_pack sample_pack(void) {
   VR_PUSH(pack.links, 0);
   VR_PUSH(pack.sources, (vr_source){K_NAME, K_SOURCE, true});
   VR_PUSH(pack.statics, (vr_static){P_STATIC});
-  VR_PUSH(pack.params, (vr_param){K_TEXT, VR_INT, VR_ANY, VR_PARAM_REQUIRED, K_TEXT, K_TEXT, place});
+  VR_PUSH(pack.params, (vr_param){K_TEXT, VR_INT, VR_ANY, VR_PARAM_REQUIRED, K_TEXT, K_TEXT, place, 0});
   VR_PUSH(pack.stages, (vr_stage){VR_STAGE_WHERE, P_WHERE, VR_NONE, 1, K_TEXT});
   vr_query query = {.table = VR_T_CALLS, .aggregate = VR_AGG_COUNT, .text = K_TEXT};
   query.value = query.show = query.headings = VR_NONE;
@@ -56,6 +56,9 @@ vr_pack sample_pack(void) {
   VR_PUSH(pack.notes, (vr_note){K_TEXT, P_MESSAGE});
   VR_PUSH(pack.checks, (vr_check){place, false, VR_NONE, first, VR_NONE, VR_NONE});
   VR_PUSH(pack.checks, (vr_check){place, false, P_MESSAGE, {0, 0}, P_EMPTY, VR_NONE});
-  VR_PUSH(pack.rules, (vr_rule){K_TEXT, K_TEXT, K_TEXTS, false, 0, true, P_RULE, first, place});
+  VR_PUSH(pack.rules, (vr_rule){K_TEXT, K_TEXT, K_TEXTS, false, 0, true, P_RULE, first, place, 0});
+  VR_PUSH(pack.actions, (vr_action){VR_ACTION_ELSE, VR_NONE, VR_NONE, 0, place});
+  VR_PUSH(pack.workloads, (vr_workload){K_TEXT, K_TEXT, K_TEXTS, 0, 1, false, place});
+  VR_PUSH(pack.waivers, (vr_waiver){.rules = K_TEXTS, .workloads = K_TEXTS, .until = K_TEXT, .place = place});
   return pack;
 }
