@@ -1,4 +1,4 @@
-"""A JSON trace that is read in parts gives the rows and the errors of one thread. The traces are synthetic."""
+"""A JSON trace that is read in parts gives the rows and errors of one thread. The traces are synthetic."""
 
 import gzip
 import json
@@ -101,6 +101,13 @@ class PartsTest(unittest.TestCase):
             text = json.dumps({**head, "traceEvents": events})
             self.assertEqual(self.ask(text, "sum(blocks.x of kernels)"), f"{(16 + 64) * COUNT // 2}\n")
             self.assertRegex(self.ask(text), rf"^\[{COUNT}, {COUNT}, ")
+
+    def test_a_shape_has_three_whole_numbers(self):
+        def with_grid(grid):
+            return trace(calls() + [{**kernel(1), "args": {"grid": grid}}])
+        self.assertEqual(self.ask(with_grid([2, "3", 4.0]), "sum(blocks.y * blocks.z of kernels)"), "12\n")
+        for grid in [], [1, 1], [1, 1, 1, 1], [1.5, 1, 1], [[1], 1, 1], 5:
+            self.assertIn("not three whole numbers", self.ask(with_grid(grid), status=2))
 
     def test_damage_in_each_part(self):
         text = trace(calls())

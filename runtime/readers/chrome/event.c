@@ -123,6 +123,35 @@ static vr_value glimpse(vr_ch_parser *parser) {
   return vr_json_value(parser->json, &parser->arena, NULL);
 }
 
+// As note_argument() would have it, but without building a list.
+static void read_shape(vr_ch_parser *parser, unsigned index) {
+  vr_ch_event *event = &parser->event;
+  unsigned count = 0;
+  vr_json_enter_array(parser->json);
+  for (; vr_json_next_item(parser->json); count += count <= 3) {
+    int64_t number = 0;
+    if (count >= 3)
+      vr_json_skip(parser->json);
+    else if (vr_json_try_digits(parser->json, &number))
+      vr_ch_set(event, index + count, number);
+    else
+      note_number(event, index + count, glimpse(parser));
+  }
+  if (count != 3) event->malformed |= 1U << index;
+}
+
+// A member of `args` that is not kept.
+static void read_argument(vr_ch_parser *parser, unsigned index) {
+  bool is_shape = index == VR_CH_GRID || index == VR_CH_BLOCK;
+  int64_t number = 0;
+  if (is_shape && vr_json_peek(parser->json) == VR_JSON_ARRAY)
+    read_shape(parser, index);
+  else if (!is_shape && index != LABEL && vr_json_try_digits(parser->json, &number))
+    vr_ch_set(&parser->event, index, number);
+  else
+    note_argument(parser, index, glimpse(parser));
+}
+
 // Most writers put `args` last, so that the event's table is known by then. If it is not, all that any table
 // may want is kept.
 static void read_args(vr_ch_parser *parser) {
@@ -148,7 +177,7 @@ static void read_args(vr_ch_parser *parser) {
       VR_PUSH(parser->args, vr_json_value(json, &parser->arena, NULL));
       if (index) note_argument(parser, index, parser->args.items[parser->args.count - 1]);
     } else if (index) {
-      note_argument(parser, index, glimpse(parser));
+      read_argument(parser, index);
     } else {
       vr_json_skip(json);
     }
@@ -172,10 +201,14 @@ static void read_time(vr_ch_parser *parser, unsigned index) {
 // A pid or tid that is a word gets a negative number, which depends on nothing but the word.
 static void read_identity(vr_ch_parser *parser, unsigned index) {
   vr_json *json = parser->json;
+  int64_t number = 0;
+  if (vr_json_try_digits(json, &number)) {
+    vr_ch_set(&parser->event, index, number);
+    return;
+  }
   if (vr_json_peek(json) != VR_JSON_STRING && vr_json_peek(json) != VR_JSON_NUMBER)
     vr_json_expected(json, "a number or a string");
   vr_text text = vr_json_scalar_text(json);
-  int64_t number = 0;
   if (!parse_whole(text, &number)) {
     number = -2 - (int64_t)(vr_text_hash(text) >> 16U);
     if (index == VR_CH_TID) parser->event.thread = keep(&parser->thread, text);

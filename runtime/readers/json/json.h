@@ -172,6 +172,8 @@ bool vr_json_bool(vr_json *json);
 vr_wide vr_json_integer(vr_json *json);
 uint64_t vr_json_u64(vr_json *json);
 int64_t vr_json_i64(vr_json *json);
+// Reads the value only if it is nothing but digits, and few enough to be sure to fit.
+bool vr_json_try_digits(vr_json *json, int64_t *number);
 // A number times 10^`shift`, as vr_parse_scaled() reads it. The shift is from 0 to 9.
 int64_t vr_json_scaled(vr_json *json, int shift);
 

@@ -9,7 +9,7 @@ static const uint64_t powers_of_ten[] = {1,      10,      100,      1000,      1
                                          100000, 1000000, 10000000, 100000000, 1000000000};
 
 // Appends the digits at `at` to `*number`, eight at a time, and returns how many there were.
-static inline size_t add_digits(const char *at, uint64_t *number) {
+static inline __attribute__((always_inline)) size_t add_digits(const char *at, uint64_t *number) {
   for (size_t total = 0;; total += 8) {
     uint64_t digits = vr_json_load(at + total) ^ 0x3030303030303030U;
     uint64_t others = (digits | (digits + 0x7676767676767676U)) & 0x8080808080808080U;
@@ -56,11 +56,27 @@ static inline vr_wide read_integer(vr_json *json, vr_wide least, vr_wide most, c
   return number;
 }
 
+static inline bool try_digits(vr_json *json, int64_t *number) {
+  const char *at = vr_json_here(json);
+  uint64_t digits = 0;
+  size_t count = add_digits(at, &digits);
+  if (count == 0 || count >= SAFE_DIGITS || at[count] == '.' || is_exponent(at[count])) return false;
+  *number = (int64_t)digits;
+  json->next++;
+  return true;
+}
+
+bool vr_json_try_digits(vr_json *json, int64_t *number) {
+  return try_digits(json, number);
+}
+
 vr_wide vr_json_integer(vr_json *json) {
   return read_integer(json, INT64_MIN, UINT64_MAX, "a number that fits 64 bits");
 }
 
 uint64_t vr_json_u64(vr_json *json) {
+  int64_t number = 0;
+  if (try_digits(json, &number)) return (uint64_t)number;
   return (uint64_t)read_integer(json, 0, UINT64_MAX, "a number from 0 to 2^64 - 1");
 }
 

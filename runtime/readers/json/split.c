@@ -7,6 +7,7 @@
 
 enum {
   SHORTEST_RANGE = 32 << 10, // also how far a search for an item looks
+  USUAL_RANGE = 256 << 10,   // starting a scanner costs little beside this
   RANGES_A_THREAD = 32,      // some kinds of item cost more than others, and each kind tends to lie together
   PROBE_STEP = 512,
 };
@@ -95,6 +96,13 @@ static uint64_t find_end(search *s, uint64_t low, uint64_t high) {
   return low;
 }
 
+static uint64_t count_ranges(uint64_t span, size_t threads) {
+  if (span / SHORTEST_RANGE < threads) return span / SHORTEST_RANGE;
+  uint64_t each = span / USUAL_RANGE / threads;
+  if (each > RANGES_A_THREAD) each = RANGES_A_THREAD;
+  return each ? each * threads : threads;
+}
+
 size_t vr_json_plan(vr_json_split *split, const vr_json *json, vr_json_resembles *resembles, void *context) {
   if (split->threads < 2 || json->failed) return 0;
   search s = {open_bytes(split->input), vr_alloc(SHORTEST_RANGE, 1), split->options, resembles, context};
@@ -102,8 +110,7 @@ size_t vr_json_plan(vr_json_split *split, const vr_json *json, vr_json_resembles
   uint64_t start = vr_json_offset(json);
   uint64_t span = 0;
   if (find_item(&s, start + SHORTEST_RANGE)) span = find_end(&s, start, split->input->size) - start;
-  uint64_t count = span / SHORTEST_RANGE;
-  if (count > split->threads * RANGES_A_THREAD) count = split->threads * RANGES_A_THREAD;
+  uint64_t count = count_ranges(span, split->threads);
   split->starts.count = 0;
   VR_PUSH(split->starts, start);
   for (uint64_t i = 1; i < count; i++) {

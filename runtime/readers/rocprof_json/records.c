@@ -19,6 +19,13 @@ static const uint8_t member_forms[VR_RP_KEY_COUNT] = {OTHER,
 #undef X
 };
 
+// What the sink said of an argument's name, which is short enough for its head and tail to tell it.
+typedef struct {
+  uint64_t head, tail;
+  size_t length;
+  vr_value name;
+} arg_name;
+
 // One array of records, while it is read.
 typedef struct {
   vr_rp_trace *trace;
@@ -29,6 +36,7 @@ typedef struct {
   unsigned member; // the one being read, for a message
   unsigned misfit; // in an unknown section, a member of the wrong type
   vr_rp_record record;
+  arg_name names[VR_JSON_KEY_SLOTS];
 } section;
 
 void vr_rp_keys_init(vr_json_keys *keys) {
@@ -75,8 +83,19 @@ static bool read_address(section *s) {
   return true;
 }
 
-static bool wants_arg(const section *s, vr_text name) {
-  return s->wants_args && vr_sink_wants_arg(s->trace->sink, VR_T_CALLS, name);
+// The name, or missing if the argument is not wanted. Asking the sink each time would take a tenth of the
+// scan.
+static vr_value wanted_name(section *s, vr_text text) {
+  if (!s->wants_args) return vr_missing();
+  vr_json_key key = vr_json_key_of(text);
+  arg_name *known = &s->names[vr_json_key_slot(key)];
+  if (text.len > 0 && known->length == text.len && known->head == key.head && known->tail == key.tail)
+    return known->name;
+  vr_sink *sink = s->trace->sink;
+  vr_value name = vr_sink_wants_arg(sink, VR_T_CALLS, text) ? vr_sink_name(sink, text) : vr_missing();
+  if (text.len <= sizeof key.head + sizeof key.tail && (vr_is_absent(name) || (name.flags & VR_LASTING)))
+    *known = (arg_name){key.head, key.tail, text.len, name};
+  return name;
 }
 
 static void read_arg(section *s) {
@@ -97,7 +116,7 @@ static void read_arg(section *s) {
       continue;
     }
     vr_text text = vr_json_text(s->json);
-    if (part == NAME) name = wants_arg(s, text) ? vr_sink_name(sink, text) : vr_missing();
+    if (part == NAME) name = wanted_name(s, text);
     if (part == VALUE && (found & NAME ? name.kind == VR_TEXT : s->wants_args))
       value = vr_sink_text(sink, text);
     found |= part;
@@ -253,15 +272,16 @@ static void take_record(section *s) {
 
 static bool resembles_record(void *context, vr_json *json) {
   const section *whole = context;
-  section s = {.json = json};
+  vr_rp_record record = {0};
   vr_json_enter_object(json);
   for (unsigned member; (member = vr_json_next_known(json, whole->trace->keys));) {
+    record.present |= VR_RP_BIT(member);
     if (member == VR_RP_KIND || member == VR_RP_OPERATION)
-      read_number(&s, member);
+      record.numbers[member] = vr_json_u64(json);
     else
       vr_json_skip(json);
   }
-  return vr_rp_fits_section(whole->trace, &s.record, &whole->class);
+  return vr_rp_fits_section(whole->trace, &record, &whole->class);
 }
 
 typedef struct {
