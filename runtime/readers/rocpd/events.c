@@ -1,20 +1,27 @@
 // One process's events, which give each timed row its category and correlation, as arrays by position.
 #include "runtime/readers/rocpd/events.h"
 
-enum { MAX_CATEGORIES = 4096 };
+enum { MAX_CATEGORIES = 4096, FIRST_ROOM = 1024 };
 
 typedef struct {
   vr_rocpd_events *events;
   const char *shown;
   vr_error *error;
   size_t room;
-  bool is_unordered;
+  bool with_stacks, is_unordered;
 } loading;
 
-static bool take_count(void *context, sqlite3_value **cells) {
-  loading *self = context;
-  self->room = (size_t)sqlite3_value_int64(cells[0]);
-  if (sqlite3_value_int(cells[1])) self->events->claimed = vr_alloc(self->room + 1, sizeof(bool));
+static void grow(loading *self) {
+  vr_rocpd_events *events = self->events;
+  self->room = self->room ? 2 * self->room : FIRST_ROOM;
+  events->categories = vr_resize(events->categories, self->room, sizeof *events->categories);
+  if (self->with_stacks) events->stacks = vr_resize(events->stacks, self->room, sizeof *events->stacks);
+}
+
+static bool take_sample(void *context, sqlite3_value **cells) {
+  (void)cells;
+  vr_rocpd_events *events = context;
+  events->claimed = vr_alloc(events->index.count + 1, sizeof *events->claimed);
   return true;
 }
 
@@ -35,8 +42,9 @@ static bool take_event(void *context, sqlite3_value **cells) {
   vr_rocpd_events *events = self->events;
   size_t at = events->index.count;
   int64_t id = vr_rocpd_id(cells[0]);
-  self->is_unordered = at == self->room || id == VR_ROCPD_NO_ID || !vr_id_index_add(&events->index, id);
+  self->is_unordered = id == VR_ROCPD_NO_ID || !vr_id_index_add(&events->index, id);
   if (self->is_unordered) return false;
+  if (at == self->room) grow(self);
   if (events->stacks && !vr_cell_integer(cells[2], &events->stacks[at])) events->stacks[at] = 0;
   return take_category(self, at, vr_rocpd_id(cells[1]));
 }
@@ -64,18 +72,14 @@ static bool take_events(loading *self, const vr_rocpd_part *part, const char *fr
 
 bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_part *part, bool with_stacks,
                           vr_error *error) {
-  loading self = {.events = events, .shown = part->database->shown, .error = error};
-  const char *from = vr_rocpd_expand(part, part->forms->events);
-  const char *counted =
-      vr_text_format(part->arena,
-                     "(SELECT count(*) AS n FROM %s), (SELECT EXISTS (SELECT 1 FROM %s) AS sampled)", from,
-                     part->from[VR_ROCPD_SAMPLES])
-          .ptr;
-  if (!vr_database_scan(part->database, "n, sampled", counted, take_count, &self, error)) return false;
-  events->categories = vr_alloc(self.room + 1, sizeof *events->categories);
-  if (with_stacks) events->stacks = vr_alloc(self.room + 1, sizeof *events->stacks);
+  loading self = {
+      .events = events, .shown = part->database->shown, .error = error, .with_stacks = with_stacks};
+  if (!take_events(&self, part, vr_rocpd_expand(part, part->forms->events), error)) return false;
+  vr_rocpd_note_walked(part, "event");
+  const char *a_sample =
+      vr_text_format(part->arena, "(SELECT 1 FROM %s LIMIT 1)", part->from[VR_ROCPD_SAMPLES]).ptr;
   const char *measurements = part->forms->measurements;
-  return take_events(&self, part, from, error) &&
+  return vr_database_scan(part->database, "1", a_sample, take_sample, events, error) &&
          (!measurements || !events->claimed ||
           vr_database_scan(part->database, "event_id", vr_rocpd_expand(part, measurements), claim, events,
                            error));

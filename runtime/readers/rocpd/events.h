@@ -5,6 +5,8 @@
 #include "runtime/readers/rocpd/layout.h"
 #include "runtime/readers/sqlite/ids.h"
 
+#include <stdatomic.h>
+
 // Stands for an id that is NULL, or no integer.
 #define VR_ROCPD_NO_ID INT64_MIN
 
@@ -14,7 +16,8 @@ typedef struct {
   VR_ARRAY(int64_t) category_ids; // the distinct ones
   uint16_t *categories; // indexes of those: so small that reading them in no order stays in the cache
   int64_t *stacks;      // NULL unless they were asked for
-  bool *claimed; // a counter or a region has it, so its sample is no further record; NULL with no samples
+  atomic_bool
+      *claimed; // a counter or a region has it, so its sample is no further record; NULL with no samples
 } vr_rocpd_events;
 
 bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_part *part, bool with_stacks,

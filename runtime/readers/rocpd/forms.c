@@ -42,8 +42,8 @@
 
 static const vr_rocpd_forms stored = {
   .timed_head = VR_ROCPD_CATEGORY,
-  .events = "{event}", .event_columns = "id, category_id, stack_id",
-  .args = "{arg}", .arg_columns = "event_id, name, value, position",
+  .events = "{event} NOT INDEXED", .event_columns = "id, category_id, stack_id",
+  .args = "{arg} NOT INDEXED", .arg_columns = "event_id, name, value, position",
   .category_lookup = STRING,
   .message_lookup = "SELECT " MESSAGE " FROM {event} WHERE id = ?1",
   .measurements = "{pmc_event}",

@@ -2,6 +2,7 @@
 #include "runtime/readers/rocpd/layout.h"
 
 #include "common/utf8.h"
+#include "runtime/readers/sqlite/ranges.h"
 
 typedef struct {
   vr_rocpd_layout *layout;
@@ -36,6 +37,21 @@ bool vr_rocpd_fits(const vr_rocpd_part *part, const char *columns, const char *s
                                   vr_text_format(part->arena, "SELECT %s FROM %s", columns, source).ptr);
   vr_arena_rewind(part->arena, mark);
   return fits;
+}
+
+const char *vr_rocpd_keyed_table(const vr_rocpd_part *part, const char *kind) {
+  if (part->forms->by_views) return NULL;
+  const char *table = vr_rocpd_expand(part, vr_text_format(part->arena, "{%s}", kind).ptr);
+  return vr_is_keyed_by_id(part->database, table) ? table : NULL;
+}
+
+const char *vr_rocpd_table_name(const vr_rocpd_part *part, const char *kind) {
+  return vr_text_format(part->arena, "rocpd_%s%s", kind, part->suffix).ptr;
+}
+
+void vr_rocpd_note_walked(const vr_rocpd_part *part, const char *kind) {
+  if (vr_rocpd_keyed_table(part, kind))
+    vr_database_note_walked(part->database, vr_rocpd_table_name(part, kind));
 }
 
 // The first cell of the query's first row as text, which is empty if there is none or the query fails.

@@ -34,4 +34,12 @@ const char *vr_rocpd_expand(const vr_rocpd_part *part, const char *sql);
 // Whether `SELECT columns FROM source` prepares. The source is already expanded.
 bool vr_rocpd_fits(const vr_rocpd_part *part, const char *columns, const char *source);
 
+// These take a stored table's plain name, such as "region". The first gives it as SQL writes it, or NULL if
+// the file is read by its views or the table is not keyed by its ids. The second gives it as the schema has
+// it.
+const char *vr_rocpd_keyed_table(const vr_rocpd_part *part, const char *kind);
+const char *vr_rocpd_table_name(const vr_rocpd_part *part, const char *kind);
+// Says that the table has been read to its end, so that the search for damage need not read it again.
+void vr_rocpd_note_walked(const vr_rocpd_part *part, const char *kind);
+
 #endif

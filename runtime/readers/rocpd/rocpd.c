@@ -90,14 +90,16 @@ static bool scan_parts(const vr_rocpd_layout *layout, vr_sink *sink, vr_error *e
 static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
   vr_database database;
   vr_rocpd_layout layout = {0};
-  bool ok = vr_database_open(&database, input, error) && vr_rocpd_layout_read(&layout, &database, error);
+  bool ok = vr_database_open_shared(&database, input, vr_sink_threads(sink), error) &&
+            vr_rocpd_layout_read(&layout, &database, error);
   if (ok && layout.parts.count != vr_sink_process_count(sink))
     ok = VR_FAIL(error, "%s: the database was written to while it was being read", input->shown);
   ok = ok && vr_rocpd_layout_check_views(&layout, error) && scan_parts(&layout, sink, error) &&
        vr_database_verify(&database, error);
+  vr_read_status failure = database.needs_one_thread ? VR_READ_RESURVEY : VR_READ_DAMAGED;
   vr_rocpd_layout_free(&layout);
   vr_database_close(&database);
-  return ok ? VR_READ_OK : VR_READ_DAMAGED;
+  return ok ? VR_READ_OK : failure;
 }
 
 const vr_reader vr_rocpd_reader = {.name = "rocpd",

@@ -5,6 +5,7 @@
 #include "runtime/readers/rocpd/args.h"
 #include "runtime/readers/rocpd/columns.h"
 #include "runtime/readers/sqlite/filter.h"
+#include "runtime/readers/sqlite/ranges.h"
 
 #define T(id) VR_TABLE_BIT(VR_T_##id)
 #define HOST_TABLES (T(CALLS) | T(MARKERS))
@@ -37,9 +38,14 @@ typedef struct {
 } operation;
 
 typedef struct {
+  bool any;
+  int64_t last;
+} records;
+
+typedef struct {
   vr_row_filter filter;
-  int64_t last_record;
-  bool has_records, knows_starts;
+  records sent;
+  bool knows_starts;
   vr_id_index starts; // of the rows in the table's own source
 } table_state;
 
@@ -49,8 +55,10 @@ typedef struct {
   vr_error *error;
   vr_tables wanted, wants_args;
   vr_fields wanted_fields;
-  vr_rocpd_events events;
+  vr_rocpd_events *events; // with `args`, shared by all threads
   vr_rocpd_args *args;
+  vr_rocpd_args_sender sender;
+  vr_row_range *range; // NULL if this scan has all the rows
   vr_lookup categories, messages;
   table_state tables[VR_TABLE_COUNT];
   size_t gpu_count;
@@ -106,7 +114,7 @@ static operation *operation_of(scan *self, sqlite3_value **cells, size_t event, 
   bool by_ids = self->names.query != NULL;
   fresh->name_id = by_ids ? vr_rocpd_id(name) : VR_ROCPD_NO_ID;
   fresh->category_id =
-      event == SIZE_MAX ? VR_ROCPD_NO_ID : self->events.category_ids.items[self->events.categories[event]];
+      event == SIZE_MAX ? VR_ROCPD_NO_ID : self->events->category_ids.items[self->events->categories[event]];
   uint64_t hash = vr_hash_mix(vr_hash_mix(0, (uint64_t)fresh->name_id), (uint64_t)fresh->category_id);
   operation *known = vr_map_find(&self->operations, hash, has_ids, fresh);
   if (known) return known;
@@ -210,13 +218,15 @@ static void settle_sides(const scan *self, vr_value *row) {
   row[VR_F_DEVICE] = row[vr_is_absent(row[VR_F_SOURCE]) ? VR_F_DESTINATION : VR_F_SOURCE];
 }
 
-// Two sources may fill one table, and a table's records must rise.
-static void emit(scan *self, vr_table table, int64_t id) {
-  table_state *state = &self->tables[table];
-  bool rises = !state->has_records || id > state->last_record;
-  state->last_record = rises ? id : state->last_record + (state->last_record < INT64_MAX);
-  state->has_records = true;
-  vr_sink_emit(self->sink, table, rises ? sources[self->source].noun : "record", state->last_record);
+// Two sources may fill one table, and a table's records must rise. Where the ids do not, a record follows
+// from all the rows before it, which a range does not have.
+static bool emit(scan *self, vr_table table, int64_t id) {
+  records *sent = &self->tables[table].sent;
+  bool rises = !sent->any || id > sent->last;
+  if (!rises && self->range) return false;
+  *sent = (records){true, rises ? id : sent->last + (sent->last < INT64_MAX)};
+  vr_sink_emit(self->sink, table, rises ? sources[self->source].noun : "record", sent->last);
+  return true;
 }
 
 static bool finish_row(scan *self, sqlite3_value **cells, size_t event, const operation *op, vr_value *row) {
@@ -231,20 +241,19 @@ static bool finish_row(scan *self, sqlite3_value **cells, size_t event, const op
     row[VR_F_ACTION] = op->detail;
     row[VR_F_SCRATCH] = vr_bool(op->scratch);
   }
-  if (event != SIZE_MAX && self->events.stacks && self->events.stacks[event])
-    row[VR_F_CORRELATION] = vr_integer(VR_INT, (uint64_t)self->events.stacks[event]);
+  if (event != SIZE_MAX && self->events->stacks && self->events->stacks[event])
+    row[VR_F_CORRELATION] = vr_integer(VR_INT, (uint64_t)self->events->stacks[event]);
   if (event != SIZE_MAX && self->args && (self->wants_args & VR_TABLE_BIT(op->table)) &&
-      !vr_rocpd_args_send(self->args, event, op->table))
+      !vr_rocpd_args_send(self->args, &self->sender, event, op->table))
     return false;
-  emit(self, op->table, sqlite3_value_int64(cells[VR_ROCPD_ID]));
-  return true;
+  return emit(self, op->table, sqlite3_value_int64(cells[VR_ROCPD_ID]));
 }
 
 static bool take_row(void *context, sqlite3_value **cells) {
   scan *self = context;
-  size_t event = vr_rocpd_event(&self->events, cells[VR_ROCPD_EVENT]);
-  bool *claimed = event != SIZE_MAX && self->events.claimed ? &self->events.claimed[event] : NULL;
-  if (claimed && self->source == VR_ROCPD_REGIONS) *claimed = true;
+  size_t event = vr_rocpd_event(self->events, cells[VR_ROCPD_EVENT]);
+  atomic_bool *claimed = event != SIZE_MAX && self->events->claimed ? &self->events->claimed[event] : NULL;
+  if (claimed && self->source == VR_ROCPD_REGIONS) atomic_store_explicit(claimed, true, memory_order_relaxed);
   if (claimed && self->source == VR_ROCPD_SAMPLES && *claimed) return true;
   vr_value start;
   vr_value end;
@@ -287,6 +296,13 @@ static bool open_lookup(const scan *self, vr_lookup *lookup, const char *sql) {
          vr_database_fail(database, self->error);
 }
 
+static bool take_rows(scan *self) {
+  const char *select = self->columns.select;
+  if (self->range) return vr_range_scan(self->range, select, NULL, take_row, self);
+  return vr_database_scan(self->part->database, select, self->part->from[self->source], take_row, self,
+                          self->error);
+}
+
 // Regions are read whatever is wanted: they may hold rows of any table, and they show what was being traced.
 static bool scan_source(scan *self, bool has_args) {
   const vr_rocpd_part *part = self->part;
@@ -297,9 +313,7 @@ static bool scan_source(scan *self, bool has_args) {
   if (wanted & VR_F(DEVICE)) wanted |= VR_F(SOURCE) | VR_F(DESTINATION);
   vr_rocpd_columns_open(&self->columns, part, self->source, table, wanted);
   if (self->source != VR_ROCPD_SAMPLES) declare(self, has_args);
-  bool ok = !wanted || (open_lookup(self, &self->names, names) &&
-                        vr_database_scan(part->database, self->columns.select, part->from[self->source],
-                                         take_row, self, self->error));
+  bool ok = !wanted || (open_lookup(self, &self->names, names) && take_rows(self));
   vr_rocpd_columns_close(&self->columns);
   vr_lookup_close(&self->names);
   vr_map_free(&self->operations);
@@ -308,8 +322,10 @@ static bool scan_source(scan *self, bool has_args) {
   return ok;
 }
 
-static bool prepare(scan *self, bool has_args) {
+// Makes what each thread needs for itself.
+static bool open_scan(scan *self, bool has_args) {
   const vr_rocpd_part *part = self->part;
+  self->sender = (vr_rocpd_args_sender){.sink = self->sink, .error = self->error};
   for (vr_table table = 0; table < VR_TABLE_COUNT; table++) {
     vr_fields fields = vr_sink_request(self->sink, table)->columns.fields;
     if (!fields || !(VR_TABLE_BIT(table) & TIMED_TABLES)) continue;
@@ -318,32 +334,109 @@ static bool prepare(scan *self, bool has_args) {
     if (has_args && (fields & VR_F(ARGS))) self->wants_args |= VR_TABLE_BIT(table);
     vr_row_filter_open(&self->tables[table].filter, part->database, self->sink, table);
   }
+  return !self->wanted || (open_lookup(self, &self->categories, part->forms->category_lookup) &&
+                           open_lookup(self, &self->messages, part->forms->message_lookup));
+}
+
+static void close_scan(scan *self) {
+  for (size_t table = 0; table < VR_TABLE_COUNT; table++) {
+    vr_row_filter_close(&self->tables[table].filter);
+    vr_id_index_free(&self->tables[table].starts);
+  }
+  vr_rocpd_args_sender_free(&self->sender);
+  vr_lookup_close(&self->categories);
+  vr_lookup_close(&self->messages);
+  vr_arena_free(&self->arena);
+}
+
+typedef struct {
+  const scan *whole;
+  bool has_args;
+  records sent[VR_MOST_CONNECTIONS][VR_TABLE_COUNT];
+} split;
+
+static bool scan_range(void *context, size_t index, vr_row_range *range, vr_sink *sink, vr_error *error) {
+  split *all = context;
+  const scan *whole = all->whole;
+  vr_arena arena = {0};
+  vr_rocpd_part part = *whole->part;
+  part.database = vr_range_database(range);
+  part.arena = &arena;
+  scan self = {.part = &part,
+               .sink = sink,
+               .error = error,
+               .events = whole->events,
+               .args = whole->args,
+               .range = range,
+               .source = whole->source};
+  for (size_t table = 0; table < VR_TABLE_COUNT; table++)
+    self.tables[table].sent = whole->tables[table].sent;
+  bool ok = open_scan(&self, all->has_args) && scan_source(&self, all->has_args);
+  for (size_t table = 0; table < VR_TABLE_COUNT; table++)
+    all->sent[index][table] = self.tables[table].sent;
+  close_scan(&self);
+  vr_arena_free(&arena);
+  return ok;
+}
+
+// Regions are most of a trace, so they are shared out among the threads.
+static bool scan_regions(scan *self, bool has_args) {
+  vr_database *database = self->part->database;
+  split all = {.whole = self, .has_args = has_args};
+  vr_range_job job = {self->wanted ? vr_rocpd_keyed_table(self->part, "region") : NULL, scan_range, &all};
+  size_t count = job.table ? vr_range_count(database, job.table) : 1;
+  bool ok = count > 1 ? vr_ranges_share(database, count, &job, self->sink, self->error)
+                      : scan_source(self, has_args);
+  for (size_t i = 0; i < count; i++)
+    for (size_t table = 0; table < VR_TABLE_COUNT; table++) {
+      records *sent = &self->tables[table].sent;
+      if (all.sent[i][table].any && (!sent->any || all.sent[i][table].last > sent->last))
+        *sent = all.sent[i][table];
+    }
+  if (ok && self->wanted) vr_rocpd_note_walked(self->part, "region");
+  return ok;
+}
+
+typedef struct {
+  scan *whole;
+  const char *unread; // a table's name
+  bool loaded, walked;
+} opening;
+
+static void load_or_walk(void *context, size_t index, vr_sink *sink) {
+  (void)sink;
+  opening *work = context;
+  const scan *self = work->whole;
+  bool with_stacks = !self->part->forms->by_views && (self->wanted_fields & VR_F(CORRELATION));
+  if (index == 0)
+    work->loaded = vr_rocpd_events_load(self->events, self->part, with_stacks, self->error);
+  else
+    work->walked = vr_database_walk(self->part->database->helpers, work->unread);
+}
+
+// Arguments are most of a file's bytes. If they are not wanted, a second thread looks for damage in them
+// meanwhile, and leaves any that it finds for the last search to report.
+static bool load_events_and_args(scan *self) {
+  const vr_rocpd_part *part = self->part;
   if (!self->wanted) return true;
-  bool by_views = part->forms->by_views;
-  if (!open_lookup(self, &self->categories, part->forms->category_lookup) ||
-      !open_lookup(self, &self->messages, part->forms->message_lookup) ||
-      !vr_rocpd_events_load(&self->events, part, !by_views && (self->wanted_fields & VR_F(CORRELATION)),
-                            self->error))
-    return false;
-  if (!self->wants_args) return true;
-  self->args = vr_rocpd_args_load(part, &self->events, self->wants_args, self->sink, self->error);
+  opening work = {.whole = self, .unread = vr_rocpd_table_name(part, "arg")};
+  bool walks = !self->wants_args && part->database->helper_count && vr_rocpd_keyed_table(part, "arg");
+  vr_sink_share(self->sink, walks ? 2 : 1, load_or_walk, &work);
+  if (work.walked) vr_rocpd_note_walked(part, "arg");
+  if (!work.loaded || !self->wants_args) return work.loaded;
+  self->args = vr_rocpd_args_load(part, self->events, self->wants_args, self->sink, self->error);
   return self->args != NULL;
 }
 
 bool vr_rocpd_scan_timed(const vr_rocpd_part *part, vr_sink *sink, vr_error *error) {
-  scan self = {.part = part, .sink = sink, .error = error};
+  vr_rocpd_events events = {0};
+  scan self = {.part = part, .sink = sink, .error = error, .events = &events};
   bool has_args = vr_rocpd_has_args(part);
-  bool ok = prepare(&self, has_args) && count_gpus(&self);
+  bool ok = open_scan(&self, has_args) && load_events_and_args(&self) && count_gpus(&self);
   for (self.source = 0; ok && self.source < VR_ROCPD_TIMED_COUNT; self.source++)
-    ok = scan_source(&self, has_args);
-  for (size_t table = 0; table < VR_TABLE_COUNT; table++) {
-    vr_row_filter_close(&self.tables[table].filter);
-    vr_id_index_free(&self.tables[table].starts);
-  }
+    ok = self.source == VR_ROCPD_REGIONS ? scan_regions(&self, has_args) : scan_source(&self, has_args);
+  close_scan(&self);
   vr_rocpd_args_free(self.args);
-  vr_rocpd_events_free(&self.events);
-  vr_lookup_close(&self.categories);
-  vr_lookup_close(&self.messages);
-  vr_arena_free(&self.arena);
+  vr_rocpd_events_free(&events);
   return ok;
 }

@@ -38,10 +38,10 @@ static void end_visit(sqlite3_context *call) {
 }
 
 // An immutable file is read without locks, and without making -wal or -shm files beside it.
-static bool open_handle(vr_database *database) {
+static bool open_handle(vr_database *database, const char *path) {
   vr_buffer uri = {0};
   vr_buffer_puts(&uri, "file:");
-  for (const char *at = database->file.path; *at; at++)
+  for (const char *at = path; *at; at++)
     vr_buffer_printf(&uri, "%%%02x", (unsigned char)*at);
   vr_buffer_puts(&uri, "?immutable=1");
   int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
@@ -51,21 +51,46 @@ static bool open_handle(vr_database *database) {
   return status == SQLITE_OK;
 }
 
-bool vr_database_open(vr_database *database, const vr_input *input, vr_error *error) {
+static bool set_up(vr_database *database, const vr_sqlite_file *file) {
+  if (!open_handle(database, file->path)) return false;
+  sqlite3 *handle = database->handle;
+  database->budget = BASE_STEPS + STEPS_PER_BYTE * file->size;
+  sqlite3_progress_handler(handle, STEPS_PER_TICK, spend_steps, database);
+  return sqlite3_create_function(handle, "vr_visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
+                                 visit_row, end_visit) == SQLITE_OK &&
+         vr_guard_install(handle);
+}
+
+static void open_helpers(vr_database *database, size_t count) {
+  database->helpers = vr_alloc(count, sizeof *database->helpers);
+  for (; database->helper_count < count; database->helper_count++) {
+    vr_database *helper = &database->helpers[database->helper_count];
+    helper->shown = database->shown;
+    if (set_up(helper, &database->file)) continue;
+    sqlite3_close(helper->handle);
+    return;
+  }
+}
+
+bool vr_database_open_shared(vr_database *database, const vr_input *input, size_t threads, vr_error *error) {
   *database = (vr_database){.shown = input->shown};
   if (!vr_sqlite_file_open(&database->file, input, error)) return false;
-  if (!open_handle(database)) return vr_database_fail(database, error);
+  if (!set_up(database, &database->file)) return vr_database_fail(database, error);
+  if (threads > 1)
+    open_helpers(database, (threads < VR_MOST_CONNECTIONS ? threads : VR_MOST_CONNECTIONS) - 1);
   vr_sqlite_file_unlink(&database->file);
-  sqlite3 *handle = database->handle;
-  database->budget = BASE_STEPS + STEPS_PER_BYTE * database->file.size;
-  sqlite3_progress_handler(handle, STEPS_PER_TICK, spend_steps, database);
-  bool ok = sqlite3_create_function(handle, "vr_visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
-                                    visit_row, end_visit) == SQLITE_OK &&
-            vr_guard_install(handle) && vr_database_accepts(database, "SELECT name FROM sqlite_master");
-  return ok || vr_database_fail(database, error);
+  return vr_database_accepts(database, "SELECT name FROM sqlite_master") || vr_database_fail(database, error);
+}
+
+bool vr_database_open(vr_database *database, const vr_input *input, vr_error *error) {
+  return vr_database_open_shared(database, input, 1, error);
 }
 
 void vr_database_close(vr_database *database) {
+  for (size_t i = 0; i < database->helper_count; i++)
+    sqlite3_close(database->helpers[i].handle);
+  free(database->helpers);
+  free((void *)database->walked.items);
   sqlite3_close(database->handle);
   vr_sqlite_file_close(&database->file);
 }
@@ -154,17 +179,27 @@ typedef struct {
 } walk;
 
 // Counting a table's rows loads each of its pages, and checks where their cells lie.
-static bool check_pages(void *context, sqlite3_value **cells) {
-  const walk *self = context;
-  char *sql = sqlite3_mprintf("SELECT count(*) FROM \"%w\" NOT INDEXED", sqlite3_value_text(cells[0]));
+bool vr_database_walk(vr_database *database, const char *name) {
+  char *sql = sqlite3_mprintf("SELECT count(*) FROM \"%w\" NOT INDEXED", name);
   if (!sql) vr_out_of_memory();
-  sqlite3_stmt *count = vr_database_prepare(self->database, sql);
-  bool ok =
-      (count && sqlite3_step(count) == SQLITE_ROW) ||
-      fail_with(self->database, "the database is damaged in table ", vr_cell_text(cells[0]), self->error);
+  sqlite3_stmt *count = vr_database_prepare(database, sql);
+  bool ok = count && sqlite3_step(count) == SQLITE_ROW;
   sqlite3_finalize(count);
   sqlite3_free(sql);
   return ok;
+}
+
+void vr_database_note_walked(vr_database *database, const char *name) {
+  VR_PUSH(database->walked, vr_text_copy(&database->file.arena, vr_text_from(name)).ptr);
+}
+
+static bool check_pages(void *context, sqlite3_value **cells) {
+  const walk *self = context;
+  vr_text name = vr_cell_text(cells[0]);
+  for (size_t i = 0; i < self->database->walked.count; i++)
+    if (vr_text_is(name, self->database->walked.items[i])) return true;
+  return vr_database_walk(self->database, name.ptr) ||
+         fail_with(self->database, "the database is damaged in table ", name, self->error);
 }
 
 bool vr_database_verify(vr_database *database, vr_error *error) {

@@ -11,12 +11,18 @@
 // Takes one row. To stop the scan, it sets the scan's error and returns false.
 typedef bool vr_database_visitor(void *context, sqlite3_value **cells);
 
-typedef struct {
+enum { VR_MOST_CONNECTIONS = 8 };
+
+typedef struct vr_database {
   sqlite3 *handle;
   const char *shown;
   vr_sqlite_file file;
   uint64_t budget, steps; // of SQLite's virtual machine, over the life of the connection
   struct vr_database_visit *visit;
+  struct vr_database *helpers; // further connections to the same bytes, one for each further thread
+  size_t helper_count;
+  bool needs_one_thread;         // work on several threads failed, and must be done again on one
+  VR_ARRAY(const char *) walked; // the tables whose every page has been loaded
 } vr_database;
 
 bool vr_is_sqlite(const vr_head *head);
@@ -26,6 +32,12 @@ bool vr_database_recognise(const vr_input *input, const vr_head *head, const cha
 
 // The database must not move. Close it whatever the result.
 bool vr_database_open(vr_database *database, const vr_input *input, vr_error *error);
+// The same, with helpers for as many of the threads as it can.
+bool vr_database_open_shared(vr_database *database, const vr_input *input, size_t threads, vr_error *error);
+// Loads each page of the table with this name. False if one is damaged.
+bool vr_database_walk(vr_database *database, const char *name);
+// Spares vr_database_verify() a table that has been walked, or scanned to its end without an index.
+void vr_database_note_walked(vr_database *database, const char *name);
 // Looks for damage in the whole file. Call it after the last read: it also notices a writer.
 bool vr_database_verify(vr_database *database, vr_error *error);
 void vr_database_close(vr_database *database);
