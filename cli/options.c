@@ -149,7 +149,9 @@ static bool find_command(const vr_arguments *arguments, vr_choice *choice, vr_co
 
 static void take_operand(vr_arguments *arguments, const char *word) {
   vr_command command = 0;
-  if (arguments->operands.count == 0 && !arguments->command_is_named &&
+  // After -e every operand is an input, even a folder named `run`.
+  bool may_name_command = !arguments->command_is_named && !arguments->values[VR_OPTION_STATEMENTS].count;
+  if (arguments->operands.count == 0 && may_name_command &&
       find_command(arguments, &(vr_choice){.suggestion.word = vr_text_from(word)}, &command)) {
     arguments->command = command;
     arguments->command_is_named = true;

@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
-target_link_libraries(test_support PUBLIC vrule_compiler vrule_runtime PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC vrule_driver PkgConfig::CMOCKA)
 add_library(test_memory OBJECT unit/out_of_memory.c)
 
 # Each unit/test_NAME.c is one CMocka program.
