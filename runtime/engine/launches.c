@@ -24,7 +24,9 @@ static launch *launch_of(const vr_launches *launches, const vr_batch *batch, siz
   vr_value correlation = *vr_batch_cell(batch, row, VR_F_CORRELATION);
   if (!vr_is_integer(correlation)) return NULL;
   launch wanted = {.correlation = correlation.i, .process = batch->process};
-  uint64_t hash = vr_hash_mix((uint64_t)batch->process << 40U, (uint64_t)correlation.i);
+  // Correlations mostly count up, so four neighbours share a cache line of the table.
+  uint64_t hash = 4 * vr_hash_mix((uint64_t)batch->process << 40U, (uint64_t)correlation.i / 4) +
+                  (uint64_t)correlation.i % 4;
   launch *found = vr_map_find(&launches->map, hash, has_same_key, &wanted);
   if (found || !adding) return found;
   found = vr_arena_copy(&adding->arena, &wanted, sizeof wanted);

@@ -50,7 +50,7 @@ typedef struct {
   vr_format format;
   vr_location location;
   vr_text source;    // the statement as written
-  vr_text turn;      // which turn of the loops round it: `op = "getmem"`
+  vr_text turn;      // which turn of the loops round it: `op = getmem`
   vr_text summary;   // what went wrong, perhaps on several lines: "1 of 2 calls breaks it"
   vr_text message;   // the rule's own, after `else`
   vr_value values;   // a record of labels and their values, or missing

@@ -51,6 +51,15 @@ static bool push_field(sweep *state, vr_field field) {
   return true;
 }
 
+// `has field` needs no number, so it is sure of every row.
+static bool push_presence(sweep *state, vr_field field) {
+  if (!push_value(state, vr_bool(false))) return false;
+  column *out = &state->stack[state->depth - 1];
+  for (size_t i = 0, count = state->count; i < count; i++)
+    out->of[i] = !vr_is_absent(*vr_batch_cell(state->batch, state->rows[i], field));
+  return true;
+}
+
 // The kind that the operation gives, or VR_FAULT if that is for the interpreter to say.
 static vr_kind kind_after(vr_opcode op, const column *a, const column *b) {
   bool are_truths = a->kind == VR_BOOL && b->kind == VR_BOOL;
@@ -106,6 +115,8 @@ static bool perform(sweep *state, const vr_vm *vm, const vr_instruction *step) {
   case VR_OP_STATIC: return push_value(state, vm->statics[step->a]);
   case VR_OP_CAPTURE: return push_value(state, vm->captures[step->a]);
   case VR_OP_FIELD: return step->b == VR_SIDE_ROW && push_field(state, step->a);
+  case VR_OP_DEFAULT: return state->depth >= 2 && state->depth--;
+  case VR_OP_IF_PRESENT:
   case VR_OP_IF_FALSE:
   case VR_OP_IF_TRUE: return true;
   case VR_OP_NOT: return state->depth >= 1 && negate(state);
@@ -135,8 +146,13 @@ void vr_decide_by_columns(const vr_vm *vm, uint32_t program, const vr_batch *bat
   state.depth = 0;
   state.is_sure = memset(truths, true, count);
   bool can = true;
-  for (size_t i = 0; can && i < extent->count; i++)
-    can = perform(&state, vm, &vm->pack->code.items[extent->first + i]);
+  for (size_t i = 0; can && i < extent->count; i++) {
+    const vr_instruction *step = &vm->pack->code.items[extent->first + i];
+    bool is_has =
+        step->op == VR_OP_FIELD && step->b == VR_SIDE_ROW && i + 1 < extent->count && step[1].op == VR_OP_HAS;
+    can = is_has ? push_presence(&state, step->a) : perform(&state, vm, step);
+    i += is_has;
+  }
   if (!can || state.depth != 1 || state.stack[0].kind != VR_BOOL) {
     memset(truths, VR_MEMO_UNKNOWN, count);
     return;

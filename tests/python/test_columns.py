@@ -23,7 +23,8 @@ def condition(rng, depth=0):
         joined = f"{condition(rng, depth + 1)} {rng.choice(['and', 'or'])} {condition(rng, depth + 1)}"
         return f"{rng.choice(['', 'not '])}({joined})"
     comparison = rng.choice(["==", "!=", "<", "<=", ">", ">="])
-    return rng.choice([f"correlation {comparison} tid", f"end - start {comparison} {duration(rng)} + 1ns"])
+    numbers = [f"correlation {comparison} tid", f"(correlation ?? 2) {comparison} tid", "has correlation"]
+    return rng.choice([*numbers, f"end - start {comparison} {duration(rng)} + 1ns"])
 
 
 class ColumnsTest(unittest.TestCase):

@@ -74,6 +74,9 @@ class Commands(unittest.TestCase):
                 self.assertIn(message, said)
                 self.assertIn("PASS inline", said)
 
+    def test_a_pack_that_skips_every_rule_does_not_exit_0(self):
+        self.vrun(77, "std/kernels", "--", "true")
+
     def test_bad_usage_runs_nothing(self):
         for options in [["-e", "expect"], ["-e", ANY, "--timeout", "0"], ["-e", ANY, "--timeout", "4KiB"],
                         ["-e", ANY, "--timeout"], ["absent.vrule"]]:

@@ -1,4 +1,4 @@
-"""A JSON trace that is read in parts gives the rows and errors of one thread. The traces are synthetic."""
+"""A JSON trace that is read in parts gives the rows and errors of one thread. All are synthetic."""
 
 import gzip
 import json
