@@ -74,7 +74,10 @@ class RocpdThreads(unittest.TestCase):
     def test_ids_with_gaps_and_at_the_limits(self):
         self.change("""UPDATE {region} SET id = id - 9223372036854775807 WHERE id < 10;
                        UPDATE {region} SET id = 9223372036854775807 - id WHERE id > 3000;
-                       UPDATE {arg} SET id = id + 1000000 WHERE id > 7997""")
+                       UPDATE {arg} SET id = id + 1000000 WHERE id > 7997;
+                       UPDATE {event} SET id = 3 * id + 9000 WHERE id > 2500;
+                       UPDATE {region} SET event_id = 3 * event_id + 9000 WHERE event_id > 2500;
+                       UPDATE {arg} SET event_id = 3 * event_id + 9000 WHERE event_id > 2500""")
         self.assert_whole()
 
     def test_ids_that_are_not_the_key(self):
@@ -91,7 +94,7 @@ class RocpdThreads(unittest.TestCase):
     def test_a_damaged_id_loses_no_rows(self):
         self.enlarge()
         sound = self.path.read_bytes()
-        for kind in "region", "arg":
+        for kind in self.tables:
             for leaf, high_byte in (5, 0xff), (-5, 0x81):
                 with self.subTest(kind=kind, leaf=leaf):
                     data = bytearray(sound)
@@ -100,7 +103,10 @@ class RocpdThreads(unittest.TestCase):
                     self.assertEqual([byte >> 7 for byte in data[cell:cell + 3]], [0, 1, 0])
                     data[cell + 1] = high_byte
                     self.path.write_bytes(data)
-                    self.assert_whole()
+                    if kind == "event":
+                        self.alike("pack.vrule", "--report", "json")
+                    else:
+                        self.assert_whole()
 
     def test_a_damaged_page_is_noticed_whatever_is_read(self):
         self.enlarge()

@@ -1,6 +1,8 @@
 // One process's events, which give each timed row its category and correlation, as arrays by position.
 #include "runtime/readers/rocpd/events.h"
 
+#include "runtime/readers/sqlite/ranges.h"
+
 enum { MAX_CATEGORIES = 4096, FIRST_ROOM = 1024 };
 
 typedef struct {
@@ -37,16 +39,60 @@ static bool take_category(loading *self, size_t event, int64_t id) {
   return true;
 }
 
-static bool take_event(void *context, sqlite3_value **cells) {
-  loading *self = context;
+static bool add_event(loading *self, int64_t id, int64_t category, int64_t stack) {
   vr_rocpd_events *events = self->events;
   size_t at = events->index.count;
-  int64_t id = vr_rocpd_id(cells[0]);
   self->is_unordered = id == VR_ROCPD_NO_ID || !vr_id_index_add(&events->index, id);
   if (self->is_unordered) return false;
   if (at == self->room) grow(self);
-  if (events->stacks && !vr_cell_integer(cells[2], &events->stacks[at])) events->stacks[at] = 0;
-  return take_category(self, at, vr_rocpd_id(cells[1]));
+  if (events->stacks) events->stacks[at] = stack;
+  return take_category(self, at, category);
+}
+
+static bool take_event(void *context, sqlite3_value **cells) {
+  loading *self = context;
+  int64_t stack = 0;
+  if (self->with_stacks && !vr_cell_integer(cells[2], &stack)) stack = 0;
+  return add_event(self, vr_rocpd_id(cells[0]), vr_rocpd_id(cells[1]), stack);
+}
+
+typedef struct {
+  const loading *whole;
+  const char *columns;
+  vr_rocpd_events pieces[VR_MOST_CONNECTIONS];
+} split;
+
+static bool load_range(void *context, size_t index, vr_row_range *range, vr_sink *sink, vr_error *error) {
+  (void)sink;
+  split *all = context;
+  vr_rocpd_events piece = {0};
+  loading self = *all->whole;
+  self.events = &piece;
+  self.error = error;
+  bool ok = vr_range_scan(range, all->columns, NULL, take_event, &self);
+  all->pieces[index] = piece;
+  return ok;
+}
+
+static bool add_piece(loading *self, const vr_rocpd_events *piece) {
+  for (size_t i = 0; i < piece->index.count; i++)
+    if (!add_event(self, vr_id_index_at(&piece->index, i), piece->category_ids.items[piece->categories[i]],
+                   piece->stacks ? piece->stacks[i] : 0))
+      return false;
+  return true;
+}
+
+static bool take_ranges(loading *self, const vr_rocpd_part *part, const char *table, size_t count,
+                        vr_sink *sink) {
+  split all = {.whole = self, .columns = part->forms->event_columns};
+  bool ok =
+      vr_ranges_share(part->database, count, &(vr_range_job){table, load_range, &all}, sink, self->error);
+  for (size_t i = 0; i < count; i++) {
+    ok = ok && add_piece(self, &all.pieces[i]);
+    vr_rocpd_events_free(&all.pieces[i]);
+  }
+  part->database->needs_one_thread |= !ok;
+  return ok;
 }
 
 static bool claim(void *context, sqlite3_value **cells) {
@@ -70,11 +116,15 @@ static bool take_events(loading *self, const vr_rocpd_part *part, const char *fr
   return false;
 }
 
-bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_part *part, bool with_stacks,
+bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_part *part, bool with_stacks, vr_sink *sink,
                           vr_error *error) {
   loading self = {
       .events = events, .shown = part->database->shown, .error = error, .with_stacks = with_stacks};
-  if (!take_events(&self, part, vr_rocpd_expand(part, part->forms->events), error)) return false;
+  const char *table = sink ? vr_rocpd_keyed_table(part, "event") : NULL;
+  size_t count = table ? vr_range_count(part->database, table) : 1;
+  if (!(count > 1 ? take_ranges(&self, part, table, count, sink)
+                  : take_events(&self, part, vr_rocpd_expand(part, part->forms->events), error)))
+    return false;
   vr_rocpd_note_walked(part, "event");
   const char *a_sample =
       vr_text_format(part->arena, "(SELECT 1 FROM %s LIMIT 1)", part->from[VR_ROCPD_SAMPLES]).ptr;

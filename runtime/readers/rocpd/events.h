@@ -20,7 +20,8 @@ typedef struct {
       *claimed; // a counter or a region has it, so its sample is no further record; NULL with no samples
 } vr_rocpd_events;
 
-bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_part *part, bool with_stacks,
+// With a sink, it may use the sink's threads.
+bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_part *part, bool with_stacks, vr_sink *sink,
                           vr_error *error);
 void vr_rocpd_events_free(vr_rocpd_events *events);
 

@@ -332,7 +332,13 @@ static bool open_scan(scan *self, bool has_args) {
     self->wanted |= VR_TABLE_BIT(table);
     self->wanted_fields |= fields;
     if (has_args && (fields & VR_F(ARGS))) self->wants_args |= VR_TABLE_BIT(table);
-    vr_row_filter_open(&self->tables[table].filter, part->database, self->sink, table);
+    vr_row_filter *filter = &self->tables[table].filter;
+    vr_row_filter_open(filter, part->database, self->sink, table);
+    // A filter on times runs for every row, which costs more than sending a row that has no arguments.
+    if (filter->reads_times && !(self->wants_args & VR_TABLE_BIT(table))) {
+      vr_row_filter_close(filter);
+      filter->reads_times = false;
+    }
   }
   return !self->wanted || (open_lookup(self, &self->categories, part->forms->category_lookup) &&
                            open_lookup(self, &self->messages, part->forms->message_lookup));
@@ -400,16 +406,16 @@ static bool scan_regions(scan *self, bool has_args) {
 typedef struct {
   scan *whole;
   const char *unread; // a table's name
-  bool loaded, walked;
+  bool walks, loaded, walked;
 } opening;
 
 static void load_or_walk(void *context, size_t index, vr_sink *sink) {
-  (void)sink;
   opening *work = context;
   const scan *self = work->whole;
   bool with_stacks = !self->part->forms->by_views && (self->wanted_fields & VR_F(CORRELATION));
   if (index == 0)
-    work->loaded = vr_rocpd_events_load(self->events, self->part, with_stacks, self->error);
+    work->loaded =
+        vr_rocpd_events_load(self->events, self->part, with_stacks, work->walks ? NULL : sink, self->error);
   else
     work->walked = vr_database_walk(self->part->database->helpers, work->unread);
 }
@@ -420,8 +426,8 @@ static bool load_events_and_args(scan *self) {
   const vr_rocpd_part *part = self->part;
   if (!self->wanted) return true;
   opening work = {.whole = self, .unread = vr_rocpd_table_name(part, "arg")};
-  bool walks = !self->wants_args && part->database->helper_count && vr_rocpd_keyed_table(part, "arg");
-  vr_sink_share(self->sink, walks ? 2 : 1, load_or_walk, &work);
+  work.walks = !self->wants_args && part->database->helper_count && vr_rocpd_keyed_table(part, "arg");
+  vr_sink_share(self->sink, work.walks ? 2 : 1, load_or_walk, &work);
   if (work.walked) vr_rocpd_note_walked(part, "arg");
   if (!work.loaded || !self->wants_args) return work.loaded;
   self->args = vr_rocpd_args_load(part, self->events, self->wants_args, self->sink, self->error);

@@ -20,4 +20,8 @@ bool vr_id_index_add(vr_id_index *index, int64_t id);
 size_t vr_id_index_find(const vr_id_index *index, int64_t id);
 void vr_id_index_free(vr_id_index *index);
 
+static inline int64_t vr_id_index_at(const vr_id_index *index, size_t position) {
+  return index->listed.count ? index->listed.items[position] : index->first + (int64_t)position;
+}
+
 #endif
