@@ -96,6 +96,11 @@ function(vrule_add_test)
   cmake_language(EVAL CODE "add_test(NAME \"\${arg_NAME}\" COMMAND vrule::vrun ${words})")
 
   set(words "SKIP_RETURN_CODE 77")
+  if(DEFINED arg_COMMAND)
+    # vrun checks the files that appear in the working directory, so one test must not see another's.
+    string(MD5 folder "${arg_WORKING_DIRECTORY}")
+    string(APPEND words " RESOURCE_LOCK vrule-${folder}")
+  endif()
   if(DEFINED arg_WORKING_DIRECTORY)
     _vrule_add_word(WORKING_DIRECTORY)
     _vrule_add_word("${arg_WORKING_DIRECTORY}")
