@@ -2,7 +2,8 @@ add_library(vrule_cli OBJECT console.c options.c)
 target_link_libraries(vrule_cli PUBLIC vrule_driver)
 target_compile_definitions(vrule_cli PRIVATE VR_VERSION="${PROJECT_VERSION}")
 
-add_executable(vrulec vrulec.c)
+file(GLOB compiler_commands CONFIGURE_DEPENDS vrulec/*.c vrulec/*.h)
+add_executable(vrulec vrulec.c ${compiler_commands})
 target_link_libraries(vrulec PRIVATE vrule_cli)
 
 file(GLOB_RECURSE subcommands CONFIGURE_DEPENDS vrun/*.c vrun/*.h)

@@ -11,19 +11,14 @@
 
 #define IN(command) (1U << VR_COMMAND_##command)
 #define EVERYWHERE ((1U << VR_COMMAND_COUNT) - 1)
-#define ROW(id, name, handler, form, usage) [VR_COMMAND_##id] = {"vrun", name, form, usage},
+#define VRULEC_ROW(id, name, handler, form, usage) [VR_COMMAND_##id] = {"vrulec", name, form, usage},
+#define VRUN_ROW(id, name, handler, form, usage) [VR_COMMAND_##id] = {"vrun", name, form, usage},
 
 static const struct {
   const char *program, *name;
   vr_form form;
   const char *usage;
-} commands[VR_COMMAND_COUNT] = {
-    [VR_COMMAND_COMPILE] = {"vrulec", NULL, VR_FORM_OPERANDS,
-                            "vrulec PACK... [-o OUT.vpack]\tcompile packs; without -o, only check them\n"
-                            "vrulec --emit sql|bytecode PACK...\tshow what vrun executes\n"},
-    [VR_COMMAND_IMPORT] = {"vrulec", "import", VR_FORM_OPERANDS,
-                           "vrulec import RULES.json [-o OUT.vrule]\tturn a legacy rule file into source\n"},
-    VR_SUBCOMMANDS(ROW)};
+} commands[VR_COMMAND_COUNT] = {VR_VRULEC_COMMANDS(VRULEC_ROW) VR_VRUN_COMMANDS(VRUN_ROW)};
 
 static const struct {
   const char *name;
@@ -34,21 +29,22 @@ static const struct {
 } options[VR_OPTION_COUNT] = {
     [VR_OPTION_STATEMENTS] = {"-e", "STATEMENTS", IN(CHECK), "statements of the inline rule (repeatable)",
                               NULL},
-    [VR_OPTION_DEFINE] = {"-D", "NAME=VALUE", IN(CHECK) | IN(RUN), "set a parameter of the pack (repeatable)",
-                          NULL},
-    [VR_OPTION_LOG] = {"--log", "FILE", IN(CHECK) | IN(QUERY) | IN(SHOW),
+    [VR_OPTION_DEFINE] = {"-D", "NAME=VALUE", IN(CHECK) | IN(RUN) | IN(TEST) | IN(MUTATE),
+                          "set a parameter of the pack (repeatable)", NULL},
+    [VR_OPTION_LOG] = {"--log", "FILE", IN(CHECK) | IN(QUERY) | IN(SHOW) | IN(MUTATE),
                        "add a log to each run; - is standard input (repeatable)", NULL},
-    [VR_OPTION_RULE] = {"--rule", "GLOB", IN(CHECK) | IN(RUN), "only the rules with such a name (repeatable)",
-                        NULL},
-    [VR_OPTION_TAG] = {"--tag", "TAG", IN(CHECK) | IN(RUN), "only the rules with this tag (repeatable)",
-                       NULL},
+    [VR_OPTION_RULE] = {"--rule", "GLOB", IN(CHECK) | IN(RUN) | IN(TEST) | IN(MUTATE),
+                        "only the rules with such a name (repeatable)", NULL},
+    [VR_OPTION_TAG] = {"--tag", "TAG", IN(CHECK) | IN(RUN) | IN(TEST) | IN(MUTATE),
+                       "only the rules with this tag (repeatable)", NULL},
     [VR_OPTION_LIST] = {"--list", NULL, IN(CHECK) | IN(RUN),
                         "list the rules and parameters, and check nothing", NULL},
     [VR_OPTION_BASELINE] = {"--baseline", "PATH", IN(CHECK) | IN(RUN),
                             "compare measures with those of a JSON report or a run", NULL},
-    [VR_OPTION_REPORT] = {"--report", "KIND[:FILE]", IN(MERGE) | IN(CHECK) | IN(RUN) | IN(QUERY),
+    [VR_OPTION_REPORT] = {"--report", "KIND[:FILE]",
+                          IN(MERGE) | IN(CHECK) | IN(RUN) | IN(QUERY) | IN(TEST) | IN(MUTATE),
                           "write a report, to standard output or FILE (repeatable)", NULL},
-    [VR_OPTION_JOBS] = {"-j", "N", IN(CHECK) | IN(RUN) | IN(QUERY),
+    [VR_OPTION_JOBS] = {"-j", "N", IN(CHECK) | IN(RUN) | IN(QUERY) | IN(LEARN) | IN(MUTATE),
                         "at most N files at once (default: one a processor), or N cells (default: 1)", NULL},
     [VR_OPTION_TIMEOUT] = {"--timeout", "TIME", IN(CHECK), "end the COMMAND after this long: 90s, 5min",
                            NULL},
@@ -59,9 +55,14 @@ static const struct {
     [VR_OPTION_DRY_RUN] = {"--dry-run", NULL, IN(RUN), "print the cells' commands, and run none", NULL},
     [VR_OPTION_OUT] = {"--out", "DIR", IN(RUN), "where the commands' files go (default: under TMPDIR)", NULL},
     [VR_OPTION_KEEP] = {"--keep", NULL, IN(RUN), "keep those files even after a pass", NULL},
-    [VR_OPTION_OUTPUT] = {"-o", "FILE", IN(COMPILE) | IN(IMPORT),
-                          "write the compiled pack, or what is shown, to FILE", NULL},
+    [VR_OPTION_SEED] = {"--seed", "N", IN(MUTATE), "chooses where the faults go (default: 1)", NULL},
+    [VR_OPTION_MIN_SCORE] = {"--min-score", "SHARE", IN(MUTATE),
+                             "pass if this share of the faults is caught: 80%, 0.8", NULL},
+    [VR_OPTION_OUTPUT] = {"-o", "FILE", IN(COMPILE) | IN(IMPORT) | IN(LEARN),
+                          "write the pack, or what is shown, to FILE", NULL},
     [VR_OPTION_EMIT] = {"--emit", "sql|bytecode", IN(COMPILE), "show the pack's SQL or its bytecode", NULL},
+    [VR_OPTION_CHECK] = {"--check", NULL, IN(FMT), "change nothing, and exit 1 if a file would change", NULL},
+    [VR_OPTION_UPDATE] = {"--update", NULL, IN(GET), "resolve each revision again, whatever is locked", NULL},
     [VR_OPTION_COLOR] = {"--color", "auto|always|never", EVERYWHERE,
                          "when to use colour (default: on a terminal)", NULL},
     [VR_OPTION_HELP] = {"--help", NULL, EVERYWHERE, "print this help", "-h"},

@@ -1,4 +1,4 @@
-// The table of vrun's subcommands. A new one is a row here and a file in cli/vrun/ that defines its handler;
+// The tables of subcommands. A new one is a row here and a file in cli/vrun/ or cli/vrulec/ with its handler;
 // the table of options in cli/options.c says which options it takes.
 #ifndef VR_CLI_SUBCOMMANDS_H
 #define VR_CLI_SUBCOMMANDS_H
@@ -12,7 +12,18 @@ typedef enum {
 
 // X(id, name, handler, form, usage). Each line of the usage is a form, a tab and its help.
 // clang-format off
-#define VR_SUBCOMMANDS(X) \
+#define VR_VRULEC_COMMANDS(X) \
+  X(COMPILE, NULL, vr_obey_compile, VR_FORM_OPERANDS, \
+    "vrulec PACK... [-o OUT.vpack]\tcompile packs; without -o, only check them\n" \
+    "vrulec --emit sql|bytecode PACK...\tshow what vrun executes\n") \
+  X(FMT, "fmt", vr_obey_fmt, VR_FORM_OPERANDS, \
+    "vrulec fmt [--check] PATH...\tput rule files in the one style\n") \
+  X(GET, "get", vr_obey_get, VR_FORM_OPERANDS, \
+    "vrulec get [--update] [DIR]\tfetch the packs that vrule.json names, and lock them\n") \
+  X(IMPORT, "import", vr_obey_import, VR_FORM_OPERANDS, \
+    "vrulec import RULES.json [-o OUT.vrule]\tturn a legacy rule file into source\n")
+
+#define VR_VRUN_COMMANDS(X) \
   X(CHECK, "check", vr_obey_check, VR_FORM_SUBJECT, \
     "vrun [check] PACK INPUT...\tcheck each input against the pack's rules\n" \
     "vrun -e 'STATEMENTS' INPUT...\tcheck one rule, given inline\n" \
@@ -26,6 +37,12 @@ typedef enum {
     "vrun merge REPORT.json...\tjoin the reports of shards or of separate runs\n") \
   X(SHOW, "show", vr_obey_show, VR_FORM_OPERANDS, \
     "vrun show INPUT...\tprint formats, tables, row counts and top names\n") \
+  X(LEARN, "learn", vr_obey_learn, VR_FORM_OPERANDS, \
+    "vrun learn INPUT... [-o OUT.vrule]\twrite a pack from known-good runs\n") \
+  X(TEST, "test", vr_obey_test, VR_FORM_SUBJECT, \
+    "vrun test PACK\trun the pack's tests, and list the rules that none makes fail\n") \
+  X(MUTATE, "mutate", vr_obey_mutate, VR_FORM_SUBJECT, \
+    "vrun mutate PACK INPUT\tplant faults in a sound run, and list those that the pack misses\n") \
   X(VALIDATE_ROCPD, "validate-rocpd", vr_obey_validate_rocpd, VR_FORM_OWN_FLAGS, \
     "vrun validate-rocpd FLAGS\tstand in for validate-rocpd.py; see its --help\n") \
   X(VALIDATE_PERFETTO, "validate-perfetto", vr_obey_validate_perfetto, VR_FORM_OWN_FLAGS, \

@@ -31,7 +31,7 @@ int vr_vrun(int argc, char **argv, vr_team *team);
 
 // A handler sets `exit_code`. If it is false, vr_vrun() reports `error` and exits with VR_EXIT_NO_VERDICT.
 #define VR_DECLARE_HANDLER(id, name, handler, form, usage) bool handler(vr_invocation *call);
-VR_SUBCOMMANDS(VR_DECLARE_HANDLER)
+VR_VRUN_COMMANDS(VR_DECLARE_HANDLER)
 
 static inline const vr_words *vr_given(const vr_invocation *call, vr_option option) {
   return &call->arguments.values[option];

@@ -37,7 +37,7 @@ static bool suits_a_team(const vr_arguments *arguments, vr_error *error) {
 
 static bool obey(vr_invocation *call, int argc, char **argv) {
 #define HANDLER(id, name, handler, form, usage) [VR_COMMAND_##id] = (handler),
-  static bool (*const handlers[VR_COMMAND_COUNT])(vr_invocation *) = {VR_SUBCOMMANDS(HANDLER)};
+  static bool (*const handlers[VR_COMMAND_COUNT])(vr_invocation *) = {VR_VRUN_COMMANDS(HANDLER)};
   bool ok = vr_parse_arguments(&call->arguments, VR_COMMAND_CHECK, argc, argv, &call->error);
   if (ok && vr_answer_about_program(&call->arguments, &call->text)) return vr_cli_print_text(call);
   const vr_team *team = call->job.team;
