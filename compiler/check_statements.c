@@ -393,7 +393,10 @@ void vr_check_modules(vr_modules *modules, vr_checked_pack *pack) {
     vr_place place = {.source = first->source};
     add_rule(&c, (vr_checked_rule){.name = VR_TEXT_OF("inline"), .place = place}, root,
              IN_RULE | IN_INLINE_RULE, place);
-  } else if (root) {
-    check_query(&c, root);
+  } else if (modules->compilation->goal == VR_COMPILE_EXPRESSION) {
+    for (size_t i = 0; i < modules->list.count; i++) {
+      c.scope = (vr_scope){.module = modules->list.items[i]};
+      if (c.scope.module->tree.root) check_query(&c, c.scope.module->tree.root);
+    }
   }
 }

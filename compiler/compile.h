@@ -9,7 +9,7 @@
 typedef enum {
   VR_COMPILE_FILES,      // declarations and rules
   VR_COMPILE_STATEMENTS, // `vrun -e`: the body of one rule, named `inline`
-  VR_COMPILE_EXPRESSION, // `vrun query`: one rule that YIELDs the value; a selection as a list of records
+  VR_COMPILE_EXPRESSION, // for each root, a rule that YIELDs its value; a selection as a list of records
 } vr_compile_goal;
 
 // Finds what `use "path"` means in the source named `from`. The same file always gets the same name. The
