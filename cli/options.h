@@ -3,42 +3,8 @@
 #define VR_CLI_OPTIONS_H
 
 #include "cli/console.h"
-#include "cli/subcommands.h"
+#include "cli/tables.h"
 #include "driver/paths.h"
-
-#define VR_COMMAND_ID(id, name, handler, form, usage) VR_COMMAND_##id,
-typedef enum {
-  VR_VRULEC_COMMANDS(VR_COMMAND_ID) VR_VRUN_COMMANDS(VR_COMMAND_ID) VR_COMMAND_COUNT
-} vr_command;
-
-typedef enum {
-  VR_OPTION_STATEMENTS,
-  VR_OPTION_DEFINE,
-  VR_OPTION_LOG,
-  VR_OPTION_RULE,
-  VR_OPTION_TAG,
-  VR_OPTION_LIST,
-  VR_OPTION_BASELINE,
-  VR_OPTION_REPORT,
-  VR_OPTION_JOBS,
-  VR_OPTION_TIMEOUT,
-  VR_OPTION_NO_PUSHDOWN,
-  VR_OPTION_CELL,
-  VR_OPTION_SHARD,
-  VR_OPTION_DRY_RUN,
-  VR_OPTION_OUT,
-  VR_OPTION_KEEP,
-  VR_OPTION_SEED,
-  VR_OPTION_MIN_SCORE,
-  VR_OPTION_OUTPUT,
-  VR_OPTION_EMIT,
-  VR_OPTION_CHECK,
-  VR_OPTION_UPDATE,
-  VR_OPTION_COLOR,
-  VR_OPTION_HELP,
-  VR_OPTION_VERSION,
-  VR_OPTION_COUNT
-} vr_option;
 
 // The words point into argv.
 typedef struct {

@@ -1,5 +1,5 @@
 // The tables of subcommands. A new one is a row here and a file in cli/vrun/ or cli/vrulec/ with its handler;
-// the table of options in cli/options.c says which options it takes.
+// the table of options in cli/tables.c says which options it takes.
 #ifndef VR_CLI_SUBCOMMANDS_H
 #define VR_CLI_SUBCOMMANDS_H
 
