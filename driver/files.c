@@ -135,6 +135,14 @@ static bool write_and_close(int file, vr_text contents) {
   return false;
 }
 
+// Where the user may not give a file away, it keeps at least its group, if that is allowed.
+static bool copy_access(const char *from, int file) {
+  struct stat old;
+  if (stat(from, &old) != 0) return false;
+  bool has_group = fchown(file, old.st_uid, old.st_gid) == 0 || fchown(file, (uid_t)-1, old.st_gid) == 0;
+  return fchmod(file, old.st_mode & (has_group ? ALLPERMS : ACCESSPERMS)) == 0;
+}
+
 static bool replace(const vr_target *target, vr_text contents, vr_error *error) {
   char temporary[PATH_MAX + 64];
   int file = -1;
@@ -145,8 +153,10 @@ static bool replace(const vr_target *target, vr_text contents, vr_error *error) 
     if (file >= 0 || errno != EEXIST) break;
   }
   if (file < 0) return cannot_write(error, target->path);
-  if (write_and_close(file, contents) && rename(temporary, target->real) == 0) return true;
+  bool is_ready = !target->keeps_access || copy_access(target->real, file);
+  if (is_ready && write_and_close(file, contents) && rename(temporary, target->real) == 0) return true;
   cannot_write(error, target->path);
+  if (!is_ready) close(file);
   unlink(temporary);
   return false;
 }

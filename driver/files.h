@@ -27,8 +27,9 @@ typedef enum {
 
 typedef struct {
   vr_target_kind kind;
-  const char *path; // as the user gave it
-  const char *real; // of a FILE: absolute, and with its links followed
+  const char *path;  // as the user gave it
+  const char *real;  // of a FILE: absolute, and with its links followed
+  bool keeps_access; // of a FILE: the new one gets the permissions and owner of the old
 } vr_target;
 
 // Fails if the path could not be written, or if it is a source of rules or one of the `inputs`.

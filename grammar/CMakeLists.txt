@@ -10,4 +10,4 @@ set_source_files_properties(${FLEX_lexer_OUTPUTS} ${BISON_parser_OUTPUT_SOURCE} 
 
 vrule_folder_library(vrule_common)
 target_sources(vrule_grammar PRIVATE ${BISON_parser_OUTPUTS} ${FLEX_lexer_OUTPUTS})
-target_include_directories(vrule_grammar PRIVATE ${PROJECT_BINARY_DIR})
+target_include_directories(vrule_grammar PUBLIC ${PROJECT_BINARY_DIR})

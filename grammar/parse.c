@@ -5,8 +5,6 @@
 #include "grammar/nodes.h"
 #include "grammar/parsing.h"
 
-enum { MAX_SOURCE_MIB = 16 };
-
 const vr_token *vr_parser_next(vr_parser *parser) {
   if (parser->next < parser->scanner.tokens.count) parser->next++;
   return &parser->scanner.tokens.items[parser->next - 1];
@@ -63,9 +61,9 @@ static bool refuse(vr_diagnostics *diagnostics, vr_place place, const char *mess
 // Whether the bytes are text that the lexer can read.
 static bool check_encoding(vr_diagnostics *diagnostics, uint32_t source, vr_text text) {
   vr_place place = {source, 0, 0};
-  if (text.len > (size_t)MAX_SOURCE_MIB << 20) {
+  if (text.len > (size_t)VR_MAX_SOURCE_MIB << 20) {
     vr_error_at(diagnostics, place, "this file is over %d MiB, which is too large for a pack",
-                MAX_SOURCE_MIB);
+                VR_MAX_SOURCE_MIB);
     return false;
   }
   if (is_utf16(text)) return refuse(diagnostics, place, "this file is in UTF-16", "save it as UTF-8");
@@ -86,7 +84,7 @@ static bool check_encoding(vr_diagnostics *diagnostics, uint32_t source, vr_text
 bool vr_parse(vr_diagnostics *diagnostics, uint32_t source, vr_parse_goal goal, vr_arena *arena,
               vr_tree *tree) {
   vr_text text = diagnostics->sources.items[source].text;
-  vr_place start = {source, vr_text_starts(text, "\xef\xbb\xbf") ? 3 : 0, 0};
+  vr_place start = {source, vr_source_start(text), 0};
   vr_parser parser = {
       .diagnostics = diagnostics,
       .arena = arena,
@@ -103,8 +101,6 @@ bool vr_parse(vr_diagnostics *diagnostics, uint32_t source, vr_parse_goal goal, 
   *tree = (vr_tree){.root = parser.root, .comment_count = scanner->comments.count};
   if (tree->comment_count)
     tree->comments = vr_arena_copy(arena, scanner->comments.items, tree->comment_count * sizeof(vr_place));
-  free(scanner->tokens.items);
-  free(scanner->comments.items);
-  free(scanner->open.items);
+  vr_scanner_free(scanner);
   return parsed && diagnostics->errors == parser.errors_before;
 }

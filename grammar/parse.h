@@ -5,6 +5,8 @@
 #include "common/diagnostics.h"
 #include "grammar/tree.h"
 
+enum { VR_MAX_SOURCE_MIB = 16 };
+
 typedef enum { VR_PARSE_STATEMENTS, VR_PARSE_EXPRESSION } vr_parse_goal;
 
 // Parses one of the diagnostics' sources into the arena. After an error it goes on at the next statement, to

@@ -274,3 +274,9 @@ void vr_scan_finish(vr_scanner *scanner) {
   end_after_last_token(scanner);
   vr_scan_push(scanner, VR_T_SOURCE_END, behind(scanner, 1)->place)->unclosed = innermost(scanner);
 }
+
+void vr_scanner_free(vr_scanner *scanner) {
+  free(scanner->tokens.items);
+  free(scanner->comments.items);
+  free(scanner->open.items);
+}

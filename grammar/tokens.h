@@ -29,6 +29,11 @@ typedef struct {
 
 // Reads all of the text, which is valid UTF-8 without NUL.
 void vr_scan(vr_scanner *scanner);
+void vr_scanner_free(vr_scanner *scanner);
+// The offset after the byte order mark, if there is one.
+static inline uint32_t vr_source_start(vr_text text) {
+  return vr_text_starts(text, "\xef\xbb\xbf") ? 3 : 0;
+}
 
 // The rest is for the lexer's actions, and works on what was just matched.
 void vr_scan_word(vr_scanner *scanner);

@@ -1,6 +1,137 @@
-// vrulec fmt.
+// vrulec fmt: finds source files, and formats or checks each. One that fails does not stop the others.
 #include "cli/vrulec/invocation.h"
+#include "common/system.h"
+#include "common/utf8.h"
+#include "compiler/format/format.h"
+#include "driver/files.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define STDIN_NAME "<stdin>"
+
+static bool is_stdin(const char *path) {
+  return strcmp(path, "-") == 0;
+}
+
+static void say_failure(vr_vrulec_invocation *call) {
+  vr_say_error(call->arguments.program, &call->error, call->arguments.colour);
+  call->exit_code = VR_EXIT_NO_VERDICT;
+}
+
+static bool read_stdin(vr_arena *arena, vr_text *text, vr_error *error) {
+  int copy = -1;
+  if (!vr_spool("-", STDIN_NAME, &copy, error)) return false;
+  off_t size = lseek(copy, 0, SEEK_END);
+  char *bytes = vr_arena_take(arena, size > 0 ? (size_t)size : 1);
+  bool ok = (size >= 0 && vr_read_all_at(copy, bytes, (size_t)size, 0)) || vr_fail_on_file(error, STDIN_NAME);
+  *text = (vr_text){bytes, (size_t)size};
+  close(copy);
+  return ok;
+}
+
+static bool read_source(const char *path, vr_arena *arena, vr_text *text, vr_error *error) {
+  if (is_stdin(path)) return read_stdin(arena, text, error);
+  if (access(path, F_OK) != 0) return vr_fail_on_file(error, path);
+  if (!vr_named_as_source(vr_text_from(path)))
+    return VR_FAIL(error, "%s: only " VR_SOURCE_SUFFIX " files can be formatted", path);
+  if (!vr_is_regular_file(path)) return VR_FAIL(error, "%s: it is not a regular file", path);
+  return vr_read_whole(path, arena, text, error);
+}
+
+static void note_difference(vr_vrulec_invocation *call, vr_source_file file, vr_text formatted) {
+  size_t line = 1, at = 0;
+  for (; at < file.text.len && at < formatted.len && file.text.ptr[at] == formatted.ptr[at]; at++)
+    line += file.text.ptr[at] == '\n';
+  // These two cannot be seen in an editor.
+  const char *cause = at < file.text.len && file.text.ptr[at] == '\r' ? " (it has CRLF line ends)" : "";
+  if (vr_text_starts(file.text, "\xef\xbb\xbf")) cause = " (it has a byte order mark)";
+  if (call->exit_code == VR_EXIT_OK) call->exit_code = VR_EXIT_FAILED;
+  vr_utf8_printable(&call->text, file.name);
+  vr_buffer_printf(&call->text, ":%zu: not formatted%s\n", line, cause);
+}
+
+static bool rewrite(const char *path, vr_text formatted, vr_arena *arena, vr_error *error) {
+  vr_target target = {.kind = VR_TARGET_FILE, .path = path, .real = vr_path_real(arena, path)};
+  // A rename would replace even a file that is marked read-only.
+  if (!target.real || access(path, W_OK) != 0) return vr_fail_on_file(error, path);
+  target.keeps_access = true;
+  return vr_target_write(&target, formatted, error);
+}
+
+static bool deliver(vr_vrulec_invocation *call, const char *path, vr_source_file file, vr_text formatted,
+                    vr_arena *arena) {
+  bool is_same = vr_text_equal(file.text, formatted);
+  if (vr_option_value(&call->arguments, VR_OPTION_CHECK)) {
+    if (!is_same) note_difference(call, file, formatted);
+    return true;
+  }
+  if (is_stdin(path)) return vr_write_stdout(formatted, &call->error);
+  return is_same || rewrite(path, formatted, arena, &call->error);
+}
+
+static void format_file(vr_vrulec_invocation *call, const char *path) {
+  vr_arena arena = {0};
+  vr_diagnostics diagnostics = {0};
+  vr_source_file file = {.name = vr_text_from(is_stdin(path) ? STDIN_NAME : path)};
+  vr_text formatted = {0};
+  bool ok = read_source(path, &arena, &file.text, &call->error);
+  if (ok) {
+    uint32_t source = vr_diagnostics_add_source(&diagnostics, file.name, file.text);
+    ok = vr_format_source(&diagnostics, source, &arena, &formatted) &&
+         deliver(call, path, file, formatted, &arena);
+  }
+  if (diagnostics.errors) {
+    vr_say_diagnostics(&diagnostics, call->arguments.colour);
+    call->exit_code = VR_EXIT_NO_VERDICT;
+  } else if (!ok) {
+    say_failure(call);
+  }
+  vr_diagnostics_free(&diagnostics);
+  vr_arena_free(&arena);
+}
+
+// Returns how many sources it met, and folders that it could not read. A link to a folder is not followed,
+// so the walk ends.
+static size_t format_folder(vr_vrulec_invocation *call, const char *folder) {
+  struct dirent **entries = NULL;
+  int count = scandir(folder, &entries, NULL, alphasort);
+  if (count < 0) {
+    vr_fail_on_file(&call->error, folder);
+    say_failure(call);
+    return 1;
+  }
+  size_t met = 0;
+  const char *slash = vr_text_ends(vr_text_from(folder), "/") ? "" : "/";
+  for (int i = 0; i < count; i++) {
+    const char *path = vr_text_format(&call->arena, "%s%s%s", folder, slash, entries[i]->d_name).ptr;
+    bool is_hidden = entries[i]->d_name[0] == '.';
+    free(entries[i]);
+    struct stat about;
+    if (is_hidden) continue;
+    if (lstat(path, &about) != 0 || S_ISDIR(about.st_mode)) {
+      met += format_folder(call, path);
+    } else if (vr_named_as_source(vr_text_from(path)) && !vr_is_folder(path)) {
+      format_file(call, path);
+      met++;
+    }
+  }
+  free(entries);
+  return met;
+}
 
 bool vr_obey_fmt(vr_vrulec_invocation *call) {
-  return VR_FAIL(&call->error, "fmt is not built yet");
+  const vr_words *paths = &call->arguments.operands;
+  if (paths->count == 0) return VR_FAIL(&call->error, "no PATH was given; see vrulec --help");
+  for (size_t i = 0; i < paths->count; i++) {
+    const char *path = paths->items[i];
+    if (is_stdin(path) || !vr_is_folder(path)) {
+      format_file(call, path);
+    } else if (format_folder(call, path) == 0) {
+      vr_error_set(&call->error, "%s: this directory has no " VR_SOURCE_SUFFIX " file", path);
+      say_failure(call);
+    }
+  }
+  return vr_write_stdout(vr_buffer_text(&call->text), &call->error);
 }

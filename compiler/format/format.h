@@ -1,0 +1,15 @@
+// Source text in the one style that docs/formatting.md describes.
+#ifndef VR_COMPILER_FORMAT_FORMAT_H
+#define VR_COMPILER_FORMAT_FORMAT_H
+
+#include "common/diagnostics.h"
+#include "common/error.h"
+
+// Formats one of the diagnostics' sources into the arena. It needs only sound syntax. If it is false, the
+// diagnostics say why: a syntax error, or a result that would not have the same tree and comments.
+bool vr_format_source(vr_diagnostics *diagnostics, uint32_t source, vr_arena *arena, vr_text *formatted);
+
+// The same for source that a program wrote, where a syntax error is that program's fault.
+bool vr_format_generated(vr_text source, vr_arena *arena, vr_text *formatted, vr_error *error);
+
+#endif
