@@ -3,6 +3,7 @@ project(vrule VERSION 0.1.0 DESCRIPTION "Rules for GPU traces, logs and benchmar
 
 option(VRULE_WERROR "Treat compiler warnings as errors" OFF)
 option(VRULE_ISAL "Inflate gzip with ISA-L if it is installed, rather than with the slower zlib" ON)
+option(VRULE_PORTABLE "Link libraries statically or bundle them, so that the installed programs need only libc" OFF)
 option(VRULE_TESTS "Build the tests" ON)
 option(VRULE_KERNELS "Build the GPU programs, if hipcc is found" ON)
 set(VRULE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -40,6 +41,12 @@ if(VRULE_ISAL)
   pkg_check_modules(ISAL IMPORTED_TARGET libisal)
 endif()
 
+include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME vrule)
+if(VRULE_PORTABLE)
+  include(cmake/portable.cmake)
+endif()
+
 # Makes the library vrule_<folder> of every C file under the current folder, linked with the arguments.
 function(vrule_folder_library)
   get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
@@ -55,7 +62,9 @@ add_subdirectory(compiler)
 add_subdirectory(runtime)
 add_subdirectory(driver)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 include(cmake/install.cmake)
+include(cmake/packages.cmake)
 
 if(VRULE_TESTS)
   enable_testing()

@@ -22,10 +22,7 @@ static void write_options(vr_command_set commands, vr_buffer *out) {
   vr_grid grid = {.columns = 2};
   for (const vr_option_row *option = vr_options; option < vr_options + VR_OPTION_COUNT; option++) {
     if (!(commands & option->commands)) continue;
-    vr_text form =
-        vr_text_format(&grid.arena, "%s%s%s %s", option->alias ? option->alias : "",
-                       option->alias ? ", " : "", option->name, option->value ? option->value : "");
-    vr_grid_text(&grid, vr_text_trim(form), VR_UNCUT);
+    vr_grid_text(&grid, vr_option_form(option, &grid.arena), VR_UNCUT);
     vr_grid_text(&grid, vr_text_from(option->help), VR_UNCUT);
   }
   vr_buffer_puts(out, "\nOptions:\n");

@@ -90,3 +90,9 @@ bool vr_take_usage(const char **rest, vr_text *form, vr_text *help) {
   *rest += help->len + 1;
   return true;
 }
+
+vr_text vr_option_form(const vr_option_row *option, vr_arena *arena) {
+  return vr_text_trim(vr_text_format(arena, "%s%s%s %s", option->alias ? option->alias : "",
+                                     option->alias ? ", " : "", option->name,
+                                     option->value ? option->value : ""));
+}

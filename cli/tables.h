@@ -74,5 +74,7 @@ vr_command_set vr_commands_of(const char *program);
 bool vr_usage_mentions(vr_command_set commands, const char *word);
 // Takes the first line off a command's usage. False if there is none.
 bool vr_take_usage(const char **rest, vr_text *form, vr_text *help);
+// Such as "-h, --help" or "--log FILE".
+vr_text vr_option_form(const vr_option_row *option, vr_arena *arena);
 
 #endif

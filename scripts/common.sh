@@ -12,17 +12,22 @@ packages_for() {
       libcjson-dev libexpat1-dev libmd-dev ;;
     speed) echo libisal-dev ;;
     browser) echo chromium ;;
-    test) echo time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin ;;
+    test) echo time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin \
+      man-db groff-base zsh fish ;;
+    package) echo dpkg-dev file fakeroot ;;
+    git) echo git ;;
     hip) echo hipcc ;;
     lint) echo git clang-format clang-tidy flake8 mypy shellcheck libsimdjson-dev ;;
     ci) echo python3-junitparser python3-sarif-python-om python3-yaml python3-pytest cmark-gfm ;;
   esac
 }
 
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
 apt_get() {
-  local as_root=()
-  [ "$(id -u)" -eq 0 ] || as_root=(sudo)
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q "$@"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -q "$@"
 }
 
 # Installs what is missing of the named groups of packages. The build works without the group `speed`.

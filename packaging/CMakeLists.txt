@@ -1,0 +1,40 @@
+# The man pages and the completion scripts, which a program of the build makes from templates and cli/tables.c.
+# A program under ThreadSanitizer cannot start on every kernel.
+if((CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR) OR VRULE_SANITIZE MATCHES thread)
+  message(STATUS "This build cannot run its own programs, so it has no man pages and no completion")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS fill/*.c fill/*.h)
+add_executable(fill_template ${sources})
+set_target_properties(fill_template PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(fill_template PRIVATE vrule_cli)
+target_compile_definitions(fill_template PRIVATE VR_VERSION="${PROJECT_VERSION}")
+
+# Makes the file `name` from a template, and installs it in `folder`. Further arguments are pages of docs/.
+function(vrule_fill template program folder name)
+  set(template ${CMAKE_CURRENT_SOURCE_DIR}/${template})
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/docs/ OUTPUT_VARIABLE pages)
+  add_custom_command(OUTPUT ${output} COMMAND fill_template ${template} ${output} ${program} ${pages}
+    DEPENDS fill_template ${template} ${pages} VERBATIM)
+  set(filled ${filled} ${output} PARENT_SCOPE)
+  set(component vrule)
+  if(program STREQUAL "vrun-mpi")
+    set(component mpi)
+  endif()
+  install(FILES ${output} DESTINATION ${folder} COMPONENT ${component})
+endfunction()
+
+set(filled)
+foreach(program vrun vrulec)
+  vrule_fill(man/${program}.1.in ${program} ${CMAKE_INSTALL_MANDIR}/man1 ${program}.1)
+  vrule_fill(completion/bash.in ${program} ${CMAKE_INSTALL_DATADIR}/bash-completion/completions ${program})
+  vrule_fill(completion/zsh.in ${program} ${CMAKE_INSTALL_DATADIR}/zsh/site-functions _${program})
+  vrule_fill(completion/fish.in ${program} ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d ${program}.fish)
+endforeach()
+vrule_fill(man/vrule.7.in vrule ${CMAKE_INSTALL_MANDIR}/man7 vrule.7 language.md tables.md workloads.md)
+if(TARGET vrun-mpi)
+  vrule_fill(man/vrun-mpi.1.in vrun-mpi ${CMAKE_INSTALL_MANDIR}/man1 vrun-mpi.1 parallel.md)
+endif()
+add_custom_target(manuals ALL DEPENDS ${filled})
