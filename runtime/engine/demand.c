@@ -96,7 +96,8 @@ static void want_format(vr_demand *demand, const vr_job *job, const vr_value *st
   for (size_t i = 0; demand->joins[format] && i < pack->queries.count; i++)
     vr_wants_add(&demand->wants[format], VR_T_CALLS, &demand->queries[i].need.launch);
   want_recorded(demand, pack, format);
-  bool needs_all = job->without_filters || demand->joins[format] || demand->nests[format];
+  if (job->editor && format != VR_FORMAT_NONE) vr_wants_edit(&demand->wants[format], job->editor, format);
+  bool needs_all = job->without_filters || job->editor || demand->joins[format] || demand->nests[format];
   for (size_t i = 0; !needs_all && i < pack->filters.count; i++)
     push_filter(demand, pack, &pack->filters.items[i], statics, format);
 }

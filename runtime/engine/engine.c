@@ -68,6 +68,7 @@ static vr_read_status attempt(const vr_job *job, const vr_value *statics, const 
   checking->statics = statics;
   pthread_mutex_init(&checking->lock, NULL);
   vr_names_init(&checking->names);
+  if (job->editor && job->editor->begin) job->editor->begin(job->editor->context);
   vr_outcome *outcomes = vr_alloc(pack->rules.count, sizeof *outcomes);
   vr_read_status status = VR_READ_DAMAGED;
   if (vr_roster_open(&checking->roster, run, thorough, error)) {

@@ -49,6 +49,13 @@ void vr_wants_add(vr_wants *wants, vr_table table, const vr_columns *columns) {
   }
 }
 
+void vr_wants_edit(vr_wants *wants, const vr_editor *editor, vr_format format) {
+  wants->editor = editor;
+  wants->format = format;
+  for (unsigned table = 0; table < VR_TABLE_COUNT; table++)
+    if (editor->columns[table].fields) vr_wants_add(wants, table, &editor->columns[table]);
+}
+
 void vr_wants_free(vr_wants *wants) {
   for (size_t table = 0; table < VR_TABLE_COUNT; table++)
     vr_columns_free(&wants->requests[table].columns);
@@ -218,7 +225,7 @@ void vr_sink_discard(vr_sink *sink, vr_table table) {
   end_row(sink, state_of(sink, table));
 }
 
-void vr_sink_emit(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
+static inline void keep_row(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
   table_state *state = state_of(sink, table);
   vr_batch *batch = &state->batch;
   vr_sink_recorded(sink, table);
@@ -234,6 +241,27 @@ void vr_sink_emit(vr_sink *sink, vr_table table, const char *noun, int64_t recor
     batch->marks[batch->count++] = state->last;
   }
   end_row(sink, state);
+}
+
+static void edit_row(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
+  const vr_wants *wants = sink->setup.wants;
+  const vr_editor *editor = wants->editor;
+  table_state *state = state_of(sink, table);
+  derive(sink, table, state->batch.layout->fields, state->row);
+  vr_edited_row row = {sink, wants->format, table, sink->current.process, sink->current.rank, state->row};
+  vr_edit edit = editor->edit(editor->context, &row);
+  if (edit == VR_EDIT_DROP)
+    end_row(sink, state);
+  else
+    keep_row(sink, table, noun, record);
+  if (edit == VR_EDIT_KEEP_AND_ADD) editor->add(editor->context, sink, wants->format);
+}
+
+void vr_sink_emit(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
+  if (sink->setup.wants->editor && vr_sink_wants(sink, table) && !sink->current.is_repeat)
+    edit_row(sink, table, noun, record);
+  else
+    keep_row(sink, table, noun, record);
 }
 
 vr_value vr_sink_text(vr_sink *sink, vr_text text) {
@@ -280,5 +308,7 @@ void vr_sink_recorded(vr_sink *sink, vr_table table) {
 }
 
 void vr_sink_saw_call(vr_sink *sink, vr_text api, vr_text name) {
+  const vr_editor *editor = sink->setup.wants->editor;
+  if (editor && editor->hides_call && editor->hides_call(editor->context, name)) return;
   vr_facts_add_call(sink->setup.facts, api, name);
 }

@@ -6,15 +6,20 @@
 #include "runtime/readers/facts.h"
 #include "runtime/readers/names.h"
 #include "runtime/readers/reader.h"
+#include "runtime/readers/sink_editor.h"
 
 // What is wanted of every table. All zeroes wants nothing.
 typedef struct {
   vr_request requests[VR_TABLE_COUNT];
   vr_layout layouts[VR_TABLE_COUNT];
+  const vr_editor *editor; // NULL unless rows are edited
+  vr_format format;        // for the editor
 } vr_wants;
 
 // Wants the rows of a table, or of each table of a union, with these fields as well.
 void vr_wants_add(vr_wants *wants, vr_table table, const vr_columns *columns);
+// Has the editor see the rows of this format, with the fields that it needs.
+void vr_wants_edit(vr_wants *wants, const vr_editor *editor, vr_format format);
 void vr_wants_free(vr_wants *wants);
 
 // How the run knows one of a file's processes.
