@@ -51,8 +51,7 @@ size_t vr_runs_count(const vr_runs *runs) {
   return runs->inputs->count ? runs->inputs->count : 1;
 }
 
-// The caller closes the run whatever the result.
-static bool open_run(const vr_runs *runs, size_t index, bool takes_any_file, vr_run *run, vr_error *error) {
+bool vr_runs_open(const vr_runs *runs, size_t index, bool takes_any_file, vr_run *run, vr_error *error) {
   *run = (vr_run){.name = runs->logs.count ? runs->logs.items[0].shown : ""};
   if (runs->inputs->count) {
     if (!vr_run_open(run, runs->inputs->items[index], error)) return false;
@@ -82,7 +81,7 @@ bool vr_runs_check(const vr_runs *runs, const vr_job *job, vr_report *report, vr
   bool ok = true, takes_any_file = reads_any_file(job);
   for (size_t i = 0; ok && i < vr_runs_count(runs); i++) {
     vr_run run;
-    ok = open_run(runs, i, takes_any_file, &run, error) && vr_check_run(job, &run, report, error);
+    ok = vr_runs_open(runs, i, takes_any_file, &run, error) && vr_check_run(job, &run, report, error);
     vr_run_close(&run);
   }
   return ok;
@@ -95,7 +94,8 @@ bool vr_runs_describe(const vr_runs *runs, vr_buffer *out, vr_error *error) {
     const vr_table_summary *summaries = NULL;
     size_t count = 0;
     vr_arena arena = {0};
-    ok = open_run(runs, i, false, &run, error) && vr_summarise_run(&run, &arena, &summaries, &count, error);
+    ok = vr_runs_open(runs, i, false, &run, error) &&
+         vr_summarise_run(&run, &arena, &summaries, &count, error);
     if (ok && vr_runs_count(runs) > 1) vr_show_run_heading(out, vr_text_from(run.name));
     if (ok) vr_describe_run(out, &run, summaries, count);
     vr_arena_free(&arena);

@@ -203,5 +203,6 @@ void vr_write_json_answers(vr_buffer *out, const vr_results *results, bool colou
 
 bool vr_is_json_report(vr_text contents) {
   return vr_text_starts(contents, "{\n  \"vrule_report\":") ||
-         vr_text_starts(contents, "{\n  \"vrule_query\":");
+         vr_text_starts(contents, "{\n  \"vrule_query\":") ||
+         vr_text_starts(contents, "{\n  \"vrule_mutation\":");
 }

@@ -1,0 +1,312 @@
+// Watches a run's rows go by: once to count what there is, and once to list the rows of chosen operations.
+#include "driver/mutate/survey.h"
+
+#include "common/number.h"
+#include "common/regex.h"
+#include "driver/ask.h"
+#include "runtime/readers/sink_editor.h"
+
+#include <pthread.h>
+
+// The first two are tried in turn for the steps.
+enum { USUAL_STEP, LIKELY_STEP, STEP_PATTERNS, BOOKKEEPING = STEP_PATTERNS, THING, MESSAGE_SIZE, PATTERNS };
+
+static const char *const patterns[PATTERNS] = {
+    [USUAL_STEP] = "^(step|ProfilerStep#\\d+)$",
+    [LIKELY_STEP] = "(?i)^(train(ing)?[_ ]?)?(step|iter|iteration|batch)[ _#:-]*\\d*$",
+    [BOOKKEEPING] = "^_|^(hip|cuda|cu|nccl)[A-Za-z]*?(Get|Peek|Query|Is[A-Z]|CallConfiguration|SetAttribute)",
+    [THING] = "(?i)((^|[^a-z])|(?-i)(?<=[a-z])(?=[A-Z]))(id|idx|index|cbid|correlation|sequence|seq|[pt]id|"
+              "thread|stream|queue|event|context|ctx|handle|ptr|pointer|addr|address|dst|src|dest|source|"
+              "device|agent|comm|team|signal|func|function|module|graph|ts|ns|time|timestamp)$|buff?(er)?$|"
+              "^(sequence|external|python) ",
+    [MESSAGE_SIZE] = "(?i)nelems|group size",
+};
+
+// Larger numbers, and hexadecimal ones past the second, are taken for addresses.
+#define LARGEST_QUANTITY ((vr_wide)1 << 40U)
+enum { LARGEST_HEXADECIMAL = 0xFFF };
+
+typedef struct {
+  vr_run_survey *survey;
+  pthread_mutex_t lock;
+  vr_regex *regexes[PATTERNS];
+  vr_instances steps[STEP_PATTERNS][VR_FORMAT_COUNT];
+} watching;
+
+static bool matches(const watching *watch, unsigned pattern, vr_text text) {
+  vr_error ignored;
+  return watch->regexes[pattern] &&
+         vr_regex_search(watch->regexes[pattern], text, 0, 0, &ignored) == VR_MATCH_YES;
+}
+
+static bool is_same_operation(const void *item, const void *key) {
+  const vr_surveyed_operation *a = item, *b = key;
+  return a->table == b->table && vr_text_equal(a->name, b->name);
+}
+
+static uint64_t hash_of(const vr_edited_row *row) {
+  return vr_hash_mix(vr_text_hash(vr_text_of(row->fields[VR_F_NAME])), row->table);
+}
+
+static vr_surveyed_operation *find_operation(const vr_run_survey *survey, const vr_edited_row *row) {
+  vr_surveyed_operation wanted = {.table = row->table, .name = vr_text_of(row->fields[VR_F_NAME])};
+  return vr_map_find(&survey->by_name, hash_of(row), is_same_operation, &wanted);
+}
+
+static vr_surveyed_operation *add_operation(watching *watch, const vr_edited_row *row) {
+  vr_run_survey *survey = watch->survey;
+  vr_surveyed_operation *operation = VR_NEW(&survey->arena, vr_surveyed_operation);
+  operation->table = row->table;
+  operation->name = vr_text_copy(&survey->arena, vr_text_of(row->fields[VR_F_NAME]));
+  operation->is_incidental = row->table == VR_T_CALLS && matches(watch, BOOKKEEPING, operation->name);
+  for (unsigned i = 0; row->table == VR_T_MARKERS && i < STEP_PATTERNS; i++)
+    operation->step_patterns |= (unsigned)matches(watch, i, operation->name) << i;
+  vr_map_add(&survey->by_name, hash_of(row), operation);
+  VR_PUSH(survey->operations, operation);
+  return operation;
+}
+
+static bool is_quantity(vr_value value) {
+  vr_value number;
+  if (value.kind != VR_TEXT || !vr_parse_number(vr_text_of(value), &number) || !vr_is_integer(number))
+    return false;
+  vr_wide most = vr_text_starts(vr_text_of(value), "0x") ? LARGEST_HEXADECIMAL : LARGEST_QUANTITY;
+  return vr_wide_of(number) >= 0 && vr_wide_of(number) <= most;
+}
+
+// The other arguments of a GPU row repeat its fields, or are the profiler's own sums.
+static vr_surveyed_argument *argument_of(watching *watch, vr_surveyed_operation *operation, vr_text key) {
+  for (size_t i = 0; i < operation->arguments.count; i++)
+    if (vr_text_equal(operation->arguments.items[i].key, key)) return &operation->arguments.items[i];
+  bool is_thing =
+      operation->table == VR_T_CALLS ? matches(watch, THING, key) : !matches(watch, MESSAGE_SIZE, key);
+  VR_PUSH(operation->arguments,
+          (vr_surveyed_argument){.key = vr_text_copy(&watch->survey->arena, key), .names_a_thing = is_thing});
+  return &operation->arguments.items[operation->arguments.count - 1];
+}
+
+static void note_quantities(watching *watch, vr_surveyed_operation *operation, const vr_edited_row *row) {
+  static const vr_field fields[] = {VR_F_BLOCKS_X, VR_F_WORKGROUP_X, VR_F_BYTES};
+  for (size_t i = 0; i < VR_COUNT(fields); i++)
+    if (!vr_is_integer(row->fields[fields[i]])) operation->lacks[row->format] |= VR_FIELD_BIT(fields[i]);
+  if (row->table != VR_T_CALLS && row->table != VR_T_KERNELS) return;
+  vr_value args = row->fields[VR_F_ARGS];
+  for (size_t i = 0; i < vr_item_count(args); i += 2)
+    if (is_quantity(args.items[i + 1]))
+      argument_of(watch, operation, vr_text_of(args.items[i]))->quantities[row->format]++;
+}
+
+static void keep_least_text(vr_arena *arena, vr_text *least, vr_value value) {
+  if (value.kind == VR_TEXT && value.len && (!least->len || vr_text_compare(vr_text_of(value), *least) < 0))
+    *least = vr_text_copy(arena, vr_text_of(value));
+}
+
+static void keep_least_number(vr_value *least, vr_value value) {
+  if (vr_is_integer(value) && (vr_is_absent(*least) || vr_value_order(value, *least) < 0)) *least = value;
+}
+
+static void note_call(vr_run_survey *survey, vr_surveyed_operation *operation, const vr_edited_row *row) {
+  static const char *const incidental[] = {"torch", "python", "host", "hsa", "pthread"};
+  vr_surveyed_format *format = &survey->formats[row->format];
+  vr_text api = vr_text_of(row->fields[VR_F_API]);
+  for (size_t i = 0; i < VR_COUNT(incidental); i++)
+    operation->is_incidental |= vr_text_is(api, incidental[i]);
+  if (!vr_text_is(api, "hip") && !vr_text_is(api, "cuda")) return;
+  keep_least_text(&survey->arena, &format->api, row->fields[VR_F_API]);
+  // The category is to be that of the runtime's calls, not the driver's or the compiler's.
+  if (vr_text_starts(operation->name, "hip") || vr_text_starts(operation->name, "cuda"))
+    keep_least_text(&survey->arena, &format->call_category, row->fields[VR_F_CATEGORY]);
+}
+
+static void note_format(vr_run_survey *survey, const vr_edited_row *row) {
+  vr_surveyed_format *format = &survey->formats[row->format];
+  vr_value correlation = row->fields[VR_F_CORRELATION];
+  if (vr_is_integer(correlation) && correlation.i > format->last_correlation)
+    format->last_correlation = correlation.i;
+  if (row->table == VR_T_COPIES)
+    keep_least_text(&survey->arena, &format->copy_category, row->fields[VR_F_CATEGORY]);
+  if (row->table == VR_T_KERNELS || row->table == VR_T_COPIES) {
+    keep_least_number(&format->device, row->fields[VR_F_DEVICE]);
+    keep_least_number(&format->stream, row->fields[VR_F_STREAM]);
+  }
+  for (size_t i = format->ranks.count; i > 0; i--)
+    if (format->ranks.items[i - 1] == row->rank) return;
+  VR_PUSH(format->ranks, row->rank);
+}
+
+static vr_instance instance_of(const vr_edited_row *row) {
+  const vr_value *fields = row->fields;
+  vr_value end = fields[vr_is_integer(fields[VR_F_END]) ? VR_F_END : VR_F_START];
+  return (vr_instance){fields[VR_F_START].i, end.i, row->process, fields[VR_F_PID], fields[VR_F_TID],
+                       fields[VR_F_DEPTH]};
+}
+
+static bool is_watched(const vr_edited_row *row) {
+  return row->table <= VR_T_MEMSETS && row->fields[VR_F_NAME].kind == VR_TEXT &&
+         vr_is_integer(row->fields[VR_F_START]);
+}
+
+static vr_edit count_row(void *context, const vr_edited_row *row) {
+  watching *watch = context;
+  if (!is_watched(row)) return VR_EDIT_KEEP;
+  pthread_mutex_lock(&watch->lock);
+  vr_surveyed_operation *operation = find_operation(watch->survey, row);
+  if (!operation) operation = add_operation(watch, row);
+  operation->rows[row->format]++;
+  watch->survey->rows++;
+  note_format(watch->survey, row);
+  if (row->table == VR_T_CALLS) note_call(watch->survey, operation, row);
+  note_quantities(watch, operation, row);
+  for (unsigned i = 0; i < STEP_PATTERNS; i++)
+    if (operation->step_patterns >> i & 1U) VR_PUSH(watch->steps[i][row->format], instance_of(row));
+  pthread_mutex_unlock(&watch->lock);
+  return VR_EDIT_KEEP;
+}
+
+static void begin_counting(void *context) {
+  watching *watch = context;
+  vr_run_survey_free(watch->survey);
+  for (size_t i = 0; i < STEP_PATTERNS; i++)
+    for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
+      watch->steps[i][format].count = 0;
+}
+
+// The pack's rules have no part in it.
+static bool scan(const vr_job *job, const vr_run *run, const vr_editor *editor, vr_error *error) {
+  bool *none = vr_alloc(job->pack->rules.count + 1, sizeof *none);
+  vr_job idle = {
+      .pack = job->pack, .params = job->params, .selected = none, .threads = job->threads, .editor = editor};
+  vr_report report = {0};
+  bool ok = vr_check_run(&idle, run, &report, error);
+  vr_report_free(&report);
+  free(none);
+  return ok;
+}
+
+static int in_start_order(const void *left, const void *right) {
+  const vr_instance *a = left, *b = right;
+  if (a->start != b->start) return VR_ORDER(a->start, b->start);
+  if (a->process != b->process) return VR_ORDER(a->process, b->process);
+  return a->end != b->end ? VR_ORDER(a->end, b->end) : vr_value_order(a->tid, b->tid);
+}
+
+static int by_rank(const void *left, const void *right) {
+  return VR_ORDER(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+// Hands the survey the steps of the first pattern that found any.
+static unsigned settle_formats(watching *watch) {
+  unsigned pattern = watch->regexes[LIKELY_STEP] ? LIKELY_STEP : USUAL_STEP;
+  for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
+    if (watch->steps[USUAL_STEP][format].count) pattern = USUAL_STEP;
+  for (size_t format = 0; format < VR_FORMAT_COUNT; format++) {
+    vr_surveyed_format *found = &watch->survey->formats[format];
+    found->steps = watch->steps[pattern][format];
+    free(watch->steps[!pattern][format].items);
+    vr_sort(found->steps.items, found->steps.count, sizeof(vr_instance), in_start_order);
+    vr_sort(found->ranks.items, found->ranks.count, sizeof(int64_t), by_rank);
+  }
+  return pattern;
+}
+
+static bool ask_about_copies(vr_run_survey *survey, const vr_job *job, const vr_run *run, vr_error *error) {
+  bool has_steps = false;
+  for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
+    has_steps |= survey->formats[format].steps.count > 0;
+  if (!has_steps) return true;
+  vr_questions questions = {0};
+  size_t question = vr_question(&questions, "recorded(copies)");
+  bool ok = vr_ask(&questions, run, job->threads, error);
+  for (vr_format format = 0; ok && format < VR_FORMAT_COUNT; format++)
+    survey->formats[format].records_copies = vr_is_true(vr_answer(&questions, question, format));
+  vr_questions_free(&questions);
+  return ok;
+}
+
+#define INSTANCE_FIELDS (VR_F(NAME) | VR_F(START) | VR_F(END) | VR_F(PID) | VR_F(TID) | VR_F(DEPTH))
+
+bool vr_survey_operations(vr_run_survey *survey, const vr_job *job, const vr_run *run, vr_value step,
+                          vr_error *error) {
+  watching watch = {.survey = survey, .lock = PTHREAD_MUTEX_INITIALIZER};
+  vr_value sources[PATTERNS];
+  for (size_t i = 0; i < PATTERNS; i++) {
+    sources[i] =
+        i < STEP_PATTERNS && !vr_is_absent(step) ? step : vr_textual(VR_REGEX, vr_text_from(patterns[i]));
+    watch.regexes[i] = vr_regex_compile(sources[i], NULL, error);
+  }
+  vr_editor editor = {.context = &watch, .begin = begin_counting, .edit = count_row};
+  const vr_fields fields = INSTANCE_FIELDS | VR_QUANTITIES | VR_F(CATEGORY) | VR_F(CORRELATION) | VR_F(API) |
+                           VR_F(DEVICE) | VR_F(STREAM);
+  for (unsigned table = 0; table <= VR_T_MEMSETS; table++) {
+    bool with_args = table == VR_T_CALLS || table == VR_T_KERNELS;
+    editor.columns[table] =
+        (vr_columns){.fields = (fields & vr_table_about(table)->fields) | (with_args ? VR_F(ARGS) : 0),
+                     .all_args = with_args};
+  }
+  bool ok = scan(job, run, &editor, error);
+  survey->step = sources[settle_formats(&watch)];
+  for (size_t i = 0; i < PATTERNS; i++)
+    vr_regex_free(watch.regexes[i]);
+  pthread_mutex_destroy(&watch.lock);
+  return ok && ask_about_copies(survey, job, run, error);
+}
+
+static vr_edit list_row(void *context, const vr_edited_row *row) {
+  watching *watch = context;
+  vr_surveyed_operation *operation = is_watched(row) ? find_operation(watch->survey, row) : NULL;
+  if (!operation || !operation->is_chosen) return VR_EDIT_KEEP;
+  pthread_mutex_lock(&watch->lock);
+  VR_PUSH(operation->instances[row->format], instance_of(row));
+  pthread_mutex_unlock(&watch->lock);
+  return VR_EDIT_KEEP;
+}
+
+static void begin_listing(void *context) {
+  const vr_run_survey *survey = ((watching *)context)->survey;
+  for (size_t i = 0; i < survey->operations.count; i++)
+    for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
+      survey->operations.items[i]->instances[format].count = 0;
+}
+
+bool vr_survey_instances(vr_run_survey *survey, const vr_job *job, const vr_run *run, vr_error *error) {
+  watching watch = {.survey = survey, .lock = PTHREAD_MUTEX_INITIALIZER};
+  vr_editor editor = {.context = &watch, .begin = begin_listing, .edit = list_row};
+  for (unsigned table = 0; table <= VR_T_MEMSETS; table++)
+    editor.columns[table].fields = INSTANCE_FIELDS & vr_table_about(table)->fields;
+  bool ok = scan(job, run, &editor, error);
+  pthread_mutex_destroy(&watch.lock);
+  for (size_t i = 0; i < survey->operations.count; i++)
+    for (size_t format = 0; format < VR_FORMAT_COUNT; format++) {
+      vr_instances *instances = &survey->operations.items[i]->instances[format];
+      vr_sort(instances->items, instances->count, sizeof(vr_instance), in_start_order);
+    }
+  return ok;
+}
+
+void vr_run_survey_free(vr_run_survey *survey) {
+  for (size_t i = 0; i < survey->operations.count; i++) {
+    free(survey->operations.items[i]->arguments.items);
+    for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
+      free(survey->operations.items[i]->instances[format].items);
+  }
+  for (size_t format = 0; format < VR_FORMAT_COUNT; format++) {
+    free(survey->formats[format].steps.items);
+    free(survey->formats[format].ranks.items);
+  }
+  free((void *)survey->operations.items);
+  vr_map_free(&survey->by_name);
+  vr_arena_free(&survey->arena);
+  *survey = (vr_run_survey){0};
+}
+
+size_t vr_instance_from(const vr_instances *instances, int64_t start) {
+  size_t low = 0, high = instances->count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (instances->items[middle].start < start)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
