@@ -1,6 +1,7 @@
 // Writes legacy rules as source. Whatever came from the file goes in as a literal or as a one-line comment.
 #include "common/print.h"
 #include "common/utf8.h"
+#include "compiler/format/format.h"
 #include "compiler/legacy/rules.h"
 
 #include <ctype.h>
@@ -65,7 +66,7 @@ static void write_call(vr_buffer *out, const char *before, vr_text sql, const vr
   if (table->is_prefix) vr_buffer_putc(&name, '*');
   vr_buffer_printf(out, "  %s = sql_value(", before);
   write_sql(out, sql);
-  write_value(out, sql.len > 50 ? ",\n    table: " : ", table: ", vr_string(vr_buffer_text(&name)), ")\n");
+  write_value(out, ", table: ", vr_string(vr_buffer_text(&name)), ")\n");
   vr_buffer_free(&name);
 }
 
@@ -92,8 +93,7 @@ static void write_check(vr_buffer *out, const vr_legacy_query *query) {
                                   "    every result where type != \"none\": "
                                 : "  every results: ");
   write_predicate(out, query, differs);
-  write_value(out, needs_row ? "\n      else " : "\n    else ", vr_string(query->error_message),
-              needs_row ? "\n  }\n" : "\n");
+  write_value(out, " else ", vr_string(query->error_message), needs_row ? "\n  }\n" : "\n");
 }
 
 static void write_query(vr_buffer *out, const vr_legacy_table *table, const vr_legacy_query *query) {
@@ -191,7 +191,8 @@ bool vr_legacy_import(const char *path, vr_text name, vr_text json, vr_arena *ar
     ok = check_table(&rules.tables.items[i], path, i, error);
   vr_buffer out = {0};
   if (ok) write_pack(&out, &rules, name);
-  *source = vr_buffer_finish(&out, arena);
+  ok = ok && vr_format_generated(vr_buffer_text(&out), arena, source, error);
+  vr_buffer_free(&out);
   vr_legacy_free(&rules);
   return ok;
 }
