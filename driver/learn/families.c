@@ -1,0 +1,145 @@
+// Cuts each name down to a stem, merges stems that begin alike, and joins the rest with `|`.
+#include "driver/learn/families.h"
+
+#include "common/utf8.h"
+#include "driver/spell.h"
+
+enum { LONGEST_STEM = 40, TELLING_PREFIX = 6, WIDTH_STEP = 10, WIDEST_KERNELS = 50, WIDEST = 80 };
+
+typedef struct {
+  vr_text text;
+  bool starts_word, ends_word; // in all of its names
+} stem;
+
+typedef VR_ARRAY(stem) stems;
+
+static bool is_digit(char byte) {
+  return byte >= '0' && byte <= '9';
+}
+
+static bool is_word(char byte) {
+  return byte == '_' || is_digit(byte) || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+}
+
+// The last part of the name in `_ZN2at6native13reduce_kernelILi4E...`.
+static vr_text mangled_function(vr_text name) {
+  vr_text last = name;
+  bool is_nested = vr_text_starts(name, "_ZN");
+  for (size_t at = strlen("_Z") + is_nested; at < name.len;) {
+    size_t length = 0;
+    at += name.ptr[at] == 'L';
+    while (at < name.len && is_digit(name.ptr[at]) && length < name.len)
+      length = 10 * length + (size_t)(name.ptr[at++] - '0');
+    if (!length || length > name.len - at) break;
+    last = vr_text_slice(name, at, at + length);
+    at = is_nested ? at + length : name.len;
+  }
+  return last;
+}
+
+static vr_text function_of(vr_text name) {
+  if (vr_text_starts(name, "_Z")) return mangled_function(name);
+  size_t from = 0, at = 0;
+  for (; at < name.len; at++) {
+    vr_text rest = vr_text_slice(name, at, name.len), word = vr_text_slice(name, from, at);
+    // CUTLASS wraps all of its kernels in one template.
+    bool is_wrapper = vr_text_is(word, "Kernel") || vr_text_is(word, "Kernel2");
+    if (vr_text_starts(rest, "(anonymous namespace)"))
+      at += strlen("(anonymous namespace)") - 1;
+    else if (rest.ptr[0] == ':' || (rest.ptr[0] == '<' && is_wrapper) ||
+             (rest.ptr[0] == ' ' && (!word.len || vr_text_is(word, "void"))))
+      from = at + 1;
+    else if (rest.ptr[0] == '<' || rest.ptr[0] == '(' || rest.ptr[0] == '>')
+      break;
+  }
+  return at > from ? vr_text_slice(name, from, at) : name;
+}
+
+static stem stem_of(vr_text name, vr_stem_style style) {
+  vr_text text = style <= VR_STEM_FUNCTION ? function_of(name) : name;
+  while (text.len && !vr_utf8_step(text))
+    text = vr_text_slice(text, 1, text.len);
+  size_t length = text.len < LONGEST_STEM ? text.len : LONGEST_STEM;
+  for (size_t at = 1; style == VR_STEM_WORDS && at < length; at++)
+    if (is_digit(text.ptr[at])) length = at;
+  text.len = vr_utf8_valid_prefix(vr_text_slice(text, 0, length));
+  if (!text.len) return (stem){.text = text};
+  const char *end = text.ptr + text.len;
+  return (stem){text, is_word(text.ptr[0]) && (text.ptr == name.ptr || !is_word(text.ptr[-1])),
+                is_word(end[-1]) && (end == name.ptr + name.len || !is_word(*end))};
+}
+
+static int by_text(const void *a, const void *b) {
+  return vr_text_compare(((const stem *)a)->text, ((const stem *)b)->text);
+}
+
+static size_t shared_length(const stem *a, const stem *b) {
+  size_t length = 0;
+  while (length < a->text.len && length < b->text.len && a->text.ptr[length] == b->text.ptr[length])
+    length++;
+  return vr_utf8_valid_prefix(vr_text_slice(a->text, 0, length));
+}
+
+// Merges neighbours that are equal, or that share at least `least` bytes.
+static void merge(stems *all, size_t least) {
+  size_t kept = 0;
+  for (size_t i = 0; i < all->count; i++) {
+    stem next = all->items[i], *last = &all->items[kept ? kept - 1 : 0];
+    size_t shared = shared_length(last, &next);
+    bool is_equal = vr_text_equal(last->text, next.text);
+    if (kept && (is_equal || shared >= least))
+      *last = (stem){vr_text_slice(last->text, 0, shared), last->starts_word && next.starts_word,
+                     is_equal && last->ends_word && next.ends_word};
+    else
+      all->items[kept++] = next;
+  }
+  all->count = kept;
+}
+
+static vr_value pattern_of(vr_arena *arena, const stem *first, size_t count) {
+  bool all_start = count > 1, all_end = count > 1;
+  for (size_t i = 0; i < count; i++) {
+    all_start &= first[i].starts_word;
+    all_end &= first[i].ends_word;
+  }
+  vr_buffer out = {0};
+  vr_buffer_puts(&out, all_start ? "\\b(" : all_end ? "(" : "");
+  for (size_t i = 0; i < count; i++)
+    vr_buffer_printf(&out, "%s%s%s%s", i ? "|" : "", first[i].starts_word && !all_start ? "\\b" : "",
+                     first[i].text.len ? vr_spell_pattern(arena, first[i].text) : "^$",
+                     first[i].ends_word && !all_end ? "\\b" : "");
+  vr_buffer_puts(&out, all_end ? ")\\b" : all_start ? ")" : "");
+  return vr_textual(VR_REGEX, vr_buffer_finish(&out, arena));
+}
+
+// How many patterns it takes if each has stems of up to `width` bytes together. They go in `patterns`, if given.
+static size_t join(const stems *all, size_t width, vr_arena *arena, vr_value *patterns) {
+  size_t count = 0;
+  for (size_t from = 0, to; from < all->count; from = to, count++) {
+    size_t used = all->items[from].text.len;
+    for (to = from + 1; to < all->count && used + 1 + all->items[to].text.len <= width; to++)
+      used += 1 + all->items[to].text.len;
+    if (patterns) patterns[count] = pattern_of(arena, all->items + from, to - from);
+  }
+  return count;
+}
+
+vr_value vr_name_families(vr_arena *arena, vr_value names, vr_stem_style style, size_t most) {
+  stems all = {0};
+  for (size_t i = 0; i < names.len; i++)
+    VR_PUSH(all, stem_of(vr_text_of(names.items[i]), style));
+  vr_sort(all.items, all.count, sizeof(stem), by_text);
+  size_t least = LONGEST_STEM + 1, width = 0, widest = style == VR_STEM_KERNEL ? WIDEST_KERNELS : WIDEST;
+  merge(&all, least);
+  // Kernels that begin alike come from one generator. Calls that do so merely come from one library.
+  while (style == VR_STEM_KERNEL && all.count > most && least > TELLING_PREFIX)
+    merge(&all, --least);
+  while (join(&all, widest, NULL, NULL) > most && least > 1)
+    merge(&all, --least);
+  while (join(&all, width, NULL, NULL) > most && width < widest)
+    width += WIDTH_STEP;
+  vr_value *patterns = VR_NEW_ARRAY(arena, vr_value, all.count);
+  size_t count = join(&all, width, arena, patterns);
+  free(all.items);
+  return vr_list(patterns, count);
+}

@@ -1,0 +1,73 @@
+// Surveys the runs, proposes checks, keeps those that hold, and proves the pack on every run.
+#include "driver/learn/learn.h"
+
+#include "driver/learn/draft.h"
+
+static void declare_basics(vr_draft *draft) {
+  const vr_steps *steps = &draft->survey->steps;
+  vr_draft_declare(draft, "slack", "param slack = 0% # how far a count or a shape may stray");
+  if (steps->pattern) {
+    vr_draft_declare(draft, "step", VR_DRAFT_TEXT(draft, "param step = %s # the marker round each step", steps->pattern));
+    vr_draft_declare(draft, "warmup",
+                     VR_DRAFT_TEXT(draft, "param warmup = %zu # how many of each process's first steps to leave out",
+                                   steps->warmup));
+  }
+  vr_draft_declare(draft, "polling", "# Calls that differ between sound runs:\nparam polling = " VR_POLLING);
+  vr_draft_declare(draft, "overhead", "param overhead = " VR_OVERHEAD);
+  vr_draft_declare(draft, "fits",
+                   "\n# Bounds are [exactly] or [least, most].\n"
+                   "def fits(n, bounds) = bounds[0] * (1 - slack) <= n <= bounds[-1] * (1 + slack)");
+  vr_draft_declare(draft, "is_in",
+                   "def is_in(table, called) = sum(if called ~ k.name then 1 else 0 for k in table) > 0");
+  if (steps->pattern) vr_draft_declare(draft, "steps", "let steps = drop(markers where name ~ step, warmup)");
+}
+
+static bool nothing_to_learn(const vr_survey *survey, vr_error *error) {
+  if (survey->run_count > 1)
+    return VR_FAIL(error, "there is nothing to learn: no check holds in all %zu runs; try each by itself", survey->run_count);
+  return VR_FAIL(error,
+                 "%s: there is nothing to learn: it has no traced rows, passed tests, benchmarks or profile; "
+                 "for a log, start from std/no-crash",
+                 survey->runs[0].name);
+}
+
+static bool prove(const vr_survey *survey, const vr_run *run, vr_text source, vr_error *error) {
+  vr_report report = {0};
+  bool ok = vr_check_source(source, run, survey->threads, &report, error), has_pass = false;
+  for (size_t i = 0; ok && i < report.outcomes.count; i++) {
+    const vr_outcome *outcome = &report.outcomes.items[i];
+    has_pass |= outcome->verdict == VR_VERDICT_PASS;
+    if (outcome->verdict > VR_VERDICT_PASS)
+      ok = VR_FAIL(error, "%s: it does not pass the learned rule %.*s; did it change while it was being read?",
+                   run->name, VR_SHOW(outcome->name));
+  }
+  vr_report_free(&report);
+  return ok && (has_pass || nothing_to_learn(survey, error));
+}
+
+static bool write_pack(const vr_survey *survey, vr_text *source, vr_error *error) {
+  vr_draft draft = {.survey = survey};
+  declare_basics(&draft);
+  vr_propose_lists(&draft);
+  vr_propose_arguments(&draft);
+  vr_propose_habits(&draft);
+  vr_buffer out = {0};
+  vr_buffer_printf(&out,
+                   "vrule 1\n# Written by `vrun learn` from %zu known-good run%s. Keep what matters, and delete the "
+                   "rest.\n\n",
+                   survey->run_count, survey->run_count == 1 ? "" : "s");
+  bool ok = vr_draft_try(&draft, error) && (vr_draft_write(&draft, &out) || nothing_to_learn(survey, error));
+  *source = vr_buffer_finish(&out, survey->arena);
+  vr_draft_free(&draft);
+  return ok;
+}
+
+bool vr_learn(const vr_run *runs, size_t count, unsigned threads, vr_arena *arena, vr_text *source,
+              vr_error *error) {
+  vr_survey survey = {.runs = runs, .run_count = count, .threads = threads, .arena = arena};
+  bool ok = vr_survey_runs(&survey, error) && vr_survey_steps(&survey, error) && write_pack(&survey, source, error);
+  for (size_t i = 0; ok && i < count; i++)
+    ok = prove(&survey, &runs[i], *source, error);
+  vr_survey_free(&survey);
+  return ok;
+}
