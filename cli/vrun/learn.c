@@ -14,7 +14,8 @@ bool vr_obey_learn(vr_invocation *call) {
   vr_run *runs = VR_NEW_ARRAY(&call->arena, vr_run, count);
   bool ok = true;
   for (; ok && opened < count; opened++)
-    ok = vr_run_open(&runs[opened], call->inputs.items[opened], error) && vr_run_require_known(&runs[opened], error);
+    ok = vr_run_open(&runs[opened], call->inputs.items[opened], error) &&
+         vr_run_require_known(&runs[opened], error);
   vr_text source;
   ok = ok && vr_learn(runs, count, call->job.threads, &call->arena, &source, error) &&
        vr_target_write(&target, source, error);

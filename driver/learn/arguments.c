@@ -11,9 +11,10 @@ typedef enum { SIZE_KEY, CHANCE_KEY, PLAIN_VALUE, SIGN_COUNT } sign;
 
 static const char *const signs[SIGN_COUNT] = {
     [SIZE_KEY] = "(?i)size|bytes|count|elem|len|width|height|pitch",
-    [CHANCE_KEY] = "(?i)ptr|addr|stream|event|handle|corr|dst|src|dest|source|buf|comm|ctx|context|queue|signal|"
-                   "func|module|graph|time|_ns$|id[sx]?$|index|seq|seed|device|agent|host|node|port|file|path|"
-                   "name|request|thread|offset|^(begin|start|end|ts|fd|key|data)$",
+    [CHANCE_KEY] =
+        "(?i)ptr|addr|stream|event|handle|corr|dst|src|dest|source|buf|comm|ctx|context|queue|signal|"
+        "func|module|graph|time|_ns$|id[sx]?$|index|seq|seed|device|agent|host|node|port|file|path|"
+        "name|request|thread|offset|^(begin|start|end|ts|fd|key|data)$",
     [PLAIN_VALUE] = "^(?!.*(0[xX]|\\d{6}|[[:xdigit:]]{8}))[A-Za-z{][\\w {}=,]{0,39}\\z",
 };
 
@@ -25,12 +26,14 @@ static bool shows(vr_regex *const *regexes, sign which, vr_text text) {
 // The value to compare with, or a missing one if another sound run may well have another.
 static vr_value lasting_value(vr_regex *const *regexes, vr_text key, vr_value value) {
   bool is_size = shows(regexes, SIZE_KEY, key), is_hex = false;
-  if (key.len > LONGEST_NAME || !vr_can_spell(vr_string(key)) || (!is_size && shows(regexes, CHANCE_KEY, key)))
+  if (key.len > LONGEST_NAME || !vr_can_spell(vr_string(key)) ||
+      (!is_size && shows(regexes, CHANCE_KEY, key)))
     return vr_missing();
   if (value.kind == VR_TEXT) {
     vr_text text = vr_text_of(value);
     is_hex = vr_text_contains(text, "x") || vr_text_contains(text, "X");
-    if (!vr_parse_number(text, &value)) return shows(regexes, PLAIN_VALUE, text) ? vr_string(text) : vr_missing();
+    if (!vr_parse_number(text, &value))
+      return shows(regexes, PLAIN_VALUE, text) ? vr_string(text) : vr_missing();
   }
   vr_wide largest = is_size && !is_hex ? (vr_wide)1 << 36U : is_size || !is_hex ? LARGEST_HEX : -1;
   bool is_small = value.kind == VR_INT && vr_wide_of(value) <= largest && -vr_wide_of(value) <= largest;

@@ -4,7 +4,7 @@
 #include "common/utf8.h"
 #include "driver/spell.h"
 
-enum { LONGEST_STEM = 40, TELLING_PREFIX = 6, WIDTH_STEP = 10, WIDEST_KERNELS = 50, WIDEST = 80 };
+enum { LONGEST_STEM = 40, TELLING_PREFIX = 6, WIDTH_STEP = 10, WIDEST_KERNELS = 50, WIDEST = 90 };
 
 typedef struct {
   vr_text text;
@@ -62,6 +62,9 @@ static stem stem_of(vr_text name, vr_stem_style style) {
   size_t length = text.len < LONGEST_STEM ? text.len : LONGEST_STEM;
   for (size_t at = 1; style == VR_STEM_WORDS && at < length; at++)
     if (is_digit(text.ptr[at])) length = at;
+  for (size_t at = LONGEST_STEM - 1;
+       text.len > LONGEST_STEM && length == LONGEST_STEM && at > LONGEST_STEM / 2; at--)
+    if (text.ptr[at] == '_') length = at + 1;
   text.len = vr_utf8_valid_prefix(vr_text_slice(text, 0, length));
   if (!text.len) return (stem){.text = text};
   const char *end = text.ptr + text.len;
@@ -112,7 +115,8 @@ static vr_value pattern_of(vr_arena *arena, const stem *first, size_t count) {
   return vr_textual(VR_REGEX, vr_buffer_finish(&out, arena));
 }
 
-// How many patterns it takes if each has stems of up to `width` bytes together. They go in `patterns`, if given.
+// How many patterns it takes if each has stems of up to `width` bytes together. They go in `patterns`, if
+// given.
 static size_t join(const stems *all, size_t width, vr_arena *arena, vr_value *patterns) {
   size_t count = 0;
   for (size_t from = 0, to; from < all->count; from = to, count++) {

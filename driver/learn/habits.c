@@ -11,20 +11,16 @@ static void propose_rule(vr_draft *draft, const char *name, const char *title, c
 }
 
 static void propose_steps(vr_draft *draft) {
-  const vr_survey *survey = draft->survey;
-  const char *calls = vr_draft_guard(draft, VR_LISTED_CALLS), *kernels = vr_draft_guard(draft, VR_LISTED_KERNELS);
-  vr_bounds count = {0};
-  for (size_t view = 0; view < survey->views.count; view++)
-    vr_widen(&count, vr_steady_steps(survey, survey->views.items[view]).len);
-  propose_rule(draft, "all_steps", "No step is missing", NULL,
-               VR_DRAFT_TEXT(draft, "expect count(markers where name ~ step) >= %lld", (long long)count.least));
+  const char *calls = vr_draft_guard(draft, VR_LISTED_CALLS),
+             *kernels = vr_draft_guard(draft, VR_LISTED_KERNELS);
   propose_rule(draft, "no_sync_in_step", "The host never waits for the GPU inside a step", calls,
                "no calls during steps where blocking");
   propose_rule(draft, "no_allocation_in_step", "No memory is allocated or freed inside a step", calls,
                "no calls during steps where name ~ /^(cu|hip)\\w*(Malloc|Alloc|Free|MemCreate|MemRelease)/");
-  propose_rule(draft, "no_upload_in_step", "No step copies from the host, or through pageable memory", kernels,
+  propose_rule(draft, "no_upload_in_step", "No step copies from the host", kernels,
                "no copies during steps where direction == \"h2d\"");
-  vr_draft_propose(draft, "no copies during steps where pageable");
+  propose_rule(draft, "no_pageable_copy_in_step", "No step copies pageable memory", kernels,
+               "no copies during steps where pageable");
 }
 
 static void propose_copies(vr_draft *draft) {
@@ -35,16 +31,18 @@ static void propose_copies(vr_draft *draft) {
   if (!vr_fact_union(draft->survey, (vr_fact)VR_LISTED_TRANSFERS, true).len)
     propose_rule(draft, "no_copies", "Nothing is copied", NULL, "no copies");
   if (!sizes.len) return;
-  propose_rule(draft, "copy_sizes", "Copies keep their sizes", guard,
-               sizes.len <= MOST_SIZES
-                   ? VR_DRAFT_TEXT(draft, "every copies: bytes in %s", vr_spell(arena, sizes))
-                   : VR_DRAFT_TEXT(draft, "every copies: bytes <= %s", vr_spell(arena, sizes.items[sizes.len - 1])));
+  propose_rule(
+      draft, "copy_sizes", "Copies keep their sizes", guard,
+      sizes.len <= MOST_SIZES
+          ? VR_DRAFT_TEXT(draft, "every copies: bytes in %s", vr_spell(arena, sizes))
+          : VR_DRAFT_TEXT(draft, "every copies: bytes <= %s", vr_spell(arena, sizes.items[sizes.len - 1])));
 }
 
 static void propose_streams(vr_draft *draft) {
   vr_bounds streams = vr_fact_bounds(draft->survey, VR_FACT_STREAMS);
   if (streams.least < 2) return;
-  propose_rule(draft, "concurrent_work", "GPU work is spread over streams", vr_draft_guard(draft, VR_LISTED_KERNELS),
+  propose_rule(draft, "concurrent_work", "GPU work is spread over streams",
+               vr_draft_guard(draft, VR_LISTED_KERNELS),
                VR_DRAFT_TEXT(draft, "expect " VR_MOST_STREAMS " >= %lld", (long long)streams.least));
   // A little overlap may be chance.
   if (vr_fact_union(draft->survey, VR_FACT_COPY_SIZES, false).len)
@@ -53,10 +51,17 @@ static void propose_streams(vr_draft *draft) {
 }
 
 static void propose_records(vr_draft *draft) {
-  vr_bounds ranks = vr_fact_bounds(draft->survey, VR_FACT_RANKS);
+  const vr_survey *survey = draft->survey;
+  vr_bounds ranks = vr_fact_bounds(survey, VR_FACT_RANKS), steps = {0};
   propose_rule(draft, "whole_trace", "The trace is whole", NULL, "every events: duration >= 0");
+  for (size_t view = 0; survey->steps.pattern && view < survey->views.count; view++)
+    vr_widen(&steps, vr_steady_steps(survey, survey->views.items[view]).len);
+  if (steps.least)
+    vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "expect count(markers where name ~ step) >= %lld",
+                                          (long long)steps.least));
   if (ranks.least > 1)
-    vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "expect len(set(rank of events)) >= %lld", (long long)ranks.least));
+    vr_draft_propose(draft,
+                     VR_DRAFT_TEXT(draft, "expect len(set(rank of events)) >= %lld", (long long)ranks.least));
   propose_rule(draft, "calls_succeed", "No call returns an error", vr_draft_guard(draft, VR_LISTED_CALLS),
                "every api_calls where has retval: retval == 0");
 }
@@ -74,13 +79,15 @@ static void propose_names(vr_draft *draft, vr_fact fact, const char *all) {
   for (size_t i = 0; can_list && i < names.len; i++)
     can_list = names.items[i].len <= LONGEST_NAME && !vr_text_starts(vr_text_of(names.items[i]), "/");
   if (!names.len) return;
-  vr_draft_propose(draft, can_list ? VR_DRAFT_TEXT(draft, "expect %s includes %s", all, vr_spell(survey->arena, names))
-                                   : VR_DRAFT_TEXT(draft, "expect len(%s) >= %lld", all, (long long)count.least));
+  vr_draft_propose(
+      draft, can_list ? VR_DRAFT_TEXT(draft, "expect %s includes %s", all, vr_spell(survey->arena, names))
+                      : VR_DRAFT_TEXT(draft, "expect len(%s) >= %lld", all, (long long)count.least));
 }
 
 static void propose_results(vr_draft *draft) {
   vr_bounds passed = vr_fact_bounds(draft->survey, VR_FACT_PASSED);
-  propose_rule(draft, "tests_pass", "The same tests pass", NULL, "no tests where status in [\"failed\", \"timeout\"]");
+  propose_rule(draft, "tests_pass", "The same tests pass", NULL,
+               "no tests where status in [\"failed\", \"timeout\"]");
   if (passed.least > (int64_t)vr_fact_union(draft->survey, VR_FACT_TESTS, false).len)
     vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "expect count(tests where status == \"passed\") >= %lld",
                                           (long long)passed.least));
@@ -97,7 +104,8 @@ void vr_propose_habits(vr_draft *draft) {
     propose_copies(draft);
     propose_streams(draft);
     propose_records(draft);
-    vr_draft_begin_rule(draft, (vr_draft_rule){.name = "same_counters", .title = "The same counters are read"});
+    vr_draft_begin_rule(draft,
+                        (vr_draft_rule){.name = "same_counters", .title = "The same counters are read"});
     propose_names(draft, VR_FACT_COUNTERS, "names(counters)");
   }
   propose_results(draft);

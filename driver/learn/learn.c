@@ -1,15 +1,18 @@
 // Surveys the runs, proposes checks, keeps those that hold, and proves the pack on every run.
 #include "driver/learn/learn.h"
 
+#include "compiler/format/format.h"
 #include "driver/learn/draft.h"
 
 static void declare_basics(vr_draft *draft) {
   const vr_steps *steps = &draft->survey->steps;
   vr_draft_declare(draft, "slack", "param slack = 0% # how far a count or a shape may stray");
   if (steps->pattern) {
-    vr_draft_declare(draft, "step", VR_DRAFT_TEXT(draft, "param step = %s # the marker round each step", steps->pattern));
+    vr_draft_declare(draft, "step",
+                     VR_DRAFT_TEXT(draft, "param step = %s # the marker round each step", steps->pattern));
     vr_draft_declare(draft, "warmup",
-                     VR_DRAFT_TEXT(draft, "param warmup = %zu # how many of each process's first steps to leave out",
+                     VR_DRAFT_TEXT(draft,
+                                   "param warmup = %zu # how many of each process's first steps to leave out",
                                    steps->warmup));
   }
   vr_draft_declare(draft, "polling", "# Calls that differ between sound runs:\nparam polling = " VR_POLLING);
@@ -24,7 +27,8 @@ static void declare_basics(vr_draft *draft) {
 
 static bool nothing_to_learn(const vr_survey *survey, vr_error *error) {
   if (survey->run_count > 1)
-    return VR_FAIL(error, "there is nothing to learn: no check holds in all %zu runs; try each by itself", survey->run_count);
+    return VR_FAIL(error, "there is nothing to learn: no check holds in all %zu runs; try each by itself",
+                   survey->run_count);
   return VR_FAIL(error,
                  "%s: there is nothing to learn: it has no traced rows, passed tests, benchmarks or profile; "
                  "for a log, start from std/no-crash",
@@ -38,8 +42,9 @@ static bool prove(const vr_survey *survey, const vr_run *run, vr_text source, vr
     const vr_outcome *outcome = &report.outcomes.items[i];
     has_pass |= outcome->verdict == VR_VERDICT_PASS;
     if (outcome->verdict > VR_VERDICT_PASS)
-      ok = VR_FAIL(error, "%s: it does not pass the learned rule %.*s; did it change while it was being read?",
-                   run->name, VR_SHOW(outcome->name));
+      ok =
+          VR_FAIL(error, "%s: it does not pass the learned rule %.*s; did it change while it was being read?",
+                  run->name, VR_SHOW(outcome->name));
   }
   vr_report_free(&report);
   return ok && (has_pass || nothing_to_learn(survey, error));
@@ -52,12 +57,14 @@ static bool write_pack(const vr_survey *survey, vr_text *source, vr_error *error
   vr_propose_arguments(&draft);
   vr_propose_habits(&draft);
   vr_buffer out = {0};
-  vr_buffer_printf(&out,
-                   "vrule 1\n# Written by `vrun learn` from %zu known-good run%s. Keep what matters, and delete the "
-                   "rest.\n\n",
-                   survey->run_count, survey->run_count == 1 ? "" : "s");
+  vr_buffer_printf(
+      &out,
+      "vrule 1\n# Written by `vrun learn` from %zu known-good run%s. Keep what matters, and delete the "
+      "rest.\n\n",
+      survey->run_count, survey->run_count == 1 ? "" : "s");
   bool ok = vr_draft_try(&draft, error) && (vr_draft_write(&draft, &out) || nothing_to_learn(survey, error));
-  *source = vr_buffer_finish(&out, survey->arena);
+  ok = ok && vr_format_generated(vr_buffer_text(&out), survey->arena, source, error);
+  vr_buffer_free(&out);
   vr_draft_free(&draft);
   return ok;
 }
@@ -65,7 +72,8 @@ static bool write_pack(const vr_survey *survey, vr_text *source, vr_error *error
 bool vr_learn(const vr_run *runs, size_t count, unsigned threads, vr_arena *arena, vr_text *source,
               vr_error *error) {
   vr_survey survey = {.runs = runs, .run_count = count, .threads = threads, .arena = arena};
-  bool ok = vr_survey_runs(&survey, error) && vr_survey_steps(&survey, error) && write_pack(&survey, source, error);
+  bool ok =
+      vr_survey_runs(&survey, error) && vr_survey_steps(&survey, error) && write_pack(&survey, source, error);
   for (size_t i = 0; ok && i < count; i++)
     ok = prove(&survey, &runs[i], *source, error);
   vr_survey_free(&survey);

@@ -4,7 +4,7 @@
 #include "driver/learn/families.h"
 #include "driver/spell.h"
 
-enum { MOST_SHAPES = 5 };
+enum { MOST_SHAPES = 5, FEW_PATTERNS = 2 };
 
 static const struct {
   const char *rows, *noun, *plural;
@@ -13,9 +13,9 @@ static const struct {
 } kinds[VR_LISTED_COUNT] = {
     [VR_LISTED_KERNELS] = {"kernels", "kernel", "kernels", VR_STEM_KERNEL, 20},
     [VR_LISTED_TRANSFERS] = {"transfers", "transfer", "copies and memsets", VR_STEM_WHOLE, 6},
-    [VR_LISTED_CALLS] = {"api_calls", "call", "API calls", VR_STEM_FUNCTION, 12},
-    [VR_LISTED_OPERATORS] = {"operators", "operator", "PyTorch operators", VR_STEM_FUNCTION, 10},
-    [VR_LISTED_MARKERS] = {"labelled", "marker", "markers", VR_STEM_WORDS, 5},
+    [VR_LISTED_CALLS] = {"api_calls", "call", "API calls", VR_STEM_FUNCTION, 10},
+    [VR_LISTED_OPERATORS] = {"operators", "operator", "PyTorch operators", VR_STEM_FUNCTION, 8},
+    [VR_LISTED_MARKERS] = {"labelled", "marker", "markers", VR_STEM_WORDS, 2},
     [VR_LISTED_FUNCTIONS] = {"host_calls", "function", "host functions", VR_STEM_FUNCTION, 12},
 };
 
@@ -37,7 +37,8 @@ static bool matches(vr_regex *regex, vr_value name) {
   return regex && vr_regex_search(regex, vr_text_of(name), 0, 0, &unused) == VR_MATCH_YES;
 }
 
-static void measure_steps(const vr_survey *survey, vr_view view, vr_listed listed, vr_regex *regex, family *f) {
+static void measure_steps(const vr_survey *survey, vr_view view, vr_listed listed, vr_regex *regex,
+                          family *f) {
   vr_value names = vr_step_counts(survey, view, listed), steady = vr_steady_steps(survey, view);
   int64_t *sums = vr_alloc(steady.len + 1, sizeof *sums), elsewhere = 0;
   for (size_t i = 0; i < names.len; i++) {
@@ -54,7 +55,8 @@ static void measure_steps(const vr_survey *survey, vr_view view, vr_listed liste
 }
 
 static void measure(const vr_survey *survey, vr_view view, vr_listed listed, vr_regex *regex, family *f) {
-  vr_value names = vr_fact_list(survey, view, (vr_fact)listed), shapes = vr_fact_list(survey, view, VR_FACT_SHAPES);
+  vr_value names = vr_fact_list(survey, view, (vr_fact)listed),
+           shapes = vr_fact_list(survey, view, VR_FACT_SHAPES);
   if (!names.len) return;
   int64_t total = 0;
   for (size_t i = 0; i < names.len; i++)
@@ -82,7 +84,8 @@ static family family_of(const vr_survey *survey, vr_listed listed, vr_value patt
 
 static table table_of(const vr_survey *survey, vr_listed listed, vr_value names) {
   table t = {.listed = listed,
-             .patterns = vr_name_families(survey->arena, names, kinds[listed].style, kinds[listed].most_lines)};
+             .patterns =
+                 vr_name_families(survey->arena, names, kinds[listed].style, kinds[listed].most_lines)};
   t.families = VR_NEW_ARRAY(survey->arena, family, t.patterns.len);
   for (size_t i = 0; i < t.patterns.len; i++) {
     family f = t.families[i] = family_of(survey, listed, t.patterns.items[i], names);
@@ -96,10 +99,13 @@ static table table_of(const vr_survey *survey, vr_listed listed, vr_value names)
   return t;
 }
 
-static void add_bounds(vr_buffer *out, const char *key, vr_bounds bounds) {
-  vr_buffer_printf(out, ", %s: [%lld", key, (long long)bounds.least);
-  if (bounds.most != bounds.least) vr_buffer_printf(out, ", %lld", (long long)bounds.most);
-  vr_buffer_putc(out, ']');
+static const char *spell_bounds(vr_draft *draft, vr_bounds bounds) {
+  vr_value ends[] = {vr_int(bounds.least), vr_int(bounds.most)};
+  return vr_spell(draft->survey->arena, vr_list(ends, 1 + (bounds.least != bounds.most)));
+}
+
+static const char *spell_count(vr_draft *draft, const table *t, const family *f) {
+  return spell_bounds(draft, t->by_step ? f->per_step : f->total);
 }
 
 static void declare_table(vr_draft *draft, const table *t, const char *name) {
@@ -113,12 +119,12 @@ static void declare_table(vr_draft *draft, const table *t, const char *name) {
   vr_buffer_printf(&out, "let %s = [\n", name);
   for (size_t i = 0; i < t->patterns.len; i++) {
     const family *f = &t->families[i];
-    vr_buffer_printf(&out, "  {name: /%s/", t->patterns.items[i].s);
-    add_bounds(&out, "count", t->by_step ? f->per_step : f->total);
-    if (t->has_elsewhere) add_bounds(&out, "other", f->elsewhere);
+    vr_buffer_printf(&out, "  {name: /%s/, count: %s", t->patterns.items[i].s, spell_count(draft, t, f));
+    if (t->has_elsewhere) vr_buffer_printf(&out, ", other: %s", spell_bounds(draft, f->elsewhere));
     if (is_kernels) vr_buffer_printf(&out, ", kinds: %zu", f->variants);
-    if (t->has_shapes) add_bounds(&out, "threads", f->threads);
-    if (t->has_shapes) add_bounds(&out, "blocks", f->blocks);
+    if (t->has_shapes)
+      vr_buffer_printf(&out, ", threads: %s, blocks: %s", spell_bounds(draft, f->threads),
+                       spell_bounds(draft, f->blocks));
     vr_buffer_puts(&out, "},\n");
   }
   vr_buffer_putc(&out, ']');
@@ -140,7 +146,8 @@ const char *vr_draft_guard(vr_draft *draft, vr_listed listed) {
       return VR_DRAFT_TEXT(draft, "skip \"the trace has no %s\" when count(%s) == 0", kinds[listed].plural,
                            kinds[listed].rows);
     if (having[format])
-      guard = VR_DRAFT_TEXT(draft, "%s%s %s", guard ? guard : "formats", guard ? "," : "", vr_format_name(format));
+      guard = VR_DRAFT_TEXT(draft, "%s%s %s", guard ? guard : "formats", guard ? "," : "",
+                            vr_format_name(format));
   }
   return guard;
 }
@@ -153,28 +160,35 @@ static void begin_rule(vr_draft *draft, vr_listed listed, const char *name, cons
 static void propose_sides(vr_draft *draft, vr_fact fact, const char *field) {
   vr_value shapes = vr_fact_union(draft->survey, fact, false);
   if (shapes.len <= MOST_SHAPES)
-    vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "every launched_kernels: [%s.x, %s.y, %s.z] in %s", field, field,
-                                          field, vr_spell(draft->survey->arena, shapes)));
+    vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "every launched_kernels: [%s.x, %s.y, %s.z] in %s", field,
+                                          field, field, vr_spell(draft->survey->arena, shapes)));
 }
 
 static void propose_shapes(vr_draft *draft, const table *t) {
-  vr_draft_declare(draft, "launched_kernels", "let launched_kernels = kernels where has workgroup.x and has blocks.x");
+  vr_draft_declare(draft, "launched_kernels",
+                   "let launched_kernels = kernels where has workgroup.x and has blocks.x");
   begin_rule(draft, t->listed, "launch_shapes", "Kernels keep their launch shapes");
   const char *excuse = t->may_lack_shapes ? " allow empty" : "";
-  vr_draft_propose(draft, VR_DRAFT_TEXT(draft,
-                                        "for k in kernel_table {\n"
-                                        "    let launches = launched_kernels where name ~ k.name\n"
-                                        "    every launches: fits(workgroup.x * workgroup.y * workgroup.z, k.threads)%s\n"
-                                        "    every launches: fits(blocks.x * blocks.y * blocks.z, k.blocks)%s\n  }",
-                                        excuse, excuse));
+  vr_draft_propose(
+      draft, VR_DRAFT_TEXT(draft,
+                           "for k in kernel_table {\n"
+                           "    let launches = launched_kernels where name ~ k.name\n"
+                           "    every launches: fits(workgroup.x * workgroup.y * workgroup.z, k.threads)%s\n"
+                           "    every launches: fits(blocks.x * blocks.y * blocks.z, k.blocks)%s\n  }",
+                           excuse, excuse));
   propose_sides(draft, VR_FACT_WORKGROUPS, "workgroup");
   propose_sides(draft, VR_FACT_BLOCKS, "blocks");
 }
 
-static const char *count_check(vr_draft *draft, bool by_step, const char *rows, const char *pattern,
-                               const char *bounds) {
-  return VR_DRAFT_TEXT(draft, "%sexpect fits(count(%s%s where name ~ %s), %s)%s", by_step ? "for s in steps { " : "",
-                       rows, by_step ? " during s" : "", pattern, bounds, by_step ? " }" : "");
+static const char *count_check(vr_draft *draft, const table *t, const char *pattern, const char *bounds) {
+  const char *check = VR_DRAFT_TEXT(draft, "expect fits(count(%s%s where name ~ %s), %s)",
+                                    kinds[t->listed].rows, t->by_step ? " during s" : "", pattern, bounds);
+  return t->by_step ? VR_DRAFT_TEXT(draft, "for s in steps { %s }", check) : check;
+}
+
+static const char *elsewhere_check(vr_draft *draft, const table *t, const char *pattern, const char *bounds) {
+  return VR_DRAFT_TEXT(draft, "expect fits(count(%s outside steps where name ~ %s), %s)",
+                       kinds[t->listed].rows, pattern, bounds);
 }
 
 // A stem leaves out template arguments, where a change of precision shows.
@@ -186,29 +200,52 @@ static void propose_precision(vr_draft *draft, const table *t, vr_value names) {
     vr_value pattern = vr_textual(VR_REGEX, vr_text_from(types[i]));
     pattern.flags |= VR_REGEX_I;
     family f = family_of(draft->survey, t->listed, pattern, names);
-    vr_bounds count = t->by_step ? f.per_step : f.total;
-    vr_value ends[] = {vr_int(count.least), vr_int(count.most)};
-    const char *bounds = vr_spell(draft->survey->arena, vr_list(ends, 1 + (count.least != count.most)));
-    if (count.most)
-      vr_draft_propose(draft, count_check(draft, t->by_step, "kernels", vr_spell(draft->survey->arena, pattern), bounds));
+    if ((t->by_step ? f.per_step : f.total).most)
+      vr_draft_propose(
+          draft, count_check(draft, t, vr_spell(draft->survey->arena, pattern), spell_count(draft, t, &f)));
   }
 }
 
-static void propose_table(vr_draft *draft, vr_listed listed, vr_value names) {
+// With so few patterns, a table would take more lines than it saves.
+static void propose_each(vr_draft *draft, const table *t) {
+  const char *any = t->patterns.items[0].s;
+  for (size_t i = 1; i < t->patterns.len; i++)
+    any = VR_DRAFT_TEXT(draft, "%s|%s", any, t->patterns.items[i].s);
+  vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "every %s: name ~ /%s/", kinds[t->listed].rows, any));
+  for (size_t i = 0; i < t->patterns.len; i++) {
+    const char *pattern = VR_DRAFT_TEXT(draft, "/%s/", t->patterns.items[i].s);
+    vr_draft_propose(draft, count_check(draft, t, pattern, spell_count(draft, t, &t->families[i])));
+    if (t->has_elsewhere)
+      vr_draft_propose(draft,
+                       elsewhere_check(draft, t, pattern, spell_bounds(draft, t->families[i].elsewhere)));
+  }
+}
+
+static void propose_table(vr_draft *draft, const table *t) {
+  const char *name = VR_DRAFT_TEXT(draft, "%s_table", kinds[t->listed].noun);
+  declare_table(draft, t, name);
+  vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "every %s: is_in(%s, name)", kinds[t->listed].rows, name));
+  const char *checks = count_check(draft, t, "k.name", "k.count");
+  if (t->has_elsewhere)
+    checks = VR_DRAFT_TEXT(draft, "%s\n%s", checks, elsewhere_check(draft, t, "k.name", "k.other"));
+  if (t->listed == VR_LISTED_KERNELS)
+    checks = VR_DRAFT_TEXT(draft, "%s\nexpect len(names(kernels where name ~ k.name)) <= k.kinds", checks);
+  vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "for k in %s {\n%s\n}", name, checks));
+}
+
+static void propose_rules(vr_draft *draft, vr_listed listed, vr_value names) {
   table t = table_of(draft->survey, listed, names);
-  const char *rows = kinds[listed].rows, *noun = kinds[listed].noun, *name = VR_DRAFT_TEXT(draft, "%s_table", noun);
-  begin_rule(draft, listed, VR_DRAFT_TEXT(draft, "same_%ss", noun),
+  begin_rule(draft, listed, VR_DRAFT_TEXT(draft, "same_%ss", kinds[listed].noun),
              VR_DRAFT_TEXT(draft, "The same %s occur, and as often", kinds[listed].plural));
-  vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "every %s: is_in(%s, name)", rows, name));
-  const char *checks = count_check(draft, t.by_step, rows, "k.name", "k.count");
-  if (t.has_elsewhere)
-    checks = VR_DRAFT_TEXT(draft, "%s\n    expect fits(count(%s outside steps where name ~ k.name), k.other)", checks, rows);
-  if (listed == VR_LISTED_KERNELS)
-    checks = VR_DRAFT_TEXT(draft, "%s\n    expect len(names(kernels where name ~ k.name)) <= k.kinds", checks);
-  vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "for k in %s {\n    %s\n  }", name, checks));
-  if (listed == VR_LISTED_KERNELS) propose_precision(draft, &t, names);
-  if (t.has_shapes) propose_shapes(draft, &t);
-  declare_table(draft, &t, name);
+  if (listed == VR_LISTED_KERNELS) {
+    propose_table(draft, &t);
+    propose_precision(draft, &t, names);
+    if (t.has_shapes) propose_shapes(draft, &t);
+  } else if (t.patterns.len > FEW_PATTERNS) {
+    propose_table(draft, &t);
+  } else {
+    propose_each(draft, &t);
+  }
 }
 
 // A selection of calls that names no API is unchecked when it is empty, unless HIP or CUDA was recorded.
@@ -217,9 +254,11 @@ static const char *selection_of(vr_draft *draft, vr_listed listed) {
   vr_value apis = vr_fact_union(draft->survey, VR_FACT_APIS, false);
   bool must_name = listed == VR_LISTED_CALLS && apis.len;
   for (size_t i = 0; i < apis.len; i++)
-    must_name &= !vr_text_is(vr_text_of(apis.items[i]), "hip") && !vr_text_is(vr_text_of(apis.items[i]), "cuda");
+    must_name &=
+        !vr_text_is(vr_text_of(apis.items[i]), "hip") && !vr_text_is(vr_text_of(apis.items[i]), "cuda");
   if (must_name)
-    return VR_DRAFT_TEXT(draft, "calls where api in %s and name !~ polling and name !~ overhead", vr_spell(arena, apis));
+    return VR_DRAFT_TEXT(draft, "calls where api in %s and name !~ polling and name !~ overhead",
+                         vr_spell(arena, apis));
   return vr_listed_rows(arena, listed, "polling", "overhead");
 }
 
@@ -230,10 +269,11 @@ void vr_propose_lists(vr_draft *draft) {
   bool has_work = false;
   for (vr_listed listed = 0; listed < VR_LISTED_COUNT; listed++) {
     vr_value names = vr_fact_union(draft->survey, (vr_fact)listed, true);
-    bool is_only_steps = listed == VR_LISTED_MARKERS && draft->survey->steps.pattern && !draft->survey->steps.is_window &&
+    bool is_only_steps = listed == VR_LISTED_MARKERS && draft->survey->steps.pattern &&
+                         !draft->survey->steps.is_window &&
                          vr_name_families(draft->survey->arena, names, VR_STEM_WORDS, names.len).len == 1;
     if (!names.len || is_only_steps || (listed == VR_LISTED_FUNCTIONS && has_work)) continue;
-    propose_table(draft, listed, names);
+    propose_rules(draft, listed, names);
     has_work |= listed != VR_LISTED_MARKERS;
   }
 }

@@ -75,7 +75,8 @@ static marker_kind choose_marker(vr_survey *survey) {
     marker_kind kind = kinds.items[i];
     if (kind.views < survey->views.count || kind.time <= 0) continue;
     if (kind.rank == REPEATED && kind.count < FEWEST_REPEATS * (int64_t)kind.views) continue;
-    if (!best.pattern || kind.rank < best.rank || (kind.rank == best.rank && kind.time > best.time)) best = kind;
+    if (!best.pattern || kind.rank < best.rank || (kind.rank == best.rank && kind.time > best.time))
+      best = kind;
   }
   free(kinds.items);
   vr_regex_free(step_name);
@@ -87,9 +88,10 @@ static bool count_in_steps(vr_survey *survey, marker_kind marker, vr_error *erro
   for (vr_listed listed = 0; listed < VR_LISTED_COUNT; listed++) {
     size_t cells = vr_fact_union(survey, (vr_fact)listed, true).len * (size_t)marker.count;
     const char *question =
-        vr_text_format(survey->arena,
-                       "list([g.name, count(g outside %s), list(count(g during s) for s in %s)] for g in %s by name)",
-                       steps, steps, vr_listed_rows(survey->arena, listed, VR_POLLING, VR_OVERHEAD))
+        vr_text_format(
+            survey->arena,
+            "list([g.name, count(g outside %s), list(count(g during s) for s in %s)] for g in %s by name)",
+            steps, steps, vr_listed_rows(survey->arena, listed, VR_POLLING, VR_OVERHEAD))
             .ptr;
     for (size_t run = 0; run < survey->run_count; run++)
       vr_question(&survey->steps.questions[run], "%s", cells && cells <= MOST_CELLS ? question : "false");
@@ -110,7 +112,8 @@ static vr_value processes_of_steps(const vr_survey *survey, vr_view view) {
 }
 
 // Whether the step has a count that none of the `others` reaches, or that all of them pass.
-static bool stands_out(const vr_survey *survey, vr_view view, size_t step, const size_t *others, size_t count) {
+static bool stands_out(const vr_survey *survey, vr_view view, size_t step, const size_t *others,
+                       size_t count) {
   for (vr_listed listed = 0; listed < VR_LISTED_FUNCTIONS; listed++) {
     vr_value names = vr_step_counts(survey, view, listed);
     for (size_t name = 0; name < names.len; name++) {

@@ -16,7 +16,8 @@ const char *vr_listed_rows(vr_arena *arena, vr_listed listed, const char *pollin
   case VR_LISTED_CALLS: apis = "not in [" INNER_APIS ", \"torch\"]"; break;
   default: break;
   }
-  return vr_text_format(arena, "calls where api %s and name !~ %s and name !~ %s", apis, polling, overhead).ptr;
+  return vr_text_format(arena, "calls where api %s and name !~ %s and name !~ %s", apis, polling, overhead)
+      .ptr;
 }
 
 // In the order of vr_fact.

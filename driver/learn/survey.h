@@ -36,7 +36,7 @@ typedef enum {
 
 // What differs between sound runs by nature. Each becomes a param.
 #define VR_POLLING "/Query|IsCapturing|^(cu|hip|nccl)\\w*(Get|Peek|SetDevice)|^P?MPI_(Test|Iprobe|Wtime)/"
-#define VR_OVERHEAD                                                                                    \
+#define VR_OVERHEAD \
   "/^__hip|^(cu|cuda|hip)(Init|Ctx(?!Sync)|Library|Module(?!Launch)|Func|Occupancy)|Profiler|0x\\w{6}/"
 #define VR_MOST_STREAMS "max(len(set(stream of own)) for own in gpu by process)"
 
