@@ -42,8 +42,9 @@ def commands_of(program):
 
 class Tree(unittest.TestCase):
     def test_the_programs_run_on_the_installed_example(self):
-        result = subprocess.run([PREFIX / "bin/vrun", "std/steady-state", "examples/training/train-sync.json.gz"],
-                                cwd=PREFIX / "share/doc/vrule", capture_output=True, text=True, check=False)
+        result = subprocess.run(
+            [PREFIX / "bin/vrun", "std/steady-state", "examples/training/train-sync.json.gz"],
+            cwd=PREFIX / "share/doc/vrule", capture_output=True, text=True, check=False)
         self.assertEqual(result.returncode, 1)
         self.assertIn("cudaStreamSynchronize", result.stdout)
 
@@ -54,7 +55,8 @@ class Tree(unittest.TestCase):
 
     def test_the_licence_and_the_manual_are_there(self):
         for name in ("LICENSE", "README.md", "docs/installing.md"):
-            self.assertEqual((PREFIX / "share/doc/vrule" / name).read_bytes(), (harness.ROOT / name).read_bytes())
+            installed = PREFIX / "share/doc/vrule" / name
+            self.assertEqual(installed.read_bytes(), (harness.ROOT / name).read_bytes())
 
 
 class ManPages(unittest.TestCase):
@@ -139,7 +141,8 @@ class Completion:
 
     def test_packs_are_offered_only_where_a_pack_goes(self):
         self.assertEqual(self.offers("vrun test std/"), PACKS)
-        for line in ("vrun show std/", "vrun mine.vrule std/", "vrun -e x std/", "vrulec fmt std/", "vrun query o"):
+        for line in ("vrun show std/", "vrun mine.vrule std/", "vrun -e x std/", "vrulec fmt std/",
+                     "vrun query o"):
             self.assertEqual(self.offers(line), set(), line)
 
 
