@@ -13,7 +13,7 @@ packages_for() {
     speed) echo libisal-dev ;;
     browser) echo chromium ;;
     test) echo time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin \
-      man-db groff-base zsh fish ;;
+      groff-base zsh fish ;;
     package) echo dpkg-dev file fakeroot ;;
     git) echo git ;;
     hip) echo hipcc ;;

@@ -61,7 +61,7 @@ class Tree(unittest.TestCase):
 
 class ManPages(unittest.TestCase):
     def render(self, page):
-        # Small images replace man with a notice, so this calls what man would.
+        # Small images replace man with a notice, so this calls groff as `man --warnings=w` does.
         result = subprocess.run(["groff", "-k", "-man", "-Tutf8", "-P-cbou", "-ww", "-rLL=78n", page],
                                 capture_output=True, encoding="utf-8", check=True)
         self.assertEqual(result.stderr, "", page.name)
