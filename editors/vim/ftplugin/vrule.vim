@@ -1,0 +1,8 @@
+" Comments and indents as `vrulec fmt` writes them.
+if exists('b:did_ftplugin')
+  finish
+endif
+let b:did_ftplugin = 1
+
+setlocal comments=:# commentstring=#\ %s expandtab shiftwidth=2 softtabstop=2 suffixesadd=.vrule
+let b:undo_ftplugin = 'setlocal comments< commentstring< expandtab< shiftwidth< softtabstop< suffixesadd<'
