@@ -18,7 +18,7 @@ packages_for() {
     git) echo git ;;
     hip) echo hipcc ;;
     lint) echo git clang-format clang-tidy flake8 mypy shellcheck libsimdjson-dev ;;
-    ci) echo python3-junitparser python3-sarif-python-om python3-yaml python3-pytest cmark-gfm ;;
+    ci) echo python3-junitparser python3-sarif-python-om python3-yaml python3-pytest cmark-gfm vim libonig5 ;;
   esac
 }
 
