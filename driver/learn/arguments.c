@@ -14,8 +14,8 @@ static const char *const signs[SIGN_COUNT] = {
     [CHANCE_KEY] =
         "(?i)ptr|addr|stream|event|handle|corr|dst|src|dest|source|buf|comm|ctx|context|queue|signal|"
         "func|module|graph|time|_ns$|id[sx]?$|index|seq|seed|device|agent|host|node|port|file|path|"
-        "name|request|thread|offset|^(begin|start|end|ts|fd|key|data)$",
-    [PLAIN_VALUE] = "^(?!.*(0[xX]|\\d{6}|[[:xdigit:]]{8}))[A-Za-z{][\\w {}=,]{0,39}\\z",
+        "name|request|thread|offset|^(begin|start|end|ts|fd|key|data|depth)$",
+    [PLAIN_VALUE] = "^(?!.*(0[xX]|\\d{6}|[[:xdigit:]]{8}))([A-Za-z]\\w{0,39}|\\{[\\w =,]{1,38}\\})\\z",
 };
 
 static bool shows(vr_regex *const *regexes, sign which, vr_text text) {

@@ -4,7 +4,9 @@
 #include "common/utf8.h"
 #include "driver/spell.h"
 
-enum { LONGEST_STEM = 40, TELLING_PREFIX = 6, WIDTH_STEP = 10, WIDEST_KERNELS = 50, WIDEST = 90 };
+enum { LONGEST_STEM = 40, TELLING_PREFIX = 6, TELLING_LENGTH = 8 };
+// The widths of patterns that leave a row of their table on one line.
+enum { WIDEST_KERNELS = 36, WIDEST = 78, WIDTH_STEP = 6 };
 
 typedef struct {
   vr_text text;
@@ -31,7 +33,8 @@ static vr_text mangled_function(vr_text name) {
     while (at < name.len && is_digit(name.ptr[at]) && length < name.len)
       length = 10 * length + (size_t)(name.ptr[at++] - '0');
     if (!length || length > name.len - at) break;
-    last = vr_text_slice(name, at, at + length);
+    // No word ends in a mangled name, so a short one keeps its length before it.
+    last = vr_text_slice(name, at - (length < TELLING_LENGTH), at + length);
     at = is_nested ? at + length : name.len;
   }
   return last;
@@ -115,14 +118,19 @@ static vr_value pattern_of(vr_arena *arena, const stem *first, size_t count) {
   return vr_textual(VR_REGEX, vr_buffer_finish(&out, arena));
 }
 
-// How many patterns it takes if each has stems of up to `width` bytes together. They go in `patterns`, if
-// given.
+static size_t width_of(const stem *first, size_t count) {
+  vr_arena scratch = {0};
+  size_t width = pattern_of(&scratch, first, count).len;
+  vr_arena_free(&scratch);
+  return width;
+}
+
+// How many patterns of that width it takes. They go in `patterns`, if given.
 static size_t join(const stems *all, size_t width, vr_arena *arena, vr_value *patterns) {
   size_t count = 0;
   for (size_t from = 0, to; from < all->count; from = to, count++) {
-    size_t used = all->items[from].text.len;
-    for (to = from + 1; to < all->count && used + 1 + all->items[to].text.len <= width; to++)
-      used += 1 + all->items[to].text.len;
+    for (to = from + 1; to < all->count && width_of(all->items + from, to + 1 - from) <= width;)
+      to++;
     if (patterns) patterns[count] = pattern_of(arena, all->items + from, to - from);
   }
   return count;
@@ -138,7 +146,7 @@ vr_value vr_name_families(vr_arena *arena, vr_value names, vr_stem_style style, 
   // Kernels that begin alike come from one generator. Calls that do so merely come from one library.
   while (style == VR_STEM_KERNEL && all.count > most && least > TELLING_PREFIX)
     merge(&all, --least);
-  while (join(&all, widest, NULL, NULL) > most && least > 1)
+  while ((all.count > most * widest || join(&all, widest, NULL, NULL) > most) && least > 1)
     merge(&all, --least);
   while (join(&all, width, NULL, NULL) > most && width < widest)
     width += WIDTH_STEP;

@@ -4,18 +4,18 @@
 #include "driver/learn/families.h"
 #include "driver/spell.h"
 
-enum { MOST_SHAPES = 5, FEW_PATTERNS = 2 };
+enum { MOST_SHAPES = 5, FEW_PATTERNS = 2, SHORT_PATTERN = 36 };
 
 static const struct {
   const char *rows, *noun, *plural;
   vr_stem_style style;
   size_t most_lines;
 } kinds[VR_LISTED_COUNT] = {
-    [VR_LISTED_KERNELS] = {"kernels", "kernel", "kernels", VR_STEM_KERNEL, 20},
+    [VR_LISTED_KERNELS] = {"kernels", "kernel", "kernels", VR_STEM_KERNEL, 24},
     [VR_LISTED_TRANSFERS] = {"transfers", "transfer", "copies and memsets", VR_STEM_WHOLE, 6},
-    [VR_LISTED_CALLS] = {"api_calls", "call", "API calls", VR_STEM_FUNCTION, 10},
+    [VR_LISTED_CALLS] = {"api_calls", "call", "API calls", VR_STEM_FUNCTION, 12},
     [VR_LISTED_OPERATORS] = {"operators", "operator", "PyTorch operators", VR_STEM_FUNCTION, 8},
-    [VR_LISTED_MARKERS] = {"labelled", "marker", "markers", VR_STEM_WORDS, 2},
+    [VR_LISTED_MARKERS] = {"labelled", "marker", "markers", VR_STEM_WORDS, 4},
     [VR_LISTED_FUNCTIONS] = {"host_calls", "function", "host functions", VR_STEM_FUNCTION, 12},
 };
 
@@ -165,8 +165,7 @@ static void propose_sides(vr_draft *draft, vr_fact fact, const char *field) {
 }
 
 static void propose_shapes(vr_draft *draft, const table *t) {
-  vr_draft_declare(draft, "launched_kernels",
-                   "let launched_kernels = kernels where has workgroup.x and has blocks.x");
+
   begin_rule(draft, t->listed, "launch_shapes", "Kernels keep their launch shapes");
   const char *excuse = t->may_lack_shapes ? " allow empty" : "";
   vr_draft_propose(
@@ -194,7 +193,7 @@ static const char *elsewhere_check(vr_draft *draft, const table *t, const char *
 // A stem leaves out template arguments, where a change of precision shows.
 static void propose_precision(vr_draft *draft, const table *t, vr_value names) {
   static const char *const types[] = {"bf16|bfloat16", "fp16|half|(?<!b)f16", "fp8|float8|e4m3|e5m2", "tf32",
-                                      "f64|double"};
+                                      "f64|<double"};
   begin_rule(draft, t->listed, "precision", "As many kernels work in each number format");
   for (size_t i = 0; i < VR_COUNT(types); i++) {
     vr_value pattern = vr_textual(VR_REGEX, vr_text_from(types[i]));
@@ -241,7 +240,8 @@ static void propose_rules(vr_draft *draft, vr_listed listed, vr_value names) {
     propose_table(draft, &t);
     propose_precision(draft, &t, names);
     if (t.has_shapes) propose_shapes(draft, &t);
-  } else if (t.patterns.len > FEW_PATTERNS) {
+  } else if (t.patterns.len > FEW_PATTERNS || t.patterns.items[0].len > SHORT_PATTERN ||
+             t.patterns.items[t.patterns.len - 1].len > SHORT_PATTERN) {
     propose_table(draft, &t);
   } else {
     propose_each(draft, &t);
@@ -266,6 +266,8 @@ void vr_propose_lists(vr_draft *draft) {
   for (vr_listed listed = VR_LISTED_KERNELS + 1; listed < VR_LISTED_COUNT; listed++)
     vr_draft_declare(draft, kinds[listed].rows,
                      VR_DRAFT_TEXT(draft, "let %s = %s", kinds[listed].rows, selection_of(draft, listed)));
+  vr_draft_declare(draft, "launched_kernels",
+                   "let launched_kernels = kernels where has workgroup.x and has blocks.x");
   bool has_work = false;
   for (vr_listed listed = 0; listed < VR_LISTED_COUNT; listed++) {
     vr_value names = vr_fact_union(draft->survey, (vr_fact)listed, true);

@@ -4,7 +4,7 @@
 #define THREADS "workgroup.x * workgroup.y * workgroup.z of g"
 #define BLOCKS "blocks.x * blocks.y * blocks.z of g"
 #define SHAPED "kernels where has workgroup.x and has blocks.x"
-#define INNER_APIS "\"host\", \"hsa\", \"pthread\", \"python\""
+#define INNER_APIS "\"host\", \"hsa\", \"numa\", \"pthread\", \"python\""
 
 const char *vr_listed_rows(vr_arena *arena, vr_listed listed, const char *polling, const char *overhead) {
   const char *apis = "in [" INNER_APIS "]";
