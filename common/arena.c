@@ -68,3 +68,11 @@ void vr_arena_reset(vr_arena *arena) {
 void vr_arena_free(vr_arena *arena) {
   vr_arena_rewind(arena, (vr_arena){0});
 }
+
+void *vr_make_room(vr_arena *arena, void *items, size_t count, size_t *capacity, size_t size) {
+  if (items && count < *capacity) return items;
+  *capacity = 2 * count + 4;
+  void *larger = vr_arena_zeroed(arena, *capacity, size);
+  if (items) memcpy(larger, items, count * size);
+  return larger;
+}

@@ -7,14 +7,6 @@
 // Lets and defs are inlined, so a short pack could otherwise stand for an enormous expression.
 enum { MAX_WEIGHT = 200000, MAX_DEPTH = 500, MAX_FOLDED_DEPTH = 100, BYTES_PER_WEIGHT = 64 };
 
-void *vr_make_room(vr_arena *arena, void *items, size_t count, size_t *capacity, size_t size) {
-  if (items && count < *capacity) return items;
-  *capacity = 2 * count + 4;
-  void *larger = vr_arena_zeroed(arena, *capacity, size);
-  if (items) memcpy(larger, items, count * size);
-  return larger;
-}
-
 static void depend_on(vr_expr *expr, const vr_expr *part) {
   if (!part) return;
   expr->rows |= part->rows;

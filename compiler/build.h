@@ -10,14 +10,6 @@ typedef struct {
   vr_diagnostics *diagnostics;
 } vr_builder;
 
-// VR_PUSH for an array that lives in an arena, and so is never freed.
-#define VR_APPEND(arena, array, ...)                                                      \
-  ((array).items = vr_make_room((arena), (array).items, (array).count, &(array).capacity, \
-                                sizeof(__typeof__(*(array).items))),                      \
-   (array).items[(array).count++] = (__VA_ARGS__))
-void *vr_make_room(vr_arena *arena, void *items, size_t count, size_t *capacity, size_t size)
-    __attribute__((returns_nonnull));
-
 // The `children` and `count` of a vr_expr initialiser.
 #define VR_OPERANDS(...) \
   .children = (vr_expr *[]){__VA_ARGS__}, .count = sizeof((vr_expr *[]){__VA_ARGS__}) / sizeof(vr_expr *)

@@ -12,9 +12,15 @@ typedef enum {
   VR_COMPILE_EXPRESSION, // for each root, a rule that YIELDs its value; a selection as a list of records
 } vr_compile_goal;
 
+// One file, or all those of a pack, which then share their names as roots do.
+typedef struct {
+  const vr_source_file *files;
+  size_t count;
+} vr_found_sources;
+
 // Finds what `use "path"` means in the source named `from`. The same file always gets the same name. The
 // texts need to last only until the next call.
-typedef bool vr_find_source(void *context, vr_text from, vr_text path, vr_source_file *found,
+typedef bool vr_find_source(void *context, vr_text from, vr_text path, vr_found_sources *found,
                             vr_error *error);
 
 typedef struct {

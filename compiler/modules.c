@@ -59,7 +59,7 @@ static size_t statement_count(const vr_modules *m, const vr_module *module) {
 static vr_module *find_module(const vr_modules *m, vr_text name, const vr_module *like) {
   for (size_t i = 0; i < m->list.count; i++) {
     vr_module *module = m->list.items[i];
-    if (vr_text_equal(m->b->diagnostics->sources.items[module->source].name, name) &&
+    if (!module->is_group && vr_text_equal(m->b->diagnostics->sources.items[module->source].name, name) &&
         (!like || (vr_text_equal(module->prefix, like->prefix) && module->workload == like->workload)))
       return module;
   }
@@ -92,14 +92,48 @@ static vr_module *add_module(vr_modules *m, vr_source_file file, const vr_module
   return module;
 }
 
-static bool is_loading(const vr_modules *m, vr_text name) {
-  for (size_t i = 0; i < m->list.count; i++) {
-    const vr_module *module = m->list.items[i];
-    if (module->state == VR_MODULE_LOADING &&
-        vr_text_equal(m->b->diagnostics->sources.items[module->source].name, name))
-      return true;
+static vr_text name_of(const vr_modules *m, const vr_module *module) {
+  return m->b->diagnostics->sources.items[module->source].name;
+}
+
+// The files that lead from the one with this name to `user`, as in "a -> b"; empty if none do.
+static vr_text chain_from(const vr_modules *m, vr_text name, const vr_module *user) {
+  if (!user) return (vr_text){0};
+  if (user->is_group) return chain_from(m, name, user->loader);
+  if (vr_text_equal(name_of(m, user), name)) return name;
+  vr_text before = chain_from(m, name, user->loader);
+  if (!before.len) return before;
+  return vr_text_format(m->b->arena, "%.*s -> %.*s", VR_SHOW(before), VR_SHOW(name_of(m, user)));
+}
+
+static bool refuse_cycle(vr_modules *m, const vr_module *user, vr_found_sources found, vr_place place) {
+  for (size_t i = 0; i < found.count; i++) {
+    vr_text name = found.files[i].name, chain = chain_from(m, name, user);
+    if (!chain.len) continue;
+    vr_refuse(m->b, place, "%.*s uses itself: %.*s -> %.*s", VR_SHOW(name), VR_SHOW(chain), VR_SHOW(name));
+    vr_advise(m->b, "move what they share into a pack of its own");
+    return true;
   }
   return false;
+}
+
+static vr_module *module_of(vr_modules *m, vr_source_file file, const vr_module *draft) {
+  vr_module *module = find_module(m, file.name, draft);
+  return module ? module : add_module(m, file, draft);
+}
+
+static vr_module *group_of(vr_modules *m, vr_found_sources found, const vr_module *draft) {
+  vr_module *first = module_of(m, found.files[0], draft);
+  for (size_t i = 0; i < m->list.count; i++)
+    if (m->list.items[i]->is_group && m->list.items[i]->used.items[0] == first) return m->list.items[i];
+  vr_module *group = VR_NEW(m->b->arena, vr_module);
+  *group = *draft;
+  group->is_group = true;
+  group->source = first->source;
+  for (size_t i = 0; i < found.count; i++)
+    VR_APPEND(m->b->arena, group->used, module_of(m, found.files[i], draft));
+  VR_APPEND(m->b->arena, m->list, group);
+  return group;
 }
 
 // The module that a `use` means, or NULL after an error.
@@ -108,25 +142,21 @@ static vr_module *used_module(vr_modules *m, const vr_module *user, const vr_nod
   const vr_node *path = use->children[0];
   const vr_node *alias = use->children[1];
   vr_text from = b->diagnostics->sources.items[user->source].name;
-  vr_source_file file = {0};
+  vr_found_sources found = {0};
   vr_error error = {"no other pack can be used here"};
   if (path->count != 1) {
     vr_refuse(b, path->place, "the path after `use` cannot hold `${...}`");
   } else if (!m->compilation->find_source ||
              !m->compilation->find_source(m->compilation->context, from, vr_text_of(path->children[0]->value),
-                                          &file, &error)) {
+                                          &found, &error)) {
     vr_refuse(b, path->place, "%s", error.message);
-  } else if (is_loading(m, file.name)) {
-    vr_refuse(b, path->place, "%.*s uses itself, directly or through other packs", VR_SHOW(file.name));
-    vr_advise(b, "move what they share into a pack of its own");
   } else if (m->list.count >= m->root_count + MAX_MODULES || depth >= MAX_USE_DEPTH) {
     vr_refuse(b, path->place, "too many packs are used");
-  } else {
+  } else if (!refuse_cycle(m, user, found, path->place)) {
     vr_text prefix = user->prefix;
     if (alias) prefix = vr_text_format(b->arena, "%.*s%.*s.", VR_SHOW(prefix), VR_SHOW(alias->name));
     vr_module draft = {.prefix = prefix, .workload = user->workload, .names = VR_NEW(b->arena, vr_namespace)};
-    vr_module *module = find_module(m, file.name, &draft);
-    return module ? module : add_module(m, file, &draft);
+    return found.count == 1 ? module_of(m, found.files[0], &draft) : group_of(m, found, &draft);
   }
   m->is_partial = true;
   return NULL;
@@ -140,7 +170,7 @@ static void bind(vr_modules *m, vr_module *user, const vr_module *used, const vr
     for (size_t i = 0; i < used->names->all.count; i++)
       if (used->names->all.items[i]->kind == VR_DECLARED_PARAM)
         vr_suggest(&suggestion, used->names->all.items[i]->name);
-    vr_text name = m->b->diagnostics->sources.items[used->source].name;
+    vr_text name = used->is_group ? VR_TEXT_OF("this pack") : name_of(m, used);
     vr_refuse(m->b, pair->focus, "%.*s has no param `%.*s`", VR_SHOW(name), VR_SHOW(pair->name));
     vr_advise_nearest(m->b, &suggestion, NULL);
   } else if (param->binding) {
@@ -152,7 +182,7 @@ static void bind(vr_modules *m, vr_module *user, const vr_module *used, const vr
   }
 }
 
-static void load(vr_modules *m, vr_module *module, unsigned depth);
+static void load(vr_modules *m, vr_module *module, const vr_module *loader, unsigned depth);
 
 static void use_module(vr_modules *m, vr_module *user, const vr_node *use, unsigned depth) {
   vr_builder *b = m->b;
@@ -168,7 +198,7 @@ static void use_module(vr_modules *m, vr_module *user, const vr_node *use, unsig
     bindings = NULL;
   }
   if (!used->first_use) used->first_use = use;
-  load(m, used, depth + 1);
+  load(m, used, user, depth + 1);
   for (size_t i = 0; bindings && i < bindings->count; i++)
     bind(m, user, used, bindings->children[i]);
 
@@ -200,9 +230,21 @@ static void check_version(vr_builder *b, const vr_node *node, size_t position) {
   }
 }
 
-static void load(vr_modules *m, vr_module *module, unsigned depth) {
+// A file that was used by itself before has names of its own.
+static void load_members(vr_modules *m, vr_module *group, unsigned depth) {
+  for (size_t i = 0; i < group->used.count; i++) {
+    vr_module *member = group->used.items[i];
+    load(m, member, group, depth);
+    for (size_t k = 0; member->names != group->names && k < member->names->all.count; k++)
+      declare(m->b, group->names, member->names->all.items[k], member->names->all.items[k]->place);
+  }
+}
+
+static void load(vr_modules *m, vr_module *module, const vr_module *loader, unsigned depth) {
   if (module->state != VR_MODULE_NEW) return;
   module->state = VR_MODULE_LOADING;
+  module->loader = loader;
+  if (module->is_group) load_members(m, module, depth);
   for (size_t i = 0; i < statement_count(m, module); i++) {
     const vr_node *node = module->tree.root->children[i];
     if (node->kind == VR_N_USE)
@@ -244,7 +286,7 @@ void vr_modules_load(vr_modules *modules) {
   }
   modules->root_count = modules->list.count;
   for (size_t i = 0; i < modules->root_count; i++)
-    load(modules, modules->list.items[i], 0);
+    load(modules, modules->list.items[i], NULL, 0);
   for (size_t i = 0; i < modules->statements.count; i++) {
     vr_top_statement top = modules->statements.items[i];
     if (top.node->kind == VR_N_WORKLOAD && top.module->names == shared)

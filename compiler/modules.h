@@ -56,6 +56,8 @@ typedef struct vr_module {
   vr_text prefix;      // of its rules and params: empty, or as in `train.`
   vr_namespace *names; // the roots share one
   enum { VR_MODULE_NEW, VR_MODULE_LOADING, VR_MODULE_LOADED } state;
+  bool is_group;                  // it stands for the files of one pack, which are its `used`
+  const struct vr_module *loader; // the one whose `use` began to load it
   const vr_node *first_use;
   uint32_t workload;      // from 1, that which it is loaded for; else 0
   vr_declaration *locals; // of a workload's block: those that the values after `with` can see

@@ -8,6 +8,36 @@
 
 #include <unistd.h>
 
+static uint32_t add_text(vr_pack *pack, vr_text text) {
+  VR_PUSH(pack->constants, vr_string(vr_text_copy(&pack->arena, text)));
+  return (uint32_t)pack->constants.count - 1;
+}
+
+static void carry_record(vr_loaded *loaded) {
+  const vr_pack_record *record = &loaded->sources.record;
+  if (record->packs.count == 0 && record->uses.count == 0) return;
+  vr_buffer text = {0};
+  vr_pack_record_print(&text, record);
+  vr_source source = {.name = add_text(&loaded->pack, VR_TEXT_OF(VR_RECORD_SOURCE))};
+  source.text = add_text(&loaded->pack, vr_buffer_text(&text));
+  VR_PUSH(loaded->pack.sources, source);
+  vr_buffer_free(&text);
+}
+
+static bool is_record(const vr_pack *pack, const vr_source *source) {
+  return !source->is_root && vr_text_is(vr_pack_text(pack, source->name), VR_RECORD_SOURCE);
+}
+
+static bool read_record(vr_loaded *loaded, const char *path, vr_error *error) {
+  const vr_pack *pack = &loaded->pack;
+  const vr_source *last = pack->sources.count ? &pack->sources.items[pack->sources.count - 1] : NULL;
+  if (!last || !is_record(pack, last)) return true;
+  vr_arena *arena = &loaded->sources.arena;
+  return vr_pack_record_parse(&loaded->sources.record,
+                              vr_text_format(arena, "%s(" VR_RECORD_SOURCE ")", path).ptr,
+                              vr_pack_text(pack, last->text), arena, error);
+}
+
 static bool compile(vr_loaded *loaded, vr_compile_goal goal, vr_error *error) {
   vr_sources *sources = &loaded->sources;
   vr_compilation compilation = {goal, sources->roots.items, sources->roots.count, vr_sources_find, sources};
@@ -17,6 +47,7 @@ static bool compile(vr_loaded *loaded, vr_compile_goal goal, vr_error *error) {
     source->name = vr_sources_path(sources, source->name);
   }
   if (!compiled) return VR_FAIL(error, "the pack does not compile");
+  carry_record(loaded);
   vr_error flaw;
   if (vr_pack_verify(&loaded->pack, &flaw)) return true;
   return VR_FAIL(error, "the compiled pack is unsound, which is a bug in vrule: %s", flaw.message);
@@ -27,7 +58,7 @@ static bool compile_again(vr_loaded *loaded, const char *path, vr_error *error) 
   for (size_t i = 0; i < old->sources.count; i++) {
     const vr_source *source = &old->sources.items[i];
     vr_source_file file = {vr_pack_text(old, source->name), vr_pack_text(old, source->text)};
-    vr_sources_add(&loaded->sources, file, NULL, source->is_root);
+    if (!is_record(old, source)) vr_sources_add(&loaded->sources, file, NULL, source->is_root);
   }
   vr_pack_free(old);
   *old = (vr_pack){0};
@@ -47,8 +78,9 @@ static bool load_compiled(vr_loaded *loaded, const char *path, vr_text bytes, vr
   loaded->sources.folder = vr_text_copy(&loaded->sources.arena, vr_path_folder(vr_text_from(path)));
   vr_error flaw;
   vr_pack_status status = vr_pack_decode(bytes, &loaded->pack, &flaw);
-  if (status == VR_PACK_OTHER_VERSION) return compile_again(loaded, path, error);
-  return status == VR_PACK_OK || VR_FAIL(error, "%s: %s", path, flaw.message);
+  if (status != VR_PACK_OK && status != VR_PACK_OTHER_VERSION)
+    return VR_FAIL(error, "%s: %s", path, flaw.message);
+  return read_record(loaded, path, error) && (status == VR_PACK_OK || compile_again(loaded, path, error));
 }
 
 // A pipe has no name to go by, so it is read whole. A large trace given in place of the pack is not.
@@ -78,6 +110,9 @@ static bool gather(vr_sources *sources, const char *path, vr_value *compiled, vr
     if (access(path, F_OK) != 0) return false;
   }
   if (vr_is_folder(path)) return vr_sources_add_folder(sources, path, error);
+  if (vr_named_as_manifest(name))
+    return VR_FAIL(error, "%s: it is a manifest; PACK is the directory that holds it, or a .vrule file",
+                   path);
   if (!read_pack_file(&sources->arena, path, &bytes, error)) return false;
   if (!vr_is_pack_file(bytes) && !vr_text_ends(name, ".vpack"))
     return vr_sources_add_root(sources, path, bytes, error);
@@ -106,8 +141,7 @@ void vr_loaded_use_paths(vr_loaded *loaded) {
   for (size_t i = 0; i < pack->sources.count; i++) {
     vr_text path = vr_sources_path(&loaded->sources, vr_pack_text(pack, pack->sources.items[i].name));
     // The old constant stays, since a rule may happen to use the same text.
-    pack->sources.items[i].name = (uint32_t)pack->constants.count;
-    VR_PUSH(pack->constants, vr_string(vr_text_copy(&pack->arena, path)));
+    pack->sources.items[i].name = add_text(pack, path);
   }
 }
 

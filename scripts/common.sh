@@ -12,7 +12,7 @@ packages_for() {
       libcjson-dev libexpat1-dev libmd-dev ;;
     speed) echo libisal-dev ;;
     browser) echo chromium ;;
-    test) echo time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin \
+    test) echo git time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin \
       groff-base zsh fish ;;
     package) echo dpkg-dev file fakeroot ;;
     git) echo git ;;

@@ -15,8 +15,9 @@ static bool select_and_list_workloads(vr_invocation *call) {
 }
 
 static bool list(vr_invocation *call) {
-  if (!vr_cli_prepare_pack(call) ||
-      !(call->job.pack->workloads.count ? select_and_list_workloads(call) : vr_cli_select_rules(call)))
+  if (!vr_cli_prepare_pack(call)) return false;
+  vr_pack_record_describe(&call->text, &call->loaded.sources.record);
+  if (!(call->job.pack->workloads.count ? select_and_list_workloads(call) : vr_cli_select_rules(call)))
     return false;
   if (vr_given(call, VR_OPTION_REPORT)->count)
     return VR_FAIL(&call->error, "--list checks nothing, so it has no --report");

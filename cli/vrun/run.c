@@ -65,6 +65,7 @@ static bool prepare(vr_invocation *call, vr_suite *suite) {
 }
 
 static bool list(vr_invocation *call, const vr_suite *suite) {
+  vr_pack_record_describe(&call->text, &call->loaded.sources.record);
   vr_suite_list_cells(suite, &call->text);
   vr_describe_workloads(&call->text, call->job.pack, suite->selection.workloads);
   vr_describe_pack(&call->text, call->job.pack, suite->selection.rules);

@@ -35,7 +35,7 @@ char **vr_exec_environment(const vr_exec *exec, vr_arena *arena) {
     list[count++] = moved_to && vr_text_is(name, "PWD") ? assignment(arena, "PWD", moved_to) : environ[i];
   }
   for (size_t i = 0; i < exec->env_count; i++)
-    if (find_override(exec, vr_text_from(exec->env[i].name)) == &exec->env[i])
+    if (exec->env[i].value && find_override(exec, vr_text_from(exec->env[i].name)) == &exec->env[i])
       list[count++] = assignment(arena, exec->env[i].name, exec->env[i].value);
   return list;
 }

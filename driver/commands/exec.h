@@ -7,7 +7,7 @@
 #include "common/text.h"
 
 typedef struct {
-  const char *name, *value;
+  const char *name, *value; // a NULL value unsets it
 } vr_variable;
 
 typedef struct {

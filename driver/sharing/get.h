@@ -1,0 +1,12 @@
+// `vrulec get`: fetches a pack's dependencies, and locks them.
+#ifndef VR_SHARING_GET_H
+#define VR_SHARING_GET_H
+
+#include "common/error.h"
+#include "common/text.h"
+
+// Serves the manifest at or above the folder, and adds a line to `report` for each dependency. With `update`,
+// revisions are resolved anew. After a failure, the lock file and the fetched packs are as they were.
+bool vr_get(const char *folder, bool update, vr_arena *arena, vr_buffer *report, vr_error *error);
+
+#endif
