@@ -186,6 +186,31 @@ typedef struct {
   vr_place place;
 } vr_waiver;
 
+typedef enum {
+  VR_CLAUSE_ROWS,  // `value` gives the rows of table `subject`, in `format` or in any
+  VR_CLAUSE_PATH,  // `value` gives the path of a run, from the folder of the test's source
+  VR_CLAUSE_PARAM, // param `subject` takes `value`
+  VR_CLAUSE_PASSES, // rule `subject` must pass. This and the next have no `value`
+  VR_CLAUSE_FAILS,
+  VR_CLAUSE_KIND_COUNT
+} vr_clause_kind;
+
+// One statement of a test.
+typedef struct {
+  uint32_t kind; // vr_clause_kind
+  uint32_t subject;
+  uint32_t format; // vr_format
+  uint32_t value;  // STATIC program, or VR_NONE. It is none of `statics`, so only `vrun test` runs it
+  vr_place place;
+} vr_clause;
+
+// Only those of the root sources are in a pack.
+typedef struct {
+  uint32_t title;        // text constant
+  uint32_t first, count; // of `clauses`
+  vr_place place;
+} vr_test;
+
 #define VR_SECTIONS(X)      \
   X(uint32_t, links)        \
   X(vr_source, sources)     \
@@ -201,6 +226,8 @@ typedef struct {
   X(vr_check, checks)       \
   X(vr_action, actions)     \
   X(vr_workload, workloads) \
+  X(vr_clause, clauses)     \
+  X(vr_test, tests)         \
   X(vr_rule, rules)
 
 // All zeroes is an empty pack.

@@ -311,6 +311,34 @@ static bool verify_waiver(vr_verifier *v) {
          vr_verify_text(v, waiver->until) && place(v, waiver->place);
 }
 
+static bool verify_subject(vr_verifier *v, const vr_clause *clause) {
+  const vr_pack *pack = v->pack;
+  switch (clause->kind) {
+  case VR_CLAUSE_ROWS: return vr_verify_index(v, "table", clause->subject, VR_T_ROWS);
+  case VR_CLAUSE_PATH: return true;
+  case VR_CLAUSE_PARAM: return vr_verify_index(v, "param", clause->subject, pack->params.count);
+  default:
+    return vr_verify_index(v, "rule", clause->subject, pack->rules.count) &&
+           VR_REQUIRE(v, !pack->rules.items[clause->subject].workload, "its rule is a workload's");
+  }
+}
+
+static bool verify_clause(vr_verifier *v) {
+  const vr_clause *clause = &v->pack->clauses.items[v->entry];
+  return vr_verify_index(v, "kind of clause", clause->kind, VR_CLAUSE_KIND_COUNT) && place(v, clause->place) &&
+         vr_verify_index(v, "format", clause->format, VR_FORMAT_COUNT) && verify_subject(v, clause) &&
+         (clause->kind >= VR_CLAUSE_PASSES
+              ? VR_REQUIRE(v, clause->value == VR_NONE, "this kind takes no value")
+              : vr_verify_role(v, clause->value, VR_ROLE_STATIC) && outermost(v, clause->value, 0, false));
+}
+
+static bool verify_test(vr_verifier *v) {
+  const vr_test *test = &v->pack->tests.items[v->entry];
+  return vr_verify_text(v, test->title) && place(v, test->place) &&
+         VR_REQUIRE(v, within(test->first, test->count, v->pack->clauses.count),
+                    "its clauses lie outside the pack");
+}
+
 bool vr_pack_verify(const vr_pack *pack, vr_error *error) {
   // Each step trusts those before it.
   const struct {
@@ -334,6 +362,8 @@ bool vr_pack_verify(const vr_pack *pack, vr_error *error) {
       {"action", pack->actions.count, verify_action},
       {"workload", pack->workloads.count, verify_workload},
       {"waiver", pack->waivers.count, verify_waiver},
+      {"clause", pack->clauses.count, verify_clause},
+      {"test", pack->tests.count, verify_test},
   };
   vr_program_facts *facts = vr_alloc(pack->programs.count + 1, sizeof *facts);
   bool sound = true;

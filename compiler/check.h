@@ -29,6 +29,7 @@ typedef struct {
   VR_ARRAY(vr_checked_waiver) waivers;
   VR_ARRAY(vr_checked_rule) rules;
   VR_ARRAY(vr_checked_workload) workloads;
+  VR_ARRAY(vr_checked_test) tests;
 } vr_checked_pack;
 
 // The result is whole only if no error was reported.
@@ -115,7 +116,7 @@ vr_declaration *vr_check_local(vr_checker *c, const vr_node *node, const vr_decl
 void vr_refuse_second_local(vr_checker *c, const vr_node *named, const vr_declaration *outside);
 // The list with the tags of a `tags` added, each once.
 vr_value vr_with_tags(vr_checker *c, vr_value tags, const vr_node *node);
-// Of a RULE or WORKLOAD.
+// Of a RULE, WORKLOAD or TEST.
 vr_text vr_check_title(vr_checker *c, const vr_node *node);
 // The part of a statement that comes before its block.
 vr_place vr_header_of(vr_checker *c, const vr_node *node, const vr_node *body);
@@ -185,6 +186,16 @@ void vr_check_measure(vr_checker *c, const vr_node *node, vr_statement *statemen
 void vr_check_waiver(vr_checker *c, const vr_node *node);
 // Runs after every rule is checked.
 void vr_resolve_waivers(vr_checker *c);
+
+// check_tests.c
+
+// Runs after every rule is checked. It passes over the tests of packs that are only used.
+void vr_check_tests(vr_checker *c);
+
+// check_givens.c
+
+// Reports what is known by now to be wrong with the rows, which `node` spells.
+void vr_check_given_rows(vr_checker *c, vr_table table, const vr_node *node, const vr_expr *rows);
 
 // check_operators.c
 

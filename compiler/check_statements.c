@@ -10,6 +10,7 @@ enum {
   IN_BLOCK = 1 << 2,
   IN_INLINE_RULE = 1 << 3,
   IN_WORKLOAD = 1 << 4, // check_workloads.c checks these
+  IN_TEST = 1 << 5,     // and check_tests.c these
   IN_ANY_BODY = IN_RULE | IN_BLOCK
 };
 
@@ -238,7 +239,7 @@ vr_text vr_check_title(vr_checker *c, const vr_node *node) {
   if (title && title->count == 1) return vr_text_of(title->children[0]->value);
   if (title) {
     vr_refuse(c->b, title->place, "a %s's title cannot hold `${...}`",
-              node->kind == VR_N_RULE ? "rule" : "workload");
+              vr_spelling(c->b, vr_keyword_of(node)).ptr);
     if (node->kind == VR_N_RULE) vr_advise(c->b, "put values in a check's message: `else \"... ${value}\"`");
   }
   return (vr_text){0};
@@ -272,7 +273,7 @@ static vr_statement *check_workload(vr_checker *c, const vr_node *node, block *i
   return NULL;
 }
 
-// A statement with no place to stand is not supported yet. The loader takes care of a file's declarations.
+// The loader takes care of a file's declarations, and its tests wait until every rule is known.
 static const struct {
   const char *word;
   unsigned where;
@@ -301,9 +302,9 @@ static const struct {
     [VR_N_ENV] = {"env", IN_WORKLOAD, NULL},
     [VR_N_RUN] = {"run", IN_WORKLOAD, NULL},
     [VR_N_REQUIRE] = {"require", IN_WORKLOAD, NULL},
-    [VR_N_TEST] = {"test", 0, NULL},
-    [VR_N_GIVEN] = {"given", 0, NULL},
-    [VR_N_OUTCOME] = {"passes", 0, NULL},
+    [VR_N_TEST] = {"test", IN_FILE, NULL},
+    [VR_N_GIVEN] = {"given", IN_TEST, NULL},
+    [VR_N_OUTCOME] = {"passes", IN_TEST, NULL},
 };
 
 vr_place vr_keyword_of(const vr_node *node) {
@@ -316,8 +317,9 @@ static vr_statement *check_statement(vr_checker *c, const vr_node *node, block *
   if (where & in->where) return statements[node->kind].check(c, node, in);
   vr_place place = vr_keyword_of(node);
   vr_text word = vr_spelling(c->b, place);
-  if (!where) {
-    vr_refuse(c->b, place, "`%.*s` is not supported yet", VR_SHOW(word));
+  if (where == IN_TEST) {
+    vr_refuse(c->b, place, "`%.*s` belongs inside a test", VR_SHOW(word));
+    vr_advise(c->b, "write `test \"TITLE\" { ... }` around it, at the top of a file");
   } else if (where == IN_WORKLOAD) {
     vr_refuse(c->b, place, "`%.*s` belongs inside a workload, outside its rules", VR_SHOW(word));
   } else if (in->where == IN_FILE) {
@@ -374,9 +376,11 @@ static void check_files(vr_checker *c) {
       vr_declared_value(c, modules->declarations.items[i], modules->declarations.items[i]->place);
   for (size_t i = 0; i < modules->statements.count; i++) {
     c->scope = (vr_scope){.module = modules->statements.items[i].module};
-    if (!c->scope.module->workload) vr_check_top_statement(c, modules->statements.items[i].node);
+    const vr_node *node = modules->statements.items[i].node;
+    if (!c->scope.module->workload && node->kind != VR_N_TEST) vr_check_top_statement(c, node);
   }
   vr_resolve_waivers(c);
+  vr_check_tests(c);
   if (c->pack->rules.count || c->pack->workloads.count || c->b->diagnostics->errors) return;
   vr_refuse(c->b, (vr_place){.source = modules->list.items[0]->source},
             "this pack has no rule, so it checks nothing");

@@ -97,6 +97,19 @@ static void emit_waiver(vr_emitter *e, const vr_checked_waiver *checked) {
   VR_PUSH(e->pool.pack->waivers, waiver);
 }
 
+static void emit_test(vr_emitter *e, const vr_checked_test *checked) {
+  vr_pack *pack = e->pool.pack;
+  vr_test test = {vr_pool_text(&e->pool, checked->title), (uint32_t)pack->clauses.count,
+                  (uint32_t)checked->clauses.count, checked->place};
+  for (size_t i = 0; i < checked->clauses.count; i++) {
+    const vr_checked_clause *from = &checked->clauses.items[i];
+    vr_clause clause = {from->kind, from->subject, from->format, VR_NONE, from->place};
+    if (from->value) clause.value = vr_emit_program(e, (vr_frame){.role = VR_ROLE_STATIC}, from->value);
+    VR_PUSH(pack->clauses, clause);
+  }
+  VR_PUSH(pack->tests, test);
+}
+
 static void emit_param(vr_emitter *e, const vr_checked_param *checked) {
   vr_param param = {.kind = checked->type.kind, .use = checked->use, .place = checked->place};
   param.workload = checked->workload;
@@ -140,5 +153,7 @@ void vr_emit_pack(const vr_modules *modules, const vr_checked_pack *checked, vr_
   e.workload = &reads[checked->workloads.count];
   vr_emit_filters(&e);
   e.workload = NULL;
+  for (size_t i = 0; i < checked->tests.count; i++)
+    emit_test(&e, &checked->tests.items[i]);
   vr_pool_free(&e.pool);
 }

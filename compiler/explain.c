@@ -171,6 +171,21 @@ static void add_workload(vr_buffer *out, const vr_pack *pack, size_t index) {
     add_action(out, pack, &pack->actions.items[workload->first + at], at);
 }
 
+static void add_test(vr_buffer *out, const vr_pack *pack, size_t index) {
+  const vr_test *test = &pack->tests.items[index];
+  vr_buffer_printf(out, "test %zu: ", index);
+  add_line_of(out, pack, test->place);
+  vr_buffer_putc(out, '\n');
+  for (uint32_t at = 0; at < test->count; at++) {
+    const vr_clause *clause = &pack->clauses.items[test->first + at];
+    vr_buffer_printf(out, "  clause %u", at);
+    add_link(out, "value", clause->value);
+    vr_buffer_puts(out, "  # ");
+    add_statement(out, pack, clause->place);
+    vr_buffer_putc(out, '\n');
+  }
+}
+
 static void add_param(vr_buffer *out, const vr_pack *pack, size_t index) {
   static const char *const uses[] = {"", ", required", ", built in"};
   const vr_param *param = &pack->params.items[index];
@@ -237,7 +252,7 @@ void vr_explain_bytecode(vr_buffer *out, const vr_pack *pack) {
     size_t count;
     void (*add)(vr_buffer *, const vr_pack *, size_t);
   } sections[] = {{pack->workloads.count, add_workload}, {pack->rules.count, add_rule},
-                  {pack->waivers.count, add_waiver},     {pack->params.count, add_param},
+                  {pack->waivers.count, add_waiver}, {pack->tests.count, add_test},     {pack->params.count, add_param},
                   {pack->statics.count, add_static},     {pack->queries.count, add_query},
                   {pack->checks.count, add_check},       {pack->programs.count, add_program}};
   size_t start = out->len;

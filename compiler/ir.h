@@ -163,6 +163,21 @@ typedef struct {
   vr_place place;
 } vr_checked_workload;
 
+// As vr_clause.
+typedef struct {
+  vr_clause_kind kind;
+  uint32_t subject;
+  vr_format format;
+  vr_expr *value; // may be NULL
+  vr_place place;
+} vr_checked_clause;
+
+typedef struct {
+  vr_text title;
+  VR_ARRAY(vr_checked_clause) clauses;
+  vr_place place;
+} vr_checked_test;
+
 // The table of the rows that a selection gives, which for a search or extract() is not the one it reads.
 static inline vr_table vr_selection_rows(const vr_selection *selection) {
   if (selection->origin == VR_FROM_TABLE || selection->origin == VR_FROM_SEARCH) return selection->table;

@@ -46,6 +46,14 @@ vr_node *vr_parser_text_key(vr_parser *parser, const vr_node *string) {
   return name;
 }
 
+vr_node *vr_parser_dotted_key(vr_parser *parser, vr_node *path) {
+  if (path->kind == VR_N_NAME) return path;
+  vr_node *name = vr_node_new(parser->arena, VR_N_NAME, path->place, path->place, NULL, 0);
+  name->name = vr_dotted_name(parser->arena, path);
+  if (!name->name.ptr) vr_error_at(parser->diagnostics, path->place, "expected the name of a table or param");
+  return name;
+}
+
 static bool is_utf16(vr_text text) {
   if (vr_text_starts(text, "\xff\xfe") || vr_text_starts(text, "\xfe\xff")) return true;
   return text.len >= 4 && !text.ptr[0] != !text.ptr[1] && !text.ptr[0] == !text.ptr[2] &&

@@ -35,6 +35,7 @@ typedef struct {
 #define EMPTY(kind, place) vr_node_new(parser->arena, VR_N_##kind, place, place, NULL, 0)
 #define NAMED(kind, place, name, ...) vr_node_named(NODE(kind, place, place, __VA_ARGS__), name)
 #define PLACED(kind, place, focus, node) vr_node_placed(node, VR_N_##kind, place, focus)
+#define DOTTED(path) vr_parser_dotted_key(parser, path)
 #define APPEND(node, child) vr_node_append(parser->arena, node, child)
 #define UNARY(op, place, focus, operand) vr_node_operator(NODE(UNARY, place, focus, operand), VR_O_##op)
 #define BINARY(op, place, focus, ...) vr_node_operator(NODE(BINARY, place, focus, __VA_ARGS__), VR_O_##op)
@@ -162,7 +163,7 @@ axes
   ;
 
 test_part
-  : GIVEN NAME '=' expr { $$ = NODE(GIVEN, @$, @1, NAMED(PAIR, vr_place_join(@2, @4), $2, $4)); }
+  : GIVEN expr '=' expr { $$ = NODE(GIVEN, @$, @1, NAMED(PAIR, vr_place_join(@2, @4), DOTTED($2), $4)); }
   | GIVEN expr          { $$ = NODE(GIVEN, @$, @1, $2); }
   | OUTCOME path        { $$ = NAMED(OUTCOME, @$, $1, $2); }
   ;

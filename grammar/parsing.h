@@ -21,6 +21,8 @@ void vr_parser_add_statement(vr_parser *parser, vr_node *statement);
 void vr_parser_too_deep(vr_parser *parser, vr_place place);
 // A NAME for a key in quotes.
 vr_node *vr_parser_text_key(vr_parser *parser, const vr_node *string);
+// One NAME for a path such as `rocpd.kernels`.
+vr_node *vr_parser_dotted_key(vr_parser *parser, vr_node *path);
 
 // Reports the token last read, and skips the rest of its statement. `expected` is indexed by kind of token.
 void vr_parser_reject(vr_parser *parser, const bool *expected);

@@ -89,3 +89,10 @@ vr_node *vr_node_placed(vr_node *node, vr_node_kind kind, vr_place place, vr_pla
   node->focus = focus;
   return node;
 }
+
+vr_text vr_dotted_name(vr_arena *arena, const vr_node *node) {
+  if (node->kind == VR_N_NAME) return node->name;
+  if (node->kind != VR_N_MEMBER || node->depth > VR_MAX_TREE_DEPTH) return (vr_text){0};
+  vr_text owner = vr_dotted_name(arena, node->children[0]);
+  return owner.ptr ? vr_text_format(arena, "%.*s.%.*s", VR_SHOW(owner), VR_SHOW(node->name)) : owner;
+}

@@ -50,7 +50,7 @@ typedef enum {
   VR_N_RUN,      // command, [RECORD after `with`]
   VR_N_REQUIRE,  // condition, [message]
   VR_N_TEST,     // title, BLOCK
-  VR_N_GIVEN,    // a PAIR of a table and its rows, or a path
+  VR_N_GIVEN,    // a PAIR of a table or param, whose `name` may have dots, and its value; or a path
   VR_N_OUTCOME,  // `name` is "passes" or "fails": the rule, a NAME or MEMBER
 } vr_node_kind;
 
@@ -109,5 +109,7 @@ typedef struct {
 } vr_tree;
 
 const char *vr_operator_spelling(vr_operator op);
+// `a.b.c` for a NAME or a MEMBER of one. Its pointer is NULL if the node is anything else.
+vr_text vr_dotted_name(vr_arena *arena, const vr_node *node);
 
 #endif

@@ -1,6 +1,19 @@
-// vrun test.
+// vrun test: runs a pack's tests, and lists the rules that none makes fail.
 #include "cli/vrun/invocation.h"
+#include "driver/testing/tests.h"
 
 bool vr_obey_test(vr_invocation *call) {
-  return VR_FAIL(&call->error, "test is not built yet");
+  if (call->inputs.count)
+    return VR_FAIL(&call->error, "%s: vrun test takes one PACK and no INPUT; a test names its run with `given`",
+                   call->inputs.items[0]);
+  if (!vr_cli_prepare_pack(call)) return false;
+  if (call->job.pack->tests.count == 0)
+    return VR_FAIL(&call->error, "%s has no test; add one, as in `test \"TITLE\" { given ...  fails RULE }`",
+                   call->subject);
+  if (!vr_cli_select_rules(call)) return false;
+  vr_loaded_use_paths(&call->loaded);
+  return vr_run_tests(&call->job, vr_text_from(call->subject), call->loaded.sources.folder, &call->report,
+                      &call->error) &&
+         vr_cli_deliver(call,
+                        &(vr_results){.kind = VR_RESULTS_VERDICTS, .report = &call->report, .run_count = 1});
 }

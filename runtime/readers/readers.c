@@ -1,5 +1,5 @@
 // The one list of readers.
-#include "runtime/readers/reader.h"
+#include "runtime/readers/given.h"
 
 extern const vr_reader vr_rocpd_reader;
 extern const vr_reader vr_rocpd_index_reader;
@@ -31,6 +31,10 @@ const vr_reader *const *vr_readers(void) {
       &vr_ctest_xml_reader,
       &vr_ctest_console_reader,
       &vr_log_reader,
+      &vr_given_readers[VR_FORMAT_NONE],
+#define X(id, name) &vr_given_readers[VR_FORMAT_##id],
+      VR_FORMATS(X)
+#undef X
       NULL,
   };
   return readers;

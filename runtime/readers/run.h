@@ -19,6 +19,7 @@ typedef struct {
   bool is_listed;                 // it is in `files`, as a --log file is not
   const char *streams;            // of output: the path of a file with one of the marks below for each line
   bool has_spare_thread;          // while it is being scanned: one that can decompress it
+  const struct vr_given_rows *given; // the rows of a test, which stand in for a file
 } vr_input;
 
 enum { VR_MARK_STDOUT = '1', VR_MARK_STDERR = '2' };

@@ -1,0 +1,26 @@
+// What one test gives: the values of params, and a run.
+#ifndef VR_TESTING_SCENE_H
+#define VR_TESTING_SCENE_H
+
+#include "driver/testing/rows.h"
+#include "runtime/engine/engine.h"
+#include "runtime/vm/vm.h"
+
+// The caller sets the first group of members, and closes it whatever the result.
+typedef struct {
+  vr_job job;
+  const vr_test *test;
+  vr_text folder; // the pack's, which no path may leave
+  uint32_t formats; // a bit for each vr_format in which the rows that name none are to stand
+
+  vr_vm vm;
+  vr_run run;
+  vr_given_rows rows[VR_FORMAT_COUNT];
+  VR_ARRAY(int) files; // those in memory that hold logs and other texts
+} vr_scene;
+
+// Makes the run, and replaces the job's params with the test's.
+bool vr_scene_open(vr_scene *scene, vr_error *error);
+void vr_scene_close(vr_scene *scene);
+
+#endif
