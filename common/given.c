@@ -127,7 +127,8 @@ bool vr_given_suits(vr_table table, vr_value rows, vr_given_flaw *flaw) {
   if (rows.kind == VR_MISSING || (rows.kind == VR_TEXT && vr_is_text_table(table))) return true;
   if (rows.kind != VR_LIST)
     return VR_FAIL(&flaw->error, "`%s` takes %s", vr_table_about(table)->name,
-                   vr_is_text_table(table) ? "a text, or a list of lines" : "a list of records, one for each row");
+                   vr_is_text_table(table) ? "a text, or a list of lines"
+                                           : "a list of records, one for each row");
   for (flaw->row = 0; flaw->row < rows.len; flaw->row++)
     if (!suits_row(table, rows.items[flaw->row], flaw)) return false;
   return true;

@@ -187,9 +187,9 @@ typedef struct {
 } vr_waiver;
 
 typedef enum {
-  VR_CLAUSE_ROWS,  // `value` gives the rows of table `subject`, in `format` or in any
-  VR_CLAUSE_PATH,  // `value` gives the path of a run, from the folder of the test's source
-  VR_CLAUSE_PARAM, // param `subject` takes `value`
+  VR_CLAUSE_ROWS,   // `value` gives the rows of table `subject`, in `format` or in any
+  VR_CLAUSE_PATH,   // `value` gives the path of a run, from the folder of the test's source
+  VR_CLAUSE_PARAM,  // param `subject` takes `value`
   VR_CLAUSE_PASSES, // rule `subject` must pass. This and the next have no `value`
   VR_CLAUSE_FAILS,
   VR_CLAUSE_KIND_COUNT

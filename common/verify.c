@@ -325,8 +325,9 @@ static bool verify_subject(vr_verifier *v, const vr_clause *clause) {
 
 static bool verify_clause(vr_verifier *v) {
   const vr_clause *clause = &v->pack->clauses.items[v->entry];
-  return vr_verify_index(v, "kind of clause", clause->kind, VR_CLAUSE_KIND_COUNT) && place(v, clause->place) &&
-         vr_verify_index(v, "format", clause->format, VR_FORMAT_COUNT) && verify_subject(v, clause) &&
+  return vr_verify_index(v, "kind of clause", clause->kind, VR_CLAUSE_KIND_COUNT) &&
+         place(v, clause->place) && vr_verify_index(v, "format", clause->format, VR_FORMAT_COUNT) &&
+         verify_subject(v, clause) &&
          (clause->kind >= VR_CLAUSE_PASSES
               ? VR_REQUIRE(v, clause->value == VR_NONE, "this kind takes no value")
               : vr_verify_role(v, clause->value, VR_ROLE_STATIC) && outermost(v, clause->value, 0, false));

@@ -39,7 +39,8 @@ static vr_expr *check_given_value(vr_checker *c, const vr_node *node) {
 static void check_path(vr_checker *c, vr_checked_test *test, const vr_node *node) {
   vr_expr *path = check_given_value(c, node->children[0]);
   if (!vr_failed(path) && path->type.kind != VR_TEXT) {
-    vr_refuse(c->b, node->children[0]->place, "expected a path, but this is %s", vr_type_name(c->b, path->type));
+    vr_refuse(c->b, node->children[0]->place, "expected a path, but this is %s",
+              vr_type_name(c->b, path->type));
     vr_advise(c->b, "write `given \"PATH\"`, or `given TABLE = [...]`");
   }
   add_clause(c, test, (vr_checked_clause){.kind = VR_CLAUSE_PATH, .value = path, .place = node->place});
@@ -61,9 +62,9 @@ static bool find_table(vr_checker *c, vr_suggestion *name, vr_checked_clause *cl
     for (clause->subject = 0; clause->subject < VR_T_ROWS; clause->subject++) {
       const vr_table_info *table = vr_table_about(clause->subject);
       if (clause->format && !table->traced) continue;
-      vr_text spelling = clause->format
-                             ? vr_text_format(c->b->arena, "%s.%s", vr_format_name(clause->format), table->name)
-                             : vr_text_from(table->name);
+      vr_text spelling =
+          clause->format ? vr_text_format(c->b->arena, "%s.%s", vr_format_name(clause->format), table->name)
+                         : vr_text_from(table->name);
       if (vr_text_equal(spelling, name->word)) return true;
       vr_suggest(name, spelling);
     }
@@ -73,7 +74,8 @@ static bool find_table(vr_checker *c, vr_suggestion *name, vr_checked_clause *cl
 static void refuse_given_name(vr_checker *c, const vr_node *pair, const vr_suggestion *name) {
   for (size_t i = 0; i < c->modules->declarations.count; i++) {
     const vr_declaration *param = c->modules->declarations.items[i];
-    vr_text whole = vr_text_format(c->b->arena, "%.*s%.*s", VR_SHOW(param->scope.module->prefix), VR_SHOW(param->name));
+    vr_text whole =
+        vr_text_format(c->b->arena, "%.*s%.*s", VR_SHOW(param->scope.module->prefix), VR_SHOW(param->name));
     if (!param->binding || !vr_text_equal(whole, pair->name)) continue;
     vr_refuse(c->b, pair->focus, "`%.*s` already has a value, from %s", VR_SHOW(whole),
               vr_whereabouts(c->b, param->binding->focus));
@@ -161,9 +163,11 @@ static bool check_body(vr_checker *c, vr_checked_test *test, const vr_node *body
 }
 
 static void check_test(vr_checker *c, const vr_node *node) {
-  vr_checked_test test = {.title = vr_check_title(c, node), .place = vr_header_of(c, node, node->children[1])};
+  vr_checked_test test = {.title = vr_check_title(c, node),
+                          .place = vr_header_of(c, node, node->children[1])};
   const vr_node *title = node->children[0];
-  if (title->count == 1 && !vr_text_trim(test.title).len) vr_refuse(c->b, title->place, "a test needs a title");
+  if (title->count == 1 && !vr_text_trim(test.title).len)
+    vr_refuse(c->b, title->place, "a test needs a title");
   for (size_t i = 0; test.title.len && i < c->pack->tests.count; i++)
     if (vr_text_equal(c->pack->tests.items[i].title, test.title))
       vr_refuse(c->b, title->place, "another test has this title, at %s",

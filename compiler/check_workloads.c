@@ -234,7 +234,8 @@ static void check_use(checking *w, const vr_node *node) {
     const vr_top_statement *brought = &modules->statements.items[w->next_brought++];
     if (brought->module == w->module) break;
     c->scope = (vr_scope){.module = brought->module};
-    if (brought->module->workload == w->module->workload && brought->node->kind != VR_N_TEST) vr_check_top_statement(c, brought->node);
+    if (brought->module->workload == w->module->workload && brought->node->kind != VR_N_TEST)
+      vr_check_top_statement(c, brought->node);
   }
   c->scope = scope;
 }

@@ -252,9 +252,10 @@ void vr_explain_bytecode(vr_buffer *out, const vr_pack *pack) {
     size_t count;
     void (*add)(vr_buffer *, const vr_pack *, size_t);
   } sections[] = {{pack->workloads.count, add_workload}, {pack->rules.count, add_rule},
-                  {pack->waivers.count, add_waiver}, {pack->tests.count, add_test},     {pack->params.count, add_param},
-                  {pack->statics.count, add_static},     {pack->queries.count, add_query},
-                  {pack->checks.count, add_check},       {pack->programs.count, add_program}};
+                  {pack->waivers.count, add_waiver},     {pack->tests.count, add_test},
+                  {pack->params.count, add_param},       {pack->statics.count, add_static},
+                  {pack->queries.count, add_query},      {pack->checks.count, add_check},
+                  {pack->programs.count, add_program}};
   size_t start = out->len;
   for (size_t section = 0; section < VR_COUNT(sections); section++) {
     if (sections[section].count && out->len > start) vr_buffer_putc(out, '\n');

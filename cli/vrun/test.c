@@ -4,16 +4,15 @@
 
 bool vr_obey_test(vr_invocation *call) {
   if (call->inputs.count)
-    return VR_FAIL(&call->error, "%s: vrun test takes one PACK and no INPUT; a test names its run with `given`",
+    return VR_FAIL(&call->error,
+                   "%s: vrun test takes one PACK and no INPUT; a test names its run with `given`",
                    call->inputs.items[0]);
   if (!vr_cli_prepare_pack(call)) return false;
   if (call->job.pack->tests.count == 0)
     return VR_FAIL(&call->error, "%s has no test; add one, as in `test \"TITLE\" { given ...  fails RULE }`",
                    call->subject);
-  if (!vr_cli_select_rules(call)) return false;
-  vr_loaded_use_paths(&call->loaded);
-  return vr_run_tests(&call->job, vr_text_from(call->subject), call->loaded.sources.folder, &call->report,
-                      &call->error) &&
+  return vr_cli_select_rules(call) &&
+         vr_run_tests(&call->loaded, &call->job, vr_text_from(call->subject), &call->report, &call->error) &&
          vr_cli_deliver(call,
                         &(vr_results){.kind = VR_RESULTS_VERDICTS, .report = &call->report, .run_count = 1});
 }

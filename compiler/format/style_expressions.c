@@ -148,7 +148,10 @@ static void style_compound(vr_copier *c, const vr_node *node) {
   case VR_N_EACH: style_each(c, node); return;
   case VR_N_GROUP: style_enclosed(c, first); return;
   case VR_N_PAIR:
-    vr_copy_word(c);
+    // After `given`, a name may have dots.
+    do
+      vr_copy_word(c);
+    while (vr_next_word(c)->start < node->focus.offset + node->focus.length);
     vr_style_assignment(c, first);
     return;
   case VR_N_UNARY:

@@ -8,9 +8,9 @@ enum { USUAL_DURATION = 1000, FIRST_START = 1000 };
 // By the start of a call's name. The last is that of any other.
 static const struct {
   const char *prefix, *api;
-} apis[] = {{"hip", "hip"},   {"cuda", "cuda"},          {"hsa_", "hsa"}, {"nccl", "rccl"},
-            {"MPI_", "mpi"},  {"rocshmem_", "rocshmem"}, {"pthread_", "pthread"},
-            {"aten::", "torch"}, {"", "host"}};
+} apis[] = {{"hip", "hip"},          {"cuda", "cuda"},    {"hsa_", "hsa"},
+            {"nccl", "rccl"},        {"MPI_", "mpi"},     {"rocshmem_", "rocshmem"},
+            {"pthread_", "pthread"}, {"aten::", "torch"}, {"", "host"}};
 
 // A row while it is being made.
 typedef struct {
@@ -44,7 +44,8 @@ static void take_pair(draft *d, vr_text key, vr_value value) {
     set(d, field, value);
   } else if (vr_given_axis(d->row.table, key, VR_TEXT_OF("x"), &field)) {
     for (unsigned axis = 0; axis < 3; axis++) {
-      const vr_value *size = value.kind == VR_RECORD ? vr_record_find(value, (vr_text){&"xyz"[axis], 1}) : &value;
+      const vr_value *size =
+          value.kind == VR_RECORD ? vr_record_find(value, (vr_text){&"xyz"[axis], 1}) : &value;
       set(d, field + axis, size ? *size : vr_int(1));
     }
   }

@@ -33,20 +33,20 @@ static bool is_within(const char *real, const char *folder) {
   return real[length] == '\0' || real[length] == '/' || folder[length - 1] == '/';
 }
 
-static bool open_path(vr_scene *scene, const vr_clause *clause, vr_value value, vr_error *error) {
-  const vr_pack *pack = scene->job.pack;
+static bool open_path(vr_scene *scene, vr_value value, vr_error *error) {
   vr_arena *arena = &scene->vm.arena;
   vr_text given = value.kind == VR_TEXT ? vr_text_of(value) : VR_TEXT_OF("");
-  vr_text source = vr_pack_text(pack, pack->sources.items[clause->place.source].name);
   if (!given.len || memchr(given.ptr, '\0', given.len)) return VR_FAIL(error, "this is no path");
   vr_text tidy = vr_text_from(vr_path_tidy(arena, given));
   if (vr_text_starts(given, "/") || vr_text_starts(tidy, "../") || vr_text_is(tidy, ".."))
-    return VR_FAIL(error, "%.*s: a test's path must be relative, and stay in the pack's folder", VR_SHOW(given));
-  const char *path = vr_path_join(arena, vr_path_folder(source), given);
+    return VR_FAIL(error, "%.*s: a test's path must be relative, and stay in the pack's folder",
+                   VR_SHOW(given));
+  const char *path = vr_path_join(arena, scene->folder, given);
   const char *real = vr_path_real(arena, path);
   if (!real) return vr_fail_on_file(error, path);
-  if (!is_within(real, vr_path_real(arena, vr_text_copy(arena, scene->folder).ptr)))
+  if (!is_within(real, vr_path_real(arena, vr_text_copy(arena, scene->pack_folder).ptr)))
     return VR_FAIL(error, "%s: it leads out of the pack's folder, which a test's path may not do", path);
+  scene->has_path = true;
   vr_run_close(&scene->run);
   return vr_run_open(&scene->run, path, error);
 }
@@ -146,7 +146,7 @@ static bool give(vr_scene *scene, vr_clause_kind kind, vr_value *params, vr_erro
     vr_error cause;
     bool ok = evaluate(scene, clause, &value, &cause);
     if (ok && kind == VR_CLAUSE_PARAM) params[clause->subject] = value;
-    if (ok && kind == VR_CLAUSE_PATH) ok = open_path(scene, clause, value, &cause);
+    if (ok && kind == VR_CLAUSE_PATH) ok = open_path(scene, value, &cause);
     if (ok && kind == VR_CLAUSE_ROWS) ok = add_rows(scene, clause, value, &cause);
     if (ok) continue;
     vr_location location = vr_location_of(scene->job.pack, &scene->vm.arena, clause->place);
@@ -160,8 +160,11 @@ static void add_given_inputs(vr_scene *scene) {
     vr_given_rows *rows = &scene->rows[format];
     if (!rows->recorded) continue;
     vr_given_finish(rows, format);
-    VR_PUSH(scene->run.inputs,
-            (vr_input){.path = "", .shown = "given", .relative = "given", .reader = &vr_given_readers[format], .given = rows});
+    VR_PUSH(scene->run.inputs, (vr_input){.path = "",
+                                          .shown = "given",
+                                          .relative = "given",
+                                          .reader = &vr_given_readers[format],
+                                          .given = rows});
   }
 }
 
@@ -183,7 +186,8 @@ bool vr_scene_open(vr_scene *scene, vr_error *error) {
     return VR_FAIL(error, "%.*s:%u: %s, or `given NAME = VALUE` to this test", VR_SHOW(location.file),
                    location.line, lack.message);
   }
-  if (!give(scene, VR_CLAUSE_PATH, params, error) || !give(scene, VR_CLAUSE_ROWS, params, error)) return false;
+  if (!give(scene, VR_CLAUSE_PATH, params, error) || !give(scene, VR_CLAUSE_ROWS, params, error))
+    return false;
   add_given_inputs(scene);
   return true;
 }

@@ -10,11 +10,12 @@
 typedef struct {
   vr_job job;
   const vr_test *test;
-  vr_text folder; // the pack's, which no path may leave
-  uint32_t formats; // a bit for each vr_format in which the rows that name none are to stand
+  vr_text folder, pack_folder; // a path starts from the first, and may not leave the second
+  uint32_t formats;            // a bit for each vr_format in which the rows that name none are to stand
 
   vr_vm vm;
   vr_run run;
+  bool has_path;
   vr_given_rows rows[VR_FORMAT_COUNT];
   VR_ARRAY(int) files; // those in memory that hold logs and other texts
 } vr_scene;

@@ -6,7 +6,8 @@
 
 typedef struct {
   const vr_job *job;
-  vr_text name, folder;
+  vr_text name, pack_folder;
+  const vr_text *folders; // one for each source
   vr_report *report;
   bool *was_failed;              // for each rule, whether a test made it fail
   VR_ARRAY(vr_finding) findings; // of the test at hand
@@ -31,11 +32,13 @@ static vr_text what_happened(vr_arena *arena, const vr_outcome *outcome) {
   else if (outcome->verdict == VR_VERDICT_SKIP)
     vr_buffer_puts(&out, "the rule was skipped");
   else if (outcome->verdict == VR_VERDICT_WAIVED)
-    vr_buffer_printf(&out, "the rule is waived, which is neither a pass nor a failure: %.*s", VR_SHOW(outcome->waiver));
+    vr_buffer_printf(&out, "the rule is waived, which is neither a pass nor a failure: %.*s",
+                     VR_SHOW(outcome->waiver));
   else if (really_failed(outcome))
     vr_buffer_puts(&out, outcome->is_warning ? "the rule warned" : "the rule failed");
   else
-    vr_buffer_puts(&out, "the rule was unchecked: it had nothing to judge, which is neither a pass nor a failure");
+    vr_buffer_puts(&out,
+                   "the rule was unchecked: it had nothing to judge, which is neither a pass nor a failure");
   for (size_t i = 0; i < outcome->format_count; i++)
     if (outcome->formats[i].reason.len)
       vr_buffer_printf(&out, "%s%.*s", i ? "; " : ": ", VR_SHOW(outcome->formats[i].reason));
@@ -43,7 +46,7 @@ static vr_text what_happened(vr_arena *arena, const vr_outcome *outcome) {
 }
 
 // A test has no format, so a finding names its own where the rule was checked in several.
-static void explain(tester *t, const vr_clause *clause, const vr_outcome *outcome) {
+static void explain(tester *t, const vr_clause *clause, const vr_outcome *outcome, bool has_given_rows) {
   const vr_pack *pack = t->job->pack;
   vr_arena *arena = &t->report->arena;
   VR_PUSH(t->findings, (vr_finding){.verdict = VR_VERDICT_FAIL,
@@ -55,6 +58,9 @@ static void explain(tester *t, const vr_clause *clause, const vr_outcome *outcom
     if (outcome->format_count > 1 && finding.format != VR_FORMAT_NONE)
       finding.turn = vr_text_format(arena, "%s%s%.*s", vr_format_name(finding.format),
                                     finding.turn.len ? ", " : "", VR_SHOW(finding.turn));
+    if (has_given_rows && vr_text_contains(finding.summary, " does not carry `"))
+      finding.summary = vr_text_format(arena, "%.*s\ngiven rows carry only the fields that one of them names",
+                                       VR_SHOW(finding.summary));
     if (finding.verdict != VR_VERDICT_SKIP) finding.format = VR_FORMAT_NONE;
     VR_PUSH(t->findings, finding);
   }
@@ -64,20 +70,24 @@ static void explain(tester *t, const vr_clause *clause, const vr_outcome *outcom
 static bool try_rule(tester *t, const vr_test *test, const vr_clause *clause, vr_error *error) {
   const vr_pack *pack = t->job->pack;
   vr_report *report = t->report;
-  vr_scene scene = {
-      .job = *t->job, .test = test, .folder = t->folder, .formats = pack->rules.items[clause->subject].formats};
+  vr_scene scene = {.job = *t->job,
+                    .test = test,
+                    .pack_folder = t->pack_folder,
+                    .folder = t->folders[test->place.source],
+                    .formats = pack->rules.items[clause->subject].formats};
   bool *only = vr_alloc(pack->rules.count, sizeof *only);
   only[clause->subject] = true;
   scene.job.selected = only;
   size_t first = report->outcomes.count;
   bool ok = vr_scene_open(&scene, error) && vr_check_run(&scene.job, &scene.run, report, error) &&
             vr_review(&scene.job, NULL, NULL, report, first, error);
+  bool has_given_rows = !scene.has_path;
   vr_scene_close(&scene);
   free(only);
   if (!ok) return false;
   const vr_outcome *outcome = &report->outcomes.items[first];
   bool holds = clause->kind == VR_CLAUSE_FAILS ? really_failed(outcome) : outcome->verdict == VR_VERDICT_PASS;
-  if (!holds) explain(t, clause, outcome);
+  if (!holds) explain(t, clause, outcome, has_given_rows);
   t->was_failed[clause->subject] |= holds && clause->kind == VR_CLAUSE_FAILS;
   report->outcomes.count = first;
   return true;
@@ -109,7 +119,8 @@ static bool run_test(tester *t, const vr_test *test, vr_error *error) {
   size_t count = t->findings.count;
   vr_outcome *outcome = add_outcome(t, test->title, test->place, count ? VR_VERDICT_FAIL : VR_VERDICT_PASS);
   outcome->finding_count = count;
-  if (count) outcome->findings = vr_arena_copy(&t->report->arena, t->findings.items, count * sizeof(vr_finding));
+  if (count)
+    outcome->findings = vr_arena_copy(&t->report->arena, t->findings.items, count * sizeof(vr_finding));
   return true;
 }
 
@@ -123,13 +134,27 @@ static void list_unproven(tester *t) {
   }
 }
 
-bool vr_run_tests(const vr_job *job, vr_text name, vr_text folder, vr_report *report, vr_error *error) {
+// It must come before the sources are renamed, since a .vpack's then keep no trace of its folder.
+static const vr_text *folders_of_sources(vr_loaded *loaded) {
+  const vr_pack *pack = &loaded->pack;
+  vr_arena *arena = &loaded->sources.arena;
+  vr_text *folders = VR_NEW_ARRAY(arena, vr_text, pack->sources.count);
+  for (size_t i = 0; i < pack->sources.count; i++) {
+    vr_text name = vr_pack_text(pack, pack->sources.items[i].name);
+    folders[i] = vr_path_folder(vr_text_from(vr_path_join(arena, loaded->sources.folder, name)));
+  }
+  return folders;
+}
+
+bool vr_run_tests(vr_loaded *loaded, const vr_job *job, vr_text name, vr_report *report, vr_error *error) {
   const vr_pack *pack = job->pack;
   tester t = {.job = job,
               .name = vr_text_copy(&report->arena, name),
-              .folder = folder,
+              .pack_folder = loaded->sources.folder,
+              .folders = folders_of_sources(loaded),
               .report = report,
               .was_failed = vr_alloc(pack->rules.count + 1, sizeof(bool))};
+  vr_loaded_use_paths(loaded);
   size_t first = report->outcomes.count;
   bool ok = true;
   for (size_t i = 0; ok && i < pack->tests.count; i++)

@@ -35,7 +35,7 @@ const vr_reader *const *vr_readers(void) {
 #define X(id, name) &vr_given_readers[VR_FORMAT_##id],
       VR_FORMATS(X)
 #undef X
-      NULL,
+          NULL,
   };
   return readers;
 }
