@@ -60,5 +60,8 @@ vr_pack sample_pack(void) {
   VR_PUSH(pack.actions, (vr_action){VR_ACTION_ELSE, VR_NONE, VR_NONE, 0, place});
   VR_PUSH(pack.workloads, (vr_workload){K_TEXT, K_TEXT, K_TEXTS, 0, 1, false, place});
   VR_PUSH(pack.waivers, (vr_waiver){.rules = K_TEXTS, .workloads = K_TEXTS, .until = K_TEXT, .place = place});
+  VR_PUSH(pack.clauses, (vr_clause){VR_CLAUSE_ROWS, VR_T_CALLS, VR_FORMAT_NONE, P_STATIC, place});
+  VR_PUSH(pack.clauses, (vr_clause){VR_CLAUSE_FAILS, 0, VR_FORMAT_NONE, VR_NONE, place});
+  VR_PUSH(pack.tests, (vr_test){K_TEXT, 0, 2, place});
   return pack;
 }

@@ -83,6 +83,11 @@ TEST(entries_name_the_right_kinds) {
   AFTER("program 0: there is no role 12", p.programs.items[P_STATIC].role = VR_IN_RULE);
   AFTER("program 6: its code lies outside the pack", p.programs.items[P_RULE].count++);
   AFTER("unknown format", p.rules.items[0].formats = 1U << VR_FORMAT_NONE);
+  AFTER("clause 0: there is no table", p.clauses.items[0].subject = VR_T_ROWS);
+  AFTER("clause 0: program 1 has the wrong role", p.clauses.items[0].value = P_WHERE);
+  AFTER("clause 1: there is no rule 1", p.clauses.items[1].subject = 1);
+  AFTER("clause 1: its rule is a workload's", p.rules.items[0].workload = 1);
+  AFTER("test 0: its clauses lie outside the pack", p.tests.items[0].first = 1);
   AFTER("its table takes no filter", p.filters.items[0].table = VR_T_GPU);
   AFTER("has a filter already", VR_PUSH(p.filters, (vr_filter){VR_T_CALLS, K_TEXT, {0, 0}}));
 }
