@@ -1,4 +1,4 @@
-"""The editors' syntax files: Vim runs its own, and Oniguruma, the engine of TextMate grammars, runs the other."""
+"""The editors' syntax files, run by Vim and by Oniguruma, which is the engine of TextMate grammars."""
 import ctypes
 import ctypes.util
 import json
@@ -19,12 +19,16 @@ ONIGURUMA = ctypes.util.find_library("onig")
 # «kind|text» says how the text must be shown.
 SAMPLE = r'''«comment|# a "comment" with /slashes/ and rule»
 «statement|param» limit = «number|1.5ms» «comment|# beside»
-«statement|let» all = [«number|0x4f», «number|1_000», «number|2.5e-3», «number|5%», «number|4KiB», «plain|x86»]
+«statement|let» all = [«number|0x4f», «number|1_000», «number|2.5e-3», «number|5%», «number|4KiB»,
+  «plain|x86»]
 «statement|let» share = a «operator|/» «plain|b» «operator|/» (c)«operator|/»«number|2» «operator|/» d
-«statement|let» ratio = x.«plain|by» «operator|/» «plain|y» «operator|/» «number|5%» «operator|/» x.«plain|calls»
-«statement|let» signs = [«regex|/### "a/», «regex|/[/#]x[[:alpha:]/]/i», «regex|/a»«escape|\/»«regex|b/», «plain|z»]
+«statement|let» ratio = x.«plain|by» «operator|/» «plain|y» «operator|/» «number|5%» «operator|/»
+  x.«plain|calls»
+«statement|let» signs = [«regex|/### "a/», «regex|/[/#]x[[:alpha:]/]/i», «regex|/a»«escape|\/»«regex|b/»,
+  «plain|z»]
 «statement|let» pick = «keyword|if» «boolean|true» «keyword|then» «regex|/a b/» «keyword|else» «regex|/c/»
-«statement|let» hole = «text|"a # »${«function|len»({k: «text|"}"»}) + «number|1»}«text| b»«escape|\"\$»«text|{c}"»
+«statement|let» hole = «text|"a # »${«function|len»({k: «text|"}"»}) + «number|1»}«text| b"» +
+  «text|"»«escape|\"\$»«text|{c}"»
 «statement|let» query = «function|sql»(«text|"""SELECT "a" # ${b} \»
 «text|rule 'x' """"», «plain|after»)
 «statement|let» keys = {«plain|test»: «built_in|nproc», «plain|until»: «plain|`odd # / "column`»,
@@ -33,7 +37,8 @@ SAMPLE = r'''«comment|# a "comment" with /slashes/ and rule»
   «function|env»(«text|"HOME"»)
 «statement|rule» r { «statement|expect» «table|log» «operator|!~» «regex|/^»${«plain|name»}«regex|$/m» }
 «statement|rule» s «text|"title"» {
-  «statement|every» «table|rocpd».calls «keyword|where» «plain|test» «keyword|not» «keyword|in» «plain|tags»: a
+  «statement|every» «table|rocpd».calls
+    «keyword|where» «plain|test» «keyword|not» «keyword|in» «plain|tags»: a
     «keyword|and» «keyword|has» b «keyword|allow empty»
   «keyword|for» k «keyword|in» «table|kernels» «keyword|by» «plain|stream» { «statement|no» k }
 }
@@ -42,22 +47,24 @@ MARK = re.compile(r"«(\w+)\|(.*?)»")
 SOURCE = MARK.sub(r"\2", SAMPLE)
 
 VIM_KINDS = {
-    "vruleComment": "comment", "vruleStatement": "statement", "vruleKeyword": "keyword", "vruleNumber": "number",
+    "vruleComment": "comment", "vruleStatement": "statement", "vruleKeyword": "keyword",
     "vruleOperator": "operator", "vruleRegex": "regex", "vruleRegexClass": "regex", "vruleText": "text",
     "vruleRaw": "text", "vruleEscape": "escape", "vruleRegexEscape": "escape", "vruleFunction": "function",
-    "vruleTable": "table", "vruleBoolean": "boolean", "vruleBuiltIn": "built_in",
+    "vruleTable": "table", "vruleBoolean": "boolean", "vruleBuiltIn": "built_in", "vruleNumber": "number",
 }
 SCOPE_KINDS = {
     "comment": "comment", "keyword.other.statement": "statement", "keyword.control": "keyword",
     "constant.numeric": "number", "keyword.other.unit": "number", "keyword.operator": "operator",
-    "string.regexp": "regex", "string.quoted": "text", "constant.character": "escape", "support.function": "function",
-    "support.type": "table", "constant.language": "boolean", "variable.language": "built_in",
+    "string.regexp": "regex", "string.quoted": "text", "constant.character": "escape",
+    "support.function": "function", "support.type": "table", "constant.language": "boolean",
+    "variable.language": "built_in",
 }
 
 
 class Region(ctypes.Structure):
-    _fields_ = [("allocated", ctypes.c_int), ("count", ctypes.c_int), ("starts", ctypes.POINTER(ctypes.c_int)),
-                ("ends", ctypes.POINTER(ctypes.c_int)), ("history", ctypes.c_void_p)]
+    _fields_ = [("allocated", ctypes.c_int), ("count", ctypes.c_int),
+                ("starts", ctypes.POINTER(ctypes.c_int)), ("ends", ctypes.POINTER(ctypes.c_int)),
+                ("history", ctypes.c_void_p)]
 
 
 class TextMate:
@@ -72,12 +79,13 @@ class TextMate:
     def search(self, pattern, line, start):
         """The spans of the first match and its groups, or None."""
         regex, region = ctypes.c_void_p(), Region()
-        source, text = ctypes.create_string_buffer(pattern.encode()), ctypes.create_string_buffer(line.encode())
-        if self.library.onig_new(ctypes.byref(regex), source, ctypes.byref(source, len(pattern)), 0, self.encoding,
-                                 self.syntax, None):
+        source, text = (ctypes.create_string_buffer(one.encode()) for one in (pattern, line))
+        if self.library.onig_new(ctypes.byref(regex), source, ctypes.byref(source, len(pattern)), 0,
+                                 self.encoding, self.syntax, None):
             raise AssertionError(f"Oniguruma refuses {pattern}")
         end = ctypes.byref(text, len(line))
-        found = self.library.onig_search(regex, text, end, ctypes.byref(text, start), end, ctypes.byref(region), 0)
+        found = self.library.onig_search(regex, text, end, ctypes.byref(text, start), end,
+                                         ctypes.byref(region), 0)
         spans = [(region.starts[i], region.ends[i]) for i in range(region.count)] if found >= 0 else None
         self.library.onig_region_free(ctypes.byref(region), 0)
         self.library.onig_free(regex)
@@ -155,8 +163,10 @@ class Highlighting(unittest.TestCase):
         parts = json.loads((VSCODE / "package.json").read_text())["contributes"]
         language, grammar = parts["languages"][0], parts["grammars"][0]
         self.assertEqual((language["extensions"], language["id"]), ([".vrule"], grammar["language"]))
-        self.assertEqual(json.loads((VSCODE / grammar["path"]).read_text())["scopeName"], grammar["scopeName"])
-        self.assertEqual(json.loads((VSCODE / language["configuration"]).read_text())["comments"]["lineComment"], "#")
+        rules, settings = (json.loads((VSCODE / path).read_text())
+                           for path in (grammar["path"], language["configuration"]))
+        self.assertEqual(rules["scopeName"], grammar["scopeName"])
+        self.assertEqual(settings["comments"]["lineComment"], "#")
 
 
 def table(path, name, pattern):
@@ -168,9 +178,10 @@ def table(path, name, pattern):
 class WordLists(unittest.TestCase):
     def test_they_are_the_compilers(self):
         statements = table("grammar/tokens.c", "keywords", r'"(\w+)", \w+, HEAD\}')
+        keywords = table("grammar/tokens.c", "keywords", r'"(\w+)", (?!VR_T_LITERAL)')
         lists = {
             ("statements", "statement"): statements,
-            ("keywords", "keyword"): table("grammar/tokens.c", "keywords", r'"(\w+)", (?!VR_T_LITERAL)') - statements,
+            ("keywords", "keyword"): keywords - statements,
             ("functions", "function"): table("compiler/check_calls.c", "built_ins", r'\{"(\w+)\('),
             # `rows` is the table of `extract` and the like, which no rule can name.
             ("tables", "table"): table("common/model.c", "tables", r'"(\w+)", "') - {"rows"},
@@ -182,6 +193,7 @@ class WordLists(unittest.TestCase):
         for (vim_list, rule), words in lists.items():
             with self.subTest(vim_list):
                 self.assertGreater(len(words), 4)
-                self.assertEqual(set(re.findall(r"'(\w+)'", re.search(rf"s:{vim_list} = \[.*?\]", vim, re.S)[0])), words)
+                listed = re.search(rf"s:{vim_list} = \[.*?\]", vim, re.S)[0]
+                self.assertEqual(set(re.findall(r"'(\w+)'", listed)), words)
                 choices = re.search(r"\((\w+(?:\|\w+)+)\)", GRAMMAR["repository"][rule]["match"])[1]
                 self.assertEqual(set(choices.split("|")), words)

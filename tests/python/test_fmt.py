@@ -1,4 +1,4 @@
-"""vrulec fmt on every pack that the project holds, as it is and disordered at random, and on files of every kind."""
+"""vrulec fmt on every pack of the project, as it is and disordered at random, and on unusual files."""
 import os
 import random
 import re
@@ -8,13 +8,14 @@ from pathlib import Path
 
 from harness import ROOT, vrulec
 
-TOKEN = re.compile(r'''(?P<space>[ \t]+) | (?P<line>\n) | (?P<comment>\#.*) | """(?:"{0,2}[^"])*"{3,5} | `[^`]+`
-    | \d[\d_]*(?:\.\d[\d_]*)?(?:[eE][+-]?\d+)?\w*%? | \w+ | [=!<>]= | !~ | \?\? | .''', re.X)
+TOKEN = re.compile(r'''(?P<space>[ \t]+) | (?P<line>\n) | (?P<comment>\#.*) | """(?:"{0,2}[^"])*"{3,5}
+    | `[^`]+` | \d[\d_]*(?:\.\d[\d_]*)?(?:[eE][+-]?\d+)?\w*%? | \w+ | [=!<>]= | !~ | \?\? | .''', re.X)
 PIECE = {'"': re.compile(r'(?:\\.|\$(?!\{)|[^"\\$])*'),
          "/": re.compile(r"(?:\\.|\$(?!\{)|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^]\\])*\]|[^/\\$[])*")}
 JOINS = set("where during outside and or then else when until by as includes follows with allow".split())
 KEYWORDS = {"empty", *re.findall(r'\{"(\w+)", VR_T_', (ROOT / "grammar/tokens.c").read_text())}
 OPERATORS = set("= == != < <= > >= ~ !~ ?? + - * / , : .".split())
+BEFORE_VALUES = OPERATORS | JOINS | set("( [ { ; in expect not has".split())
 
 
 def text_end(source, at):
@@ -35,7 +36,7 @@ def tokens(source):
     at, last = 0, "("
     while at < len(source):
         match = TOKEN.match(source, at)
-        opens_regex = match[0] == "/" and (last in OPERATORS | JOINS | set("([{;") | {"in", "expect", "not", "has"})
+        opens_regex = match[0] == "/" and last in BEFORE_VALUES
         end = text_end(source, at) if match[0] == '"' or opens_regex else match.end()
         yield match.lastgroup or "word", source[at:end]
         last = last if match.lastgroup else source[at:end]
@@ -61,7 +62,8 @@ def disorder(source, chance, with_comments):
         if both_words and len({text, following} & set("([{}]),")) and chance.random() < 0.5:
             out[-1] = text
         goes_on = both_words and (brackets or text in OPERATORS or following in JOINS and text not in "{;")
-        goes_on = goes_on or with_comments and (kind == "line" or following == "{" and text not in ("env", "run"))
+        if with_comments:
+            goes_on = goes_on or kind == "line" or following == "{" and text not in ("env", "run")
         if goes_on and kind != "comment" and chance.random() < 0.25:
             note = f'# note {len(out)} "/{{'
             out.append(chance.choice([f"{note}\n", f"\n{note}\n", f"{note}\n\n\n  {note}.\n\n"])
@@ -74,7 +76,8 @@ def rename(source, chance):
     def other(text):
         if not text.isidentifier() or text in KEYWORDS:
             return text
-        return chance.choice([text, text + "_" * chance.randrange(90), chance.choice(["test", "run", "where", "in"])])
+        keyword = chance.choice(["test", "run", "where", "in"])
+        return chance.choice([text, text + "_" * chance.randrange(90), keyword])
     return "".join(other(text) for _, text in tokens(source))
 
 
@@ -97,7 +100,7 @@ class InFolder(unittest.TestCase):
         for number, source in enumerate(sources):
             (folder / f"{number}.vrule").write_text(source)
         errors = vrulec("fmt", ".", cwd=folder).stderr
-        self.assertNotRegex(errors, "fault in the formatter|vrulec: error|Sanitizer|runtime error")
+        self.assertNotRegex(errors, r"fault in the formatter|vrulec: error|==\d+==|: runtime error")
         refused = set(map(int, re.findall(r"^\./(\d+)\.vrule:\d+:\d+: error", errors, re.M)))
         self.assertEqual(vrulec("fmt", "--check", ".", cwd=folder).stdout, "", "a second pass changes these")
         return [None if n in refused else (folder / f"{n}.vrule").read_text() for n in range(len(sources))]
@@ -151,9 +154,10 @@ class Properties(InFolder):
 
 class Extremes(InFolder):
     def test_nesting_up_to_the_limit_is_formatted_and_deeper_is_refused(self):
-        shapes = [("let a = ", "[1, ", "2", "]"), ("let a = ", "f(long_name, ", "2", ")"), ("let a = ", "(", "1", ")"),
-                  ("let a = ", "if a then 1 else ", "2", ""), ("let a = ", "a and ", "b", ""),
-                  ("", "if a { ", "expect b", " }"), ("let a = ", '"${', "1", '}"')]
+        shapes = [("let a = ", "[1, ", "2", "]"), ("let a = ", "f(long_name, ", "2", ")"),
+                  ("let a = ", "(", "1", ")"), ("let a = ", "if a then 1 else ", "2", ""),
+                  ("let a = ", "a and ", "b", ""), ("", "if a { ", "expect b", " }"),
+                  ("let a = ", '"${', "1", '}"')]
         for depth, is_sound in (95, True), (20_000, False):
             results = self.formatted([start + left * depth + core + right * depth
                                       for start, left, core, right in shapes])
@@ -161,7 +165,8 @@ class Extremes(InFolder):
 
     def test_large_files(self):
         count = 30_000
-        items, lines, notes = self.formatted(["let a = [" + "1," * count + "]", "let a=1 #b\n" * count, "#\n\n" * count])
+        items, lines, notes = self.formatted(
+            ["let a = [" + "1," * count + "]", "let a=1 #b\n" * count, "#\n\n" * count])
         self.assertEqual(max(map(len, items.splitlines())), 118)
         self.assertEqual(items.count("1,"), count)
         self.assertEqual(lines, "let a = 1 #b\n" * count)
@@ -195,4 +200,5 @@ class Files(InFolder):
         path.write_text("let a=1\n")
         os.chown(path, 1234, 4321)
         vrulec("fmt", path)
-        self.assertEqual((path.read_text(), path.stat().st_uid, path.stat().st_gid), ("let a = 1\n", 1234, 4321))
+        self.assertEqual(path.read_text(), "let a = 1\n")
+        self.assertEqual((path.stat().st_uid, path.stat().st_gid), (1234, 4321))
