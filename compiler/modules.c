@@ -234,6 +234,8 @@ static void check_version(vr_builder *b, const vr_node *node, size_t position) {
 static void load_members(vr_modules *m, vr_module *group, unsigned depth) {
   for (size_t i = 0; i < group->used.count; i++) {
     vr_module *member = group->used.items[i];
+    // So that a waiver in one file reaches the rules of the others, as among roots.
+    if (member->names == group->names) VR_APPEND(m->b->arena, member->used, group);
     load(m, member, group, depth);
     for (size_t k = 0; member->names != group->names && k < member->names->all.count; k++)
       declare(m->b, group->names, member->names->all.items[k], member->names->all.items[k]->place);

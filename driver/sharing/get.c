@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -91,9 +92,18 @@ static bool swap(vr_project *project, const char *work, vr_error *error) {
   return false;
 }
 
+// It may be there already, as when CI mounts a cache. A link could lead the swap anywhere.
+static bool make_store(const char *store, vr_error *error) {
+  struct stat about;
+  if ((mkdir(store, 0777) != 0 && errno != EEXIST) || lstat(store, &about) != 0)
+    return vr_fail_on_file(error, store);
+  return S_ISDIR(about.st_mode) ||
+         VR_FAIL(error, "%s: it must be a directory, and not a link; move it", store);
+}
+
 static bool install(vr_project *project, vr_error *error) {
   const char *work = vr_project_path(project, VR_STORE "/work");
-  if (!vr_folder_claim(vr_project_path(project, VR_STORE), error) ||
+  if (!make_store(vr_project_path(project, VR_STORE), error) ||
       !write_if_changed(project, VR_STORE "/.gitignore", VR_TEXT_OF("*\n"), error) ||
       !vr_folder_renew(work, error))
     return false;

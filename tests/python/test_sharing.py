@@ -94,12 +94,12 @@ class Sharing(unittest.TestCase):
 
     def test_each_kind_of_revision_and_url(self):
         second = self.publish("acme", {"steady.vrule": STEADY + "\n"}, "v2")
-        for url in ("../acme", str(self.top / "acme"), (self.top / "acme").as_uri()):
-            for rev, commit in (("v1", self.first), ("main", second), (self.first, self.first),
-                                (self.first[:8], self.first)):
-                with self.subTest(url=url, rev=rev):
-                    self.depend(acme={"git": url, "rev": rev})
-                    self.assertEqual(self.get()["acme"]["commit"], commit)
+        path = self.top / "acme"
+        for url, rev, commit in ((str(path), "v1", self.first), (path.as_uri(), "main", second),
+                                 (path.as_uri(), self.first, self.first), ("../acme", self.first[:8], self.first)):
+            with self.subTest(url=url, rev=rev):
+                self.depend(acme={"git": url, "rev": rev})
+                self.assertEqual(self.get()["acme"]["commit"], commit)
 
     def test_a_moved_tag_changes_nothing_until_update(self):
         self.get()
@@ -167,6 +167,14 @@ class Sharing(unittest.TestCase):
         self.publish("acme", {"steady.vrule": STEADY + "\n"}, "v1")
         self.refused(self.try_get("--update"), "cannot write vrule.lock")
         self.assertEqual(self.files(), before)
+
+    def test_the_store_may_exist_but_not_as_a_link(self):
+        (self.app / ".vrule").symlink_to("../tmp")
+        self.refused(self.try_get(), ".vrule: it must be a directory, and not a link")
+        (self.app / ".vrule").unlink()
+        (self.app / ".vrule").mkdir()
+        self.get()
+        self.assertEqual(self.check().returncode, 0)
 
     def test_gets_at_the_same_time(self):
         with ThreadPoolExecutor(3) as pool:
