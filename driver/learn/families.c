@@ -2,11 +2,12 @@
 #include "driver/learn/families.h"
 
 #include "common/utf8.h"
+#include "driver/paths.h"
 #include "driver/spell.h"
 
 enum { LONGEST_STEM = 40, TELLING_PREFIX = 6, TELLING_LENGTH = 8 };
 // The widths of patterns that leave a row of their table on one line.
-enum { WIDEST_KERNELS = 36, WIDEST = 78, WIDTH_STEP = 6 };
+enum { WIDEST_KERNELS = 36, WIDEST = 72, WIDTH_STEP = 6 };
 
 typedef struct {
   vr_text text;
@@ -58,8 +59,15 @@ static vr_text function_of(vr_text name) {
   return at > from ? vr_text_slice(name, from, at) : name;
 }
 
+// Another machine has the same file in another folder.
+static vr_text without_folders(vr_text text) {
+  if (!vr_text_starts(text, "/") && !vr_text_contains(text, " /")) return text;
+  vr_text last = vr_path_name(text);
+  return last.len ? last : text;
+}
+
 static stem stem_of(vr_text name, vr_stem_style style) {
-  vr_text text = style <= VR_STEM_FUNCTION ? function_of(name) : name;
+  vr_text text = without_folders(style <= VR_STEM_FUNCTION ? function_of(name) : name);
   while (text.len && !vr_utf8_step(text))
     text = vr_text_slice(text, 1, text.len);
   size_t length = text.len < LONGEST_STEM ? text.len : LONGEST_STEM;

@@ -15,8 +15,10 @@ static void declare_basics(vr_draft *draft) {
                                    "param warmup = %zu # how many of each process's first steps to leave out",
                                    steps->warmup));
   }
-  vr_draft_declare(draft, "polling", "# Calls that differ between sound runs:\nparam polling = " VR_POLLING);
-  vr_draft_declare(draft, "overhead", "param overhead = " VR_OVERHEAD);
+  vr_draft_declare(
+      draft, "polling",
+      "\n# Calls that differ between sound runs, and so are left out.\nlet polling = " VR_POLLING);
+  vr_draft_declare(draft, "overhead", "let overhead = " VR_OVERHEAD);
   vr_draft_declare(draft, "fits",
                    "\n# Bounds are [exactly] or [least, most].\n"
                    "def fits(n, bounds) = bounds[0] * (1 - slack) <= n <= bounds[-1] * (1 + slack)");

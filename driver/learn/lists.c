@@ -14,7 +14,7 @@ static const struct {
     [VR_LISTED_KERNELS] = {"kernels", "kernel", "kernels", VR_STEM_KERNEL, 24},
     [VR_LISTED_TRANSFERS] = {"transfers", "transfer", "copies and memsets", VR_STEM_WHOLE, 6},
     [VR_LISTED_CALLS] = {"api_calls", "call", "API calls", VR_STEM_FUNCTION, 12},
-    [VR_LISTED_OPERATORS] = {"operators", "operator", "PyTorch operators", VR_STEM_FUNCTION, 8},
+    [VR_LISTED_OPERATORS] = {"operators", "operator", "PyTorch operators", VR_STEM_FUNCTION, 10},
     [VR_LISTED_MARKERS] = {"labelled", "marker", "markers", VR_STEM_WORDS, 4},
     [VR_LISTED_FUNCTIONS] = {"host_calls", "function", "host functions", VR_STEM_FUNCTION, 12},
 };
@@ -29,7 +29,7 @@ typedef struct {
   vr_listed listed;
   vr_value patterns;
   family *families;
-  bool by_step, has_elsewhere, has_shapes, may_lack_shapes;
+  bool by_step, has_elsewhere, has_kinds, has_shapes, may_lack_shapes;
 } table;
 
 static bool matches(vr_regex *regex, vr_value name) {
@@ -91,6 +91,8 @@ static table table_of(const vr_survey *survey, vr_listed listed, vr_value names)
     family f = t.families[i] = family_of(survey, listed, t.patterns.items[i], names);
     t.by_step |= f.per_step.is_set;
     t.has_elsewhere |= f.elsewhere.most > 0;
+    // The names of markers may hold numbers that differ from run to run.
+    t.has_kinds |= listed == VR_LISTED_KERNELS || (f.variants > 1 && listed != VR_LISTED_MARKERS);
     t.has_shapes |= f.threads.is_set;
     t.may_lack_shapes |= !f.threads.is_set || f.total.least == 0;
   }
@@ -110,10 +112,10 @@ static const char *spell_count(vr_draft *draft, const table *t, const family *f)
 
 static void declare_table(vr_draft *draft, const table *t, const char *name) {
   vr_buffer out = {0};
-  bool is_kernels = t->listed == VR_LISTED_KERNELS;
+
   vr_buffer_printf(&out, "\n# The %s: how many there are in %s%s.\n", kinds[t->listed].plural,
                    t->by_step ? "each step" : "the run", t->has_elsewhere ? ", and outside the steps" : "");
-  if (is_kernels)
+  if (t->listed == VR_LISTED_KERNELS)
     vr_buffer_printf(&out, "# `kinds` is how many whole names match%s.\n",
                      t->has_shapes ? "; a launch has `blocks` workgroups, each of `threads`" : "");
   vr_buffer_printf(&out, "let %s = [\n", name);
@@ -121,7 +123,7 @@ static void declare_table(vr_draft *draft, const table *t, const char *name) {
     const family *f = &t->families[i];
     vr_buffer_printf(&out, "  {name: /%s/, count: %s", t->patterns.items[i].s, spell_count(draft, t, f));
     if (t->has_elsewhere) vr_buffer_printf(&out, ", other: %s", spell_bounds(draft, f->elsewhere));
-    if (is_kernels) vr_buffer_printf(&out, ", kinds: %zu", f->variants);
+    if (t->has_kinds) vr_buffer_printf(&out, ", kinds: %zu", f->variants);
     if (t->has_shapes)
       vr_buffer_printf(&out, ", threads: %s, blocks: %s", spell_bounds(draft, f->threads),
                        spell_bounds(draft, f->blocks));
@@ -227,8 +229,9 @@ static void propose_table(vr_draft *draft, const table *t) {
   const char *checks = count_check(draft, t, "k.name", "k.count");
   if (t->has_elsewhere)
     checks = VR_DRAFT_TEXT(draft, "%s\n%s", checks, elsewhere_check(draft, t, "k.name", "k.other"));
-  if (t->listed == VR_LISTED_KERNELS)
-    checks = VR_DRAFT_TEXT(draft, "%s\nexpect len(names(kernels where name ~ k.name)) <= k.kinds", checks);
+  if (t->has_kinds)
+    checks = VR_DRAFT_TEXT(draft, "%s\nexpect len(names(%s where name ~ k.name)) <= k.kinds", checks,
+                           kinds[t->listed].rows);
   vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "for k in %s {\n%s\n}", name, checks));
 }
 
@@ -240,7 +243,7 @@ static void propose_rules(vr_draft *draft, vr_listed listed, vr_value names) {
     propose_table(draft, &t);
     propose_precision(draft, &t, names);
     if (t.has_shapes) propose_shapes(draft, &t);
-  } else if (t.patterns.len > FEW_PATTERNS || t.patterns.items[0].len > SHORT_PATTERN ||
+  } else if (t.has_kinds || t.patterns.len > FEW_PATTERNS || t.patterns.items[0].len > SHORT_PATTERN ||
              t.patterns.items[t.patterns.len - 1].len > SHORT_PATTERN) {
     propose_table(draft, &t);
   } else {

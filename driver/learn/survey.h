@@ -34,7 +34,7 @@ typedef enum {
   VR_FACT_COUNT
 } vr_fact;
 
-// What differs between sound runs by nature. Each becomes a param.
+// What differs between sound runs by nature.
 #define VR_POLLING "/Query|IsCapturing|^(cu|hip|nccl)\\w*(Get|Peek|SetDevice)|^P?MPI_(Test|Iprobe|Wtime)/"
 #define VR_OVERHEAD \
   "/^__hip|^(cu|cuda|hip)(Init|Ctx(?!Sync)|Library|Module(?!Launch)|Func|Occupancy)|Profiler|0x\\w{6}/"

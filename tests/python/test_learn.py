@@ -1,0 +1,121 @@
+"""`vrun learn` on recorded programs, and on synthetic traces whose names are hard to spell."""
+import copy
+import random
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+import harness
+from synth import chrome, nsys, rocpd, rows
+
+RECORDED = harness.ROOT / "examples" / "recorded"
+AGAIN = harness.ROOT / "tests" / "fixtures" / "recorded"
+PIECES = ['"', '"""', "${", "${x}", "\\", "\\b", "\n", "\r", "\t", "\x01", "\x1b[31m", "\x7f", "/", "#", "`", "(", ")",
+          "[", "]", "{", "}", "|", "*", "?", "<", ">", "::", " ", "é", "\u202e", "\u2028", "😀", "%s", "void ", "_ZN", "9",
+          "gemm", "a_b", "(anonymous namespace)", "x" * 5000]
+
+
+class Learning(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.pack = self.folder / "learned.vrule"
+
+    def learn(self, *runs):
+        result = harness.vrun("learn", *runs, "-o", self.pack)
+        self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", ""))
+        return self.pack.read_text(encoding="utf-8")
+
+    def failures(self, run):
+        result = harness.vrun(self.pack, run)
+        failed = re.findall(r"^FAIL (\w+)", result.stdout, re.M)
+        self.assertEqual((result.returncode, result.stderr), (1 if failed else 0, ""), result.stdout)
+        return failed
+
+    def write(self, name, processes, writer=chrome):
+        path = self.folder / name
+        writer.write(processes, path)
+        return path
+
+
+class Recordings(Learning):
+    def test_a_sound_run_passes_another_and_fails_its_faulty_twin(self):
+        caught = {"stencil": ["same_calls", "no_sync_in_step"], "pipeline": ["concurrent_work"],
+                  "transpose": ["launch_shapes"]}
+        for program, rules in caught.items():
+            sound = f"{program}-sound.sqlite.gz"
+            for teacher, other in [(RECORDED, AGAIN), (AGAIN, RECORDED)]:
+                with self.subTest(program, teacher=teacher):
+                    self.learn(teacher / sound)
+                    self.assertEqual(self.failures(other / sound), [])
+                    self.assertEqual(self.failures(RECORDED / f"{program}-faulty.sqlite.gz"), rules)
+
+    def test_the_pack_is_formatted_and_depends_on_neither_threads_nor_paths(self):
+        run = harness.ROOT / "examples" / "training" / "train-clean.json.gz"
+        text = self.learn(run)
+        self.assertEqual(harness.vrulec("fmt", "--check", self.pack).returncode, 0)
+        self.assertEqual(harness.vrun("learn", "-j", "1", run.name, cwd=run.parent).stdout, text)
+
+
+def loop(names, steps=3):
+    """A process whose every step launches a kernel of each name, under a marker and an operator of that name."""
+    tables = {"markers": [], "calls": [], "kernels": []}
+    for step in range(steps):
+        begin = step * 10**6
+        tables["markers"].append({"name": "step", "start": begin, "end": begin + 900_000})
+        for index, name in enumerate(names):
+            when = {"start": begin + 10 + 100 * index, "end": begin + 60 + 100 * index}
+            link = {"correlation": 1 + step * len(names) + index}
+            tables["calls"].append({"name": "hipLaunchKernel", "api": "hip", "args": {names[0]: "1"}, **when, **link})
+            tables["kernels"].append({"name": name, "workgroup.x": 64, **when, **link})
+            if index < 20:
+                tables["calls"].append({"name": name, "api": "torch", **when})
+                tables["markers"].append({"name": name, **when})
+    return rows.Process(100, None, tables)
+
+
+class Synthetic(Learning):
+    def assert_catches_changed_kernels(self, process, rng):
+        changes = {"same_kernels": lambda kernels, at: kernels.pop(at),
+                   "launch_shapes": lambda kernels, at: kernels[at].update({"workgroup.x": 32})}
+        renaming = ("same_kernels", lambda kernels, at: kernels[at].update(name=kernels[at]["name"] + "_new"))
+        for rule, change in [*changes.items(), renaming]:
+            changed = copy.deepcopy(process)
+            change(changed.tables["kernels"], rng.randrange(len(process.tables["kernels"])))
+            self.assertIn(rule, self.failures(self.write("changed.json", [changed])))
+
+    def test_any_name_stays_text(self):
+        for seed in range(20):
+            with self.subTest(seed=seed):
+                rng = random.Random(seed)
+                names = ["".join(rng.choices(PIECES, k=rng.randint(1, 6))) for _ in range(rng.choice([1, 4, 60]))]
+                run = self.write("run.json", [loop(names)])
+                text = self.learn(run)
+                self.assertNotRegex(text, "[\x00-\x09\x0b-\x1f\x7f\u202e\u2028]")
+                self.assertIn("every kernels: is_in(kernel_table, name)", text)
+                self.assertEqual(self.failures(run), [])
+                self.assert_catches_changed_kernels(loop(names), rng)
+
+    def test_hundreds_of_long_names_make_a_short_pack(self):
+        rng = random.Random(1)
+        words = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=12)) for _ in range(600)]
+        process = loop([f"void lib::{word}<{', '.join(rng.choices(words, k=40))}>(float*)" for word in words])
+        lines = self.learn(self.write("run.json", [process])).splitlines()
+        self.assertLess(len(lines), 150)
+        self.assertLessEqual(max(map(len, lines)), 120)
+        self.assert_catches_changed_kernels(process, rng)
+
+    def test_random_runs_of_mixed_formats_and_ranks_pass_their_pack(self):
+        for seed in range(8):
+            with self.subTest(seed=seed):
+                runs = [self.write(f"{seed}-{index}", rows.random_trace(3 * seed + index), writer)
+                        for index, writer in enumerate([chrome, rocpd, nsys][:1 + seed % 3])]
+                self.assertIn("rule same_kernels", self.learn(*runs))
+                for run in runs:
+                    self.assertEqual(self.failures(run), [])
+
+
+if __name__ == "__main__":
+    unittest.main()
