@@ -1,4 +1,5 @@
 // Lists the checks of the selected rules, and notes those that a fault made fail.
+#include "common/regex.h"
 #include "driver/mutate/mutation.h"
 
 typedef struct {
@@ -62,6 +63,21 @@ static reading walk(const listing *list, uint32_t program, reading outer) {
     if (vr_opcode_about(step->op)->roles == VR_ROLE_BLOCK) reads = outer;
   }
   return reads;
+}
+
+static bool mentions(vr_value constant, vr_text name) {
+  for (size_t i = 0; i < vr_item_count(constant); i++)
+    if (mentions(constant.items[i], name)) return true;
+  if (constant.kind != VR_REGEX) return constant.kind == VR_TEXT && vr_text_equal(vr_text_of(constant), name);
+  vr_error ignored;
+  vr_regex *regex = vr_regex_compile(constant, NULL, &ignored);
+  bool matches = regex && vr_regex_search(regex, name, 0, 0, &ignored) == VR_MATCH_YES;
+  vr_regex_free(regex);
+  return matches;
+}
+
+bool vr_pack_mentions(const vr_pack *pack, vr_text name) {
+  return mentions(vr_list(pack->constants.items, pack->constants.count), name);
 }
 
 void vr_list_checks(vr_mutation *mutation, const vr_report *sound) {

@@ -5,19 +5,27 @@
 #include "driver/review.h"
 #include "runtime/vm/vm.h"
 
-// The pack knows best what a step is, if it has a regex parameter `step`, as std/steady-state does.
+static vr_value regex_in(const vr_pack *pack, const vr_value *statics, const vr_program *program) {
+  for (size_t i = 0; i < program->count; i++) {
+    const vr_instruction *step = &pack->code.items[program->first + i];
+    if (step->op != VR_OP_STATIC && step->op != VR_OP_CONST) continue;
+    vr_value value = step->op == VR_OP_STATIC ? statics[step->a] : pack->constants.items[step->a];
+    if (value.kind == VR_REGEX) return value;
+  }
+  return vr_missing();
+}
+
+// The pack knows best what a step is, if it selects `markers where name ~ step` as std/steady-state does.
 static vr_value step_of_pack(vr_mutation *mutation) {
-  const vr_job *job = mutation->job;
-  const vr_pack *pack = job->pack;
-  vr_vm vm = {.pack = pack, .params = job->params};
+  const vr_pack *pack = mutation->job->pack;
+  vr_vm vm = {.pack = pack, .params = mutation->job->params};
   vr_value *statics = vr_vm_compute_statics(&vm), step = vr_missing();
-  for (size_t i = 0; i < pack->statics.count && vr_is_absent(step); i++) {
-    const vr_program *program = &pack->programs.items[pack->statics.items[i].program];
-    const vr_instruction *first = &pack->code.items[program->first];
-    if (first->op != VR_OP_PARAM || statics[i].kind != VR_REGEX) continue;
-    vr_text name = vr_pack_text(pack, pack->params.items[first->a].name);
-    if (vr_text_is(name, "step") || vr_text_ends(name, ".step"))
-      step = vr_value_clone(&mutation->arena, statics[i]);
+  for (size_t i = 0; i < pack->queries.count && vr_is_absent(step); i++) {
+    const vr_query *query = &pack->queries.items[i];
+    if (query->table != VR_T_MARKERS || !query->stages.count) continue;
+    const vr_stage *stage = vr_query_stage(pack, query, 0);
+    if (stage->kind == VR_STAGE_WHERE && vr_text_is(vr_pack_text(pack, stage->text), "name ~ step"))
+      step = vr_value_clone(&mutation->arena, regex_in(pack, statics, &pack->programs.items[stage->program]));
   }
   vr_vm_free(&vm);
   free(statics);
@@ -61,6 +69,27 @@ static bool try_faults(vr_mutation *mutation, vr_error *error) {
   return ok;
 }
 
+static bool has_check_to_fail(const vr_mutation *mutation) {
+  for (size_t i = 0; i < mutation->checks.count; i++)
+    if (!mutation->checks.items[i].has_failed && !mutation->checks.items[i].note) return true;
+  return false;
+}
+
+// Without these, a check on one of many kernels would seem unable to fail whenever the seed passed that by.
+static bool try_probes(vr_mutation *mutation, vr_error *error) {
+  vr_progress *progress = vr_progress_start(mutation->probes.count);
+  bool ok = true, has_changed = false;
+  for (size_t i = 0; ok && i < mutation->probes.count && has_check_to_fail(mutation); i++) {
+    vr_fault probe = mutation->probes.items[i];
+    vr_progress_begin(progress, probe.description.ptr);
+    ok = try_fault(mutation, &probe, &has_changed, error);
+    vr_progress_end(progress, probe.description.ptr);
+    free(probe.caught_by.items);
+  }
+  vr_progress_stop(progress);
+  return ok;
+}
+
 bool vr_mutate(vr_mutation *mutation, const vr_report *sound, vr_error *error) {
   vr_run *run = &mutation->run;
   if (!vr_runs_open(mutation->runs, 0, true, run, error) ||
@@ -74,7 +103,7 @@ bool vr_mutate(vr_mutation *mutation, const vr_report *sound, vr_error *error) {
   if (!mutation->faults.count)
     return VR_FAIL(error, "%s: no fault can be planted, as it has no trace with calls or GPU rows",
                    run->name);
-  return vr_find_remedies(mutation, error);
+  return try_probes(mutation, error) && vr_find_remedies(mutation, error);
 }
 
 // The margin is for the rounding of a share such as 70%.
@@ -86,6 +115,7 @@ void vr_mutation_free(vr_mutation *mutation) {
   for (size_t i = 0; i < mutation->faults.count; i++)
     free(mutation->faults.items[i].caught_by.items);
   free(mutation->faults.items);
+  free(mutation->probes.items);
   free(mutation->checks.items);
   vr_run_survey_free(&mutation->survey);
   vr_run_close(&mutation->run);

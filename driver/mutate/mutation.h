@@ -56,6 +56,8 @@ typedef struct {
   vr_run run;
   vr_run_survey survey;
   VR_ARRAY(vr_fault) faults;
+  VR_ARRAY(vr_fault)
+  probes; // further ones, in what the pack names, to make its checks fail; they are not scored
   size_t possible, caught;
   const char *not_applicable[VR_FAULT_KIND_COUNT]; // why, for each kind that was not planted
   VR_ARRAY(vr_watched_check) checks;
@@ -76,6 +78,8 @@ bool vr_check_mutant(const vr_mutation *mutation, const vr_fault *fault, const v
                      bool *has_changed, vr_error *error);
 
 // checks.c
+// Whether the pack has this name as a text, or a regex that matches it.
+bool vr_pack_mentions(const vr_pack *pack, vr_text name);
 void vr_list_checks(vr_mutation *mutation, const vr_report *sound);
 void vr_note_failed_checks(vr_mutation *mutation, const vr_report *report);
 

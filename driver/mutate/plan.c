@@ -1,8 +1,9 @@
-// Lists the faults that a run allows, and lets the seed choose among them. The pack has no say in it, so a
-// rule that is added for a missed fault meets that fault again.
+// Lists the faults that a run allows, and lets the seed choose among them. The pack has no say in those
+// that are scored, so a rule that is added for a missed fault meets that fault again.
 #include "driver/mutate/mutation.h"
 #include "driver/spell.h"
 
+enum { MOST_PROBES = 48, MOST_PROBES_IF_LARGE = 4, MOST_WEIGHED_FOR_PROBES = 2000 };
 enum { LARGE_RUN_ROWS = 200000, LONGEST_NAME = 70, STRATA = 4 * VR_TABLE_COUNT };
 
 static const struct {
@@ -42,10 +43,10 @@ static void offer(vr_mutation *mutation, vr_fault fault) {
 static void offer_change(vr_mutation *mutation, vr_fault fault, const uint64_t *counts) {
   const vr_surveyed_operation *operation = fault.operation;
   fault.kind = VR_FAULT_CHANGE;
-  if (!(vr_table_about(operation->table)->fields & VR_FIELD_BIT(fault.field))) return;
   for (fault.format = 0; fault.format < VR_FORMAT_COUNT; fault.format++)
     if (counts[fault.format] && counts[fault.format] == operation->rows[fault.format] &&
-        !(operation->lacks[fault.format] & VR_FIELD_BIT(fault.field))) {
+        (mutation->survey.formats[fault.format].changeable[operation->table] &
+         ~operation->lacks[fault.format] & VR_FIELD_BIT(fault.field))) {
       offer(mutation, fault);
       return;
     }
@@ -126,6 +127,14 @@ static size_t stratum_of(const vr_fault *fault) {
   return fault->operation ? 4 * (size_t)fault->operation->table + way : 0;
 }
 
+static void offer_as_probe(vr_mutation *mutation, const vr_fault *fault, size_t most) {
+  if (mutation->probes.count == most || !fault->operation ||
+      !vr_pack_mentions(mutation->job->pack, fault->operation->name))
+    return;
+  fault->operation->is_chosen = true;
+  VR_PUSH(mutation->probes, *fault);
+}
+
 static void draw_lots(vr_mutation *mutation) {
   vr_fault *faults = mutation->faults.items;
   uint64_t turns[VR_FAULT_KIND_COUNT][STRATA] = {0};
@@ -137,9 +146,12 @@ static void draw_lots(vr_mutation *mutation) {
   bool is_large = mutation->survey.rows > LARGE_RUN_ROWS;
   for (size_t i = 0; i < mutation->faults.count; i++) {
     vr_fault_kind kind = faults[i].kind;
-    if (taken[kind]++ >= (is_large ? kinds[kind].most_if_large : kinds[kind].most)) continue;
-    if (faults[i].operation) faults[i].operation->is_chosen = true;
-    faults[kept++] = faults[i];
+    if (taken[kind]++ < (is_large ? kinds[kind].most_if_large : kinds[kind].most)) {
+      if (faults[i].operation) faults[i].operation->is_chosen = true;
+      faults[kept++] = faults[i];
+    } else if (i < MOST_WEIGHED_FOR_PROBES) {
+      offer_as_probe(mutation, &faults[i], is_large ? MOST_PROBES_IF_LARGE : MOST_PROBES);
+    }
   }
   mutation->possible = mutation->faults.count;
   mutation->faults.count = kept;
@@ -223,8 +235,9 @@ static vr_text describe(vr_mutation *mutation, const vr_fault *fault) {
 }
 
 void vr_place_faults(vr_mutation *mutation) {
-  for (size_t i = 0; i < mutation->faults.count; i++) {
-    vr_fault *fault = &mutation->faults.items[i];
+  size_t scored = mutation->faults.count;
+  for (size_t i = 0; i < scored + mutation->probes.count; i++) {
+    vr_fault *fault = i < scored ? &mutation->faults.items[i] : &mutation->probes.items[i - scored];
     if (fault->kind != VR_FAULT_LOSE_RANK && !fault->is_of_all) place(&mutation->survey, fault);
     fault->description = describe(mutation, fault);
   }

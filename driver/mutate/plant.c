@@ -12,6 +12,8 @@ typedef struct {
   const vr_fault *fault;
   const vr_run_survey *survey;
   atomic_bool has_changed;
+  vr_tables emptied[VR_FORMAT_COUNT]; // the tables, and the apis, that would no longer count as recorded
+  VR_ARRAY(vr_text) emptied_apis[VR_FORMAT_COUNT];
 } planting;
 
 static bool has_text(vr_value value, vr_text text) {
@@ -184,10 +186,41 @@ static void add(void *context, vr_sink *sink, vr_format format) {
   if (is_copy) add_copy(plant, sink, format);
 }
 
-static bool hides_call(void *context, vr_text name) {
-  const vr_fault *fault = ((planting *)context)->fault;
-  return fault->kind == VR_FAULT_DROP && fault->is_of_all && fault->operation->table == VR_T_CALLS &&
-         vr_text_equal(name, fault->operation->name);
+static bool removes(const vr_fault *fault, const vr_surveyed_operation *operation, vr_format format) {
+  if (fault->kind == VR_FAULT_LOSE_RANK) return operation->rank[format] == fault->rank;
+  return fault->kind == VR_FAULT_DROP && fault->is_of_all && fault->operation == operation;
+}
+
+static bool keeps_api(const planting *plant, vr_format format, vr_text api) {
+  for (size_t i = 0; i < plant->survey->operations.count; i++) {
+    const vr_surveyed_operation *operation = plant->survey->operations.items[i];
+    if (vr_text_equal(operation->api[format], api) && !removes(plant->fault, operation, format)) return true;
+  }
+  return false;
+}
+
+// A rule may skip what was not recorded, so a table that loses its last row must look as it would in a file.
+static void find_emptied(planting *plant, vr_format format) {
+  vr_tables struck = 0, kept = 0, on_gpu = vr_table_about(VR_T_GPU)->members;
+  for (size_t i = 0; i < plant->survey->operations.count; i++) {
+    const vr_surveyed_operation *operation = plant->survey->operations.items[i];
+    if (!operation->rows[format]) continue;
+    bool is_removed = removes(plant->fault, operation, format);
+    *(is_removed ? &struck : &kept) |= VR_TABLE_BIT(operation->table);
+    if (is_removed && operation->api[format].len && !keeps_api(plant, format, operation->api[format]))
+      VR_PUSH(plant->emptied_apis[format], operation->api[format]);
+  }
+  // In these formats, any GPU row shows that all three kinds were being traced.
+  if ((format == VR_FORMAT_CHROME || format == VR_FORMAT_NSYS) && ((struck | kept) & on_gpu))
+    *(kept & on_gpu ? &kept : &struck) |= on_gpu;
+  plant->emptied[format] = struck & ~kept;
+}
+
+static bool hides(void *context, vr_format format, vr_table table, vr_text api) {
+  const planting *plant = context;
+  for (size_t i = 0; i < plant->emptied_apis[format].count; i++)
+    if (vr_text_equal(plant->emptied_apis[format].items[i], api)) return true;
+  return plant->emptied[format] & VR_TABLE_BIT(table);
 }
 
 static void want_for(const vr_fault *fault, vr_text *key, vr_columns *columns) {
@@ -211,12 +244,16 @@ static void want_for(const vr_fault *fault, vr_text *key, vr_columns *columns) {
 bool vr_check_mutant(const vr_mutation *mutation, const vr_fault *fault, const vr_job *job, vr_report *report,
                      bool *has_changed, vr_error *error) {
   planting plant = {.fault = fault, .survey = &mutation->survey};
-  vr_editor editor = {.context = &plant, .edit = edit, .add = add, .hides_call = hides_call};
+  vr_editor editor = {.context = &plant, .edit = edit, .add = add, .hides = hides};
+  for (vr_format format = 0; format < VR_FORMAT_COUNT; format++)
+    find_emptied(&plant, format);
   vr_text key = fault->key;
   want_for(fault, &key, editor.columns);
   vr_job edited = *job;
   edited.editor = &editor;
   bool ok = vr_check_run(&edited, &mutation->run, report, error);
   *has_changed = plant.has_changed;
+  for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
+    free(plant.emptied_apis[format].items);
   return ok;
 }

@@ -64,7 +64,7 @@ static void draft_for_operation(drafting *self) {
     draft_for_change(self, rows);
   } else if (fault->kind == VR_FAULT_SWAP) {
     add_draft(self, "every events: (end ?? start) >= start", NULL, "");
-    draft_total(self, "count(events where (end ?? start) < start)");
+    draft_total(self, "count(events where has duration and duration < 0)");
   } else if (fault->is_of_all) {
     add_draft(self, TEXT("some %s", rows), NULL, "");
   } else {

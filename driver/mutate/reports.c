@@ -34,7 +34,7 @@ static void show_caught(vr_buffer *out, const vr_fault *fault, bool colour) {
   vr_buffer_putc(out, '\n');
 }
 
-// A rule is shown once, and every indented line is source, so that all of them can be pasted at once.
+// A rule is shown once, and only source is indented by four, so that all of them can be pasted at once.
 static void show_missed(vr_buffer *out, const vr_mutation *mutation, const vr_fault *fault, bool colour) {
   show_heading(out, "MISSED", colour ? "1;31" : NULL, fault->description);
   vr_buffer_putc(out, '\n');
@@ -49,9 +49,13 @@ static void show_missed(vr_buffer *out, const vr_mutation *mutation, const vr_fa
     vr_show_lines(out, 4, fault->remedy);
 }
 
-static void show_idle_check(vr_buffer *out, const vr_watched_check *check, bool colour) {
-  show_heading(out, "NEVER FAILED", colour ? "1;33" : NULL, check->rule);
-  vr_buffer_puts(out, "\n  ");
+static void show_idle_check(vr_buffer *out, const vr_watched_check *check, size_t *last_rule, bool colour) {
+  if (*last_rule != check->outcome) {
+    show_heading(out, "NEVER FAILED", colour ? "1;33" : NULL, check->rule);
+    vr_buffer_putc(out, '\n');
+  }
+  *last_rule = check->outcome;
+  vr_buffer_puts(out, "  ");
   vr_show_text(out, check->location.file);
   vr_buffer_printf(out, ":%u  ", check->location.line);
   vr_text rest = check->source;
@@ -79,8 +83,9 @@ static void write_text(vr_buffer *out, const vr_results *results, bool colour) {
     if (faults[i].caught_by.count) show_caught(out, &faults[i], colour);
   for (size_t i = 0; i < mutation->faults.count; i++)
     if (!faults[i].caught_by.count) show_missed(out, mutation, &faults[i], colour);
-  for (size_t i = 0; i < mutation->checks.count; i++)
-    if (!mutation->checks.items[i].has_failed) show_idle_check(out, &mutation->checks.items[i], colour);
+  for (size_t i = 0, last_rule = SIZE_MAX; i < mutation->checks.count; i++)
+    if (!mutation->checks.items[i].has_failed)
+      show_idle_check(out, &mutation->checks.items[i], &last_rule, colour);
   for (vr_fault_kind kind = 0; kind < VR_FAULT_KIND_COUNT; kind++) {
     if (!mutation->not_applicable[kind]) continue;
     show_heading(out, "NOT APPLICABLE", colour ? "36" : NULL, vr_text_from(vr_fault_kind_name(kind)));
@@ -159,13 +164,12 @@ static void write_json(vr_buffer *out, const vr_results *results, bool colour) {
   vr_doc_finish(out, document);
 }
 
-static vr_outcome *add_case(vr_report *report, vr_text run, vr_text name, vr_verdict verdict, vr_text why) {
+static void add_case(vr_report *report, vr_text run, vr_text name, vr_verdict verdict, vr_text why) {
   VR_PUSH(report->outcomes, (vr_outcome){.run = run,
                                          .name = name,
                                          .verdict = verdict,
                                          .formats = {{.verdict = verdict, .reason = why}},
                                          .format_count = 1});
-  return &report->outcomes.items[report->outcomes.count - 1];
 }
 
 // Each fault is a test case. One that --min-score excuses is a warning, so the report agrees with the exit
@@ -177,14 +181,11 @@ static void write_junit(vr_buffer *out, const vr_results *results, bool colour) 
   vr_report report = {0};
   for (size_t i = 0; i < mutation->faults.count; i++) {
     const vr_fault *fault = &mutation->faults.items[i];
-    bool is_caught = fault->caught_by.count > 0;
-    vr_outcome *outcome =
-        add_case(&report, run, fault->description, is_caught ? VR_VERDICT_PASS : missed, (vr_text){0});
-    vr_finding finding = {
-        .verdict = VR_VERDICT_FAIL,
-        .summary = vr_text_format(&report.arena, "no rule caught it\n%.*s", VR_SHOW(fault->remedy))};
-    outcome->findings = vr_arena_copy(&report.arena, &finding, sizeof finding);
-    outcome->finding_count = !is_caught;
+    if (fault->caught_by.count)
+      add_case(&report, run, fault->description, VR_VERDICT_PASS, (vr_text){0});
+    else
+      add_case(&report, run, fault->description, missed,
+               vr_text_format(&report.arena, "no rule caught it\n%.*s", VR_SHOW(fault->remedy)));
   }
   for (vr_fault_kind kind = 0; kind < VR_FAULT_KIND_COUNT; kind++)
     if (mutation->not_applicable[kind])

@@ -15,7 +15,8 @@ static const char *const patterns[PATTERNS] = {
     [USUAL_STEP] = "^(step|ProfilerStep#\\d+)$",
     [LIKELY_STEP] = "(?i)^(train(ing)?[_ ]?)?(step|iter|iteration|batch)[ _#:-]*\\d*$",
     [BOOKKEEPING] = "^_|^(hip|cuda|cu|nccl)[A-Za-z]*?(Get|Peek|Query|Is[A-Z]|CallConfiguration|SetAttribute)",
-    [THING] = "(?i)((^|[^a-z])|(?-i)(?<=[a-z])(?=[A-Z]))(id|idx|index|cbid|correlation|sequence|seq|[pt]id|"
+    [THING] = "(?i)((^|[^a-z])|(?-i)(?<=[a-z])(?=[A-Z]))(id|idx|index|cb?id|kind|operation|correlation|"
+              "sequence|seq|[pt]id|"
               "thread|stream|queue|event|context|ctx|handle|ptr|pointer|addr|address|dst|src|dest|source|"
               "device|agent|comm|team|signal|func|function|module|graph|ts|ns|time|timestamp)$|buff?(er)?$|"
               "^(sequence|external|python) ",
@@ -111,6 +112,7 @@ static void note_call(vr_run_survey *survey, vr_surveyed_operation *operation, c
   vr_text api = vr_text_of(row->fields[VR_F_API]);
   for (size_t i = 0; i < VR_COUNT(incidental); i++)
     operation->is_incidental |= vr_text_is(api, incidental[i]);
+  keep_least_text(&survey->arena, &operation->api[row->format], row->fields[VR_F_API]);
   if (!vr_text_is(api, "hip") && !vr_text_is(api, "cuda")) return;
   keep_least_text(&survey->arena, &format->api, row->fields[VR_F_API]);
   // The category is to be that of the runtime's calls, not the driver's or the compiler's.
@@ -152,7 +154,8 @@ static vr_edit count_row(void *context, const vr_edited_row *row) {
   pthread_mutex_lock(&watch->lock);
   vr_surveyed_operation *operation = find_operation(watch->survey, row);
   if (!operation) operation = add_operation(watch, row);
-  operation->rows[row->format]++;
+  int64_t *rank = &operation->rank[row->format];
+  *rank = operation->rows[row->format]++ == 0 || *rank == row->rank ? row->rank : -1;
   watch->survey->rows++;
   note_format(watch->survey, row);
   if (row->table == VR_T_CALLS) note_call(watch->survey, operation, row);
@@ -209,16 +212,26 @@ static unsigned settle_formats(watching *watch) {
   return pattern;
 }
 
-static bool ask_about_copies(vr_run_survey *survey, const vr_job *job, const vr_run *run, vr_error *error) {
-  bool has_steps = false;
-  for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
-    has_steps |= survey->formats[format].steps.count > 0;
-  if (!has_steps) return true;
+// A reader may fill a field that its format does not carry, and then no rule can see a change to it.
+static bool ask_about_formats(vr_run_survey *survey, const vr_job *job, const vr_run *run, vr_error *error) {
+  static const struct {
+    vr_table table;
+    vr_field field;
+  } changeable[] = {{VR_T_CALLS, VR_F_ARGS},       {VR_T_KERNELS, VR_F_ARGS},
+                    {VR_T_KERNELS, VR_F_BLOCKS_X}, {VR_T_KERNELS, VR_F_WORKGROUP_X},
+                    {VR_T_COPIES, VR_F_BYTES},     {VR_T_MEMSETS, VR_F_BYTES}};
   vr_questions questions = {0};
-  size_t question = vr_question(&questions, "recorded(copies)");
+  for (size_t i = 0; i < VR_COUNT(changeable); i++)
+    vr_question(&questions, "carries(%s, \"%s\")", vr_table_about(changeable[i].table)->name,
+                vr_field_name(changeable[i].field));
+  size_t copies = vr_question(&questions, "recorded(copies)");
   bool ok = vr_ask(&questions, run, job->threads, error);
-  for (vr_format format = 0; ok && format < VR_FORMAT_COUNT; format++)
-    survey->formats[format].records_copies = vr_is_true(vr_answer(&questions, question, format));
+  for (vr_format format = 0; ok && format < VR_FORMAT_COUNT; format++) {
+    survey->formats[format].records_copies = vr_is_true(vr_answer(&questions, copies, format));
+    for (size_t i = 0; i < VR_COUNT(changeable); i++)
+      if (vr_is_true(vr_answer(&questions, i, format)))
+        survey->formats[format].changeable[changeable[i].table] |= VR_FIELD_BIT(changeable[i].field);
+  }
   vr_questions_free(&questions);
   return ok;
 }
@@ -248,7 +261,7 @@ bool vr_survey_operations(vr_run_survey *survey, const vr_job *job, const vr_run
   for (size_t i = 0; i < PATTERNS; i++)
     vr_regex_free(watch.regexes[i]);
   pthread_mutex_destroy(&watch.lock);
-  return ok && ask_about_copies(survey, job, run, error);
+  return ok && ask_about_formats(survey, job, run, error);
 }
 
 static vr_edit list_row(void *context, const vr_edited_row *row) {

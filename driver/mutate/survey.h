@@ -29,6 +29,8 @@ typedef struct {
   bool is_chosen;         // vr_survey_instances() is to list its rows
   unsigned step_patterns; // a bit for each pattern that a marker's name matches
   uint64_t rows[VR_FORMAT_COUNT];
+  vr_text api[VR_FORMAT_COUNT];
+  int64_t rank[VR_FORMAT_COUNT];    // the only one that has it, or -1
   vr_fields lacks[VR_FORMAT_COUNT]; // the VR_QUANTITIES that some row has no value for
   vr_instances instances[VR_FORMAT_COUNT];
   VR_ARRAY(vr_surveyed_argument) arguments;
@@ -43,6 +45,7 @@ typedef struct {
   vr_value device, stream;
   int64_t last_correlation;
   bool records_copies;
+  vr_fields changeable[VR_TABLE_COUNT]; // which it carries of `args` and the VR_QUANTITIES
   vr_instances steps;
   VR_ARRAY(int64_t) ranks; // ascending
 } vr_surveyed_format;

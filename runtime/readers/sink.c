@@ -303,12 +303,15 @@ void vr_sink_carries(vr_sink *sink, vr_table table, vr_fields fields) {
   sink->setup.facts->carried[table] |= fields;
 }
 
+static bool is_hidden(const vr_sink *sink, vr_table table, vr_text api) {
+  const vr_editor *editor = sink->setup.wants->editor;
+  return editor && editor->hides && editor->hides(editor->context, sink->setup.wants->format, table, api);
+}
+
 void vr_sink_recorded(vr_sink *sink, vr_table table) {
-  sink->setup.facts->recorded |= VR_TABLE_BIT(table);
+  if (!is_hidden(sink, table, (vr_text){0})) sink->setup.facts->recorded |= VR_TABLE_BIT(table);
 }
 
 void vr_sink_saw_call(vr_sink *sink, vr_text api, vr_text name) {
-  const vr_editor *editor = sink->setup.wants->editor;
-  if (editor && editor->hides_call && editor->hides_call(editor->context, name)) return;
-  vr_facts_add_call(sink->setup.facts, api, name);
+  if (!is_hidden(sink, VR_T_CALLS, api)) vr_facts_add_call(sink->setup.facts, api, name);
 }

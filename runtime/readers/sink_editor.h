@@ -26,8 +26,8 @@ typedef struct vr_editor {
   vr_edit (*edit)(void *context, const vr_edited_row *row);
   // After VR_EDIT_KEEP_AND_ADD: emits further rows, as a reader would.
   void (*add)(void *context, vr_sink *sink, vr_format format);
-  // Whether every call of this name is dropped, so that it no longer shows that its api was recorded.
-  bool (*hides_call)(void *context, vr_text name);
+  // Whether the edits leave no sign that a table was recorded or, if `api` is not empty, that api's calls.
+  bool (*hides)(void *context, vr_format format, vr_table table, vr_text api);
 } vr_editor;
 
 #endif

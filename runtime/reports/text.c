@@ -278,6 +278,8 @@ bool vr_is_text_report(vr_text contents) {
   vr_text first = vr_take_line(&contents), last = first;
   while (contents.len)
     last = vr_take_line(&contents);
+  if (vr_text_contains(last, " missed, score "))
+    return vr_text_starts(first, "CAUGHT ") || vr_text_starts(first, "MISSED ");
   if (!vr_text_contains(last, " passed, ") || !vr_text_contains(last, " failed")) return false;
   for (vr_verdict verdict = 0; verdict < VR_VERDICT_COUNT; verdict++)
     if (vr_text_starts(first, styles[verdict].word)) return true;
