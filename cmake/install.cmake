@@ -17,3 +17,7 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/vruleConfig.cmake ${PROJECT_BINARY_DIR}/
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR}
   PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE PATTERN ".*" EXCLUDE)
+
+# Vim reads this folder by itself when the prefix is its own.
+install(DIRECTORY editors/vim/ DESTINATION ${CMAKE_INSTALL_DATADIR}/vim/vimfiles)
+install(DIRECTORY editors DESTINATION ${CMAKE_INSTALL_DATADIR}/vrule)

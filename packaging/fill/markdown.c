@@ -97,6 +97,8 @@ static void write_example(vr_buffer *out, vr_text fence, vr_text *rest) {
   }
   vr_buffer_puts(out, ".RS 4\n.EX\n");
   for (vr_text line; rest->len && !vr_text_starts(line = vr_take_line(rest), "```");) {
+    // This mark is for the tests that run the examples.
+    if (vr_text_ends(line, " (glob)")) line.len -= strlen(" (glob)");
     vr_roff_text(out, line);
     vr_buffer_putc(out, '\n');
   }

@@ -58,6 +58,14 @@ class Tree(unittest.TestCase):
             installed = PREFIX / "share/doc/vrule" / name
             self.assertEqual(installed.read_bytes(), (harness.ROOT / name).read_bytes())
 
+    def test_the_editors_files_are_there(self):
+        for editor, folder in (("vim", "share/vim/vimfiles"), (".", "share/vrule/editors")):
+            source = harness.ROOT / "editors" / editor
+            names = {path.relative_to(source) for path in source.rglob("*")}
+            self.assertTrue(names)
+            installed = PREFIX / folder
+            self.assertEqual({path.relative_to(installed) for path in installed.rglob("*")}, names)
+
 
 class ManPages(unittest.TestCase):
     def render(self, page):
@@ -69,9 +77,9 @@ class ManPages(unittest.TestCase):
 
     def test_every_page_renders_without_a_warning_or_leftover_markup(self):
         pages = list(PREFIX.glob("share/man/*/*"))
-        self.assertGreaterEqual(len(pages), 3)
+        self.assertGreaterEqual(len(pages), 4)
         for page in pages:
-            self.assertNotRegex(self.render(page), r"@[A-Z_]+@|```|\|---|\]\(\S+\.md")
+            self.assertNotRegex(self.render(page), r"@[A-Z_]+@|```|\|---|\]\(\S+\.md| \(glob\)")
 
     def test_a_page_says_all_that_the_help_does(self):
         for program in ("vrun", "vrulec"):
