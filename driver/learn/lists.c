@@ -39,8 +39,9 @@ static bool matches(vr_regex *regex, vr_value name) {
 
 static void measure_steps(const vr_survey *survey, vr_view view, vr_listed listed, vr_regex *regex,
                           family *f) {
+  vr_arena mark = *survey->arena;
   vr_value names = vr_step_counts(survey, view, listed), steady = vr_steady_steps(survey, view);
-  int64_t *sums = vr_alloc(steady.len + 1, sizeof *sums), elsewhere = 0;
+  int64_t *sums = VR_NEW_ARRAY(survey->arena, int64_t, steady.len), elsewhere = 0;
   for (size_t i = 0; i < names.len; i++) {
     const vr_value *name = names.items[i].items;
     if (!matches(regex, name[0])) continue;
@@ -51,7 +52,7 @@ static void measure_steps(const vr_survey *survey, vr_view view, vr_listed liste
   for (size_t step = 0; names.len && step < steady.len; step++)
     if (steady.items[step].i) vr_widen(&f->per_step, sums[step]);
   vr_widen(&f->elsewhere, elsewhere);
-  free(sums);
+  vr_arena_rewind(survey->arena, mark);
 }
 
 static void measure(const vr_survey *survey, vr_view view, vr_listed listed, vr_regex *regex, family *f) {

@@ -11,9 +11,8 @@ from synth import chrome, nsys, rocpd, rows
 
 RECORDED = harness.ROOT / "examples" / "recorded"
 AGAIN = harness.ROOT / "tests" / "fixtures" / "recorded"
-PIECES = ['"', '"""', "${", "${x}", "\\", "\\b", "\n", "\r", "\t", "\x01", "\x1b[31m", "\x7f", "/", "#", "`", "(", ")",
-          "[", "]", "{", "}", "|", "*", "?", "<", ">", "::", " ", "é", "\u202e", "\u2028", "😀", "%s", "void ", "_ZN", "9",
-          "gemm", "a_b", "(anonymous namespace)", "x" * 5000]
+PIECES = [*'"\\\n\r\t\x01\x7f/#`()[]{}|*?<> é\u202e\u2028😀9', '"""', "${", "${x}", "\\b", "\x1b[31m", "::",
+          "%s", "void ", "_ZN", "gemm", "a_b", "(anonymous namespace)", "x" * 5000]
 
 
 class Learning(unittest.TestCase):
@@ -60,7 +59,7 @@ class Recordings(Learning):
 
 
 def loop(names, steps=3):
-    """A process whose every step launches a kernel of each name, under a marker and an operator of that name."""
+    """A process whose every step launches a kernel of each name, under a marker and an operator."""
     tables = {"markers": [], "calls": [], "kernels": []}
     for step in range(steps):
         begin = step * 10**6
@@ -68,7 +67,7 @@ def loop(names, steps=3):
         for index, name in enumerate(names):
             when = {"start": begin + 10 + 100 * index, "end": begin + 60 + 100 * index}
             link = {"correlation": 1 + step * len(names) + index}
-            tables["calls"].append({"name": "hipLaunchKernel", "api": "hip", "args": {names[0]: "1"}, **when, **link})
+            tables["calls"].append({"name": "hipLaunchKernel", "args": {names[0]: "1"}, **when, **link})
             tables["kernels"].append({"name": name, "workgroup.x": 64, **when, **link})
             if index < 20:
                 tables["calls"].append({"name": name, "api": "torch", **when})
@@ -90,7 +89,8 @@ class Synthetic(Learning):
         for seed in range(20):
             with self.subTest(seed=seed):
                 rng = random.Random(seed)
-                names = ["".join(rng.choices(PIECES, k=rng.randint(1, 6))) for _ in range(rng.choice([1, 4, 60]))]
+                count = rng.choice([1, 4, 60])
+                names = ["".join(rng.choices(PIECES, k=rng.randint(1, 6))) for _ in range(count)]
                 run = self.write("run.json", [loop(names)])
                 text = self.learn(run)
                 self.assertNotRegex(text, "[\x00-\x09\x0b-\x1f\x7f\u202e\u2028]")

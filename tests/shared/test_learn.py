@@ -1,4 +1,4 @@
-"""`vrun learn` on real runs: each passes the pack that it taught, and the faulty ones fail the sound one's."""
+"""`vrun learn` on real runs: each passes the pack that it taught, and faulty ones fail a sound one's."""
 import re
 import tempfile
 import unittest
@@ -41,8 +41,10 @@ class RealRuns(unittest.TestCase):
 
     def test_each_fault_of_the_training_loop_is_caught_for_what_it_is(self):
         harness.vrun("learn", OWN / "train-clean.json.gz", "-o", self.pack)
-        faults = {"sync": ("no_sync_in_step", "no_upload_in_step"), "h2d": ("no_upload_in_step", "same_kernels"),
-                  "malloc": ("no_allocation_in_step", "no_sync_in_step"), "fp32": ("precision", "no_sync_in_step")}
+        faults = {"sync": ("no_sync_in_step", "no_upload_in_step"),
+                  "h2d": ("no_upload_in_step", "same_kernels"),
+                  "malloc": ("no_allocation_in_step", "no_sync_in_step"),
+                  "fp32": ("precision", "no_sync_in_step")}
         for fault, (broken, kept) in faults.items():
             with self.subTest(fault):
                 failed = self.failures(f"train-{fault}.json.gz")
