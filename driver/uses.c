@@ -40,8 +40,12 @@ static bool give_known(request *use, vr_text name, const char *real) {
 // `path` is for errors.
 static bool give_new(request *use, vr_known_source source, const char *path) {
   vr_source_file *file = &source.file;
+  // Imported rules are named after their file, which must not depend on where a dependency lies.
+  vr_text label = file->name;
+  if (source.package && source.package->user)
+    label = vr_text_format(use->arena, "%s/%s", source.package->name, source.inner);
   if (vr_named_as_legacy(file->name) &&
-      !vr_legacy_import(path, file->name, file->text, use->arena, &file->text, use->error))
+      !vr_legacy_import(path, label, file->text, use->arena, &file->text, use->error))
     return false;
   VR_PUSH(use->sources->known, source);
   return give(use, *file);

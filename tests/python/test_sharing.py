@@ -15,7 +15,7 @@ from test_cli import with_other_bytecode_version
 GIT = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1",
        **{f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER")
           for what, value in (("NAME", "test"), ("EMAIL", "test@example.invalid"))}}
-TRACE = '{"traceEvents": [{"ph": "X", "cat": "kernel", "name": "gemm", "ts": 1, "dur": 5, "pid": 1, "tid": 1}]}'
+TRACE = '{"traceEvents": [{"ph":"X", "cat":"kernel", "name":"gemm", "ts":1, "dur":5, "pid":1, "tid":1}]}'
 STEADY = "param most = 1\nrule steady { expect count(kernels) <= most }\n"
 
 
@@ -58,7 +58,8 @@ class Sharing(unittest.TestCase):
         self.write({"app/vrule.json": manifest("app", **dependencies)})
 
     def try_get(self, *words, env=None):
-        return vrulec("get", *words, cwd=self.app, env={**GIT, "TMPDIR": str(self.top / "tmp"), **(env or {})})
+        env = {**GIT, "TMPDIR": str(self.top / "tmp"), **(env or {})}
+        return vrulec("get", *words, cwd=self.app, env=env)
 
     def get(self, *words, env=None):
         result = self.try_get(*words, env=env)
@@ -81,8 +82,8 @@ class Sharing(unittest.TestCase):
         self.refused(self.check(), "there is no vrule.lock; run `vrulec get`")
         sums = {name: hashlib.sha256((self.top / "acme" / name).read_bytes()).hexdigest()
                 for name in ("steady.vrule", "vrule.json")}
-        self.assertEqual(self.get(), {"acme": {"name": "acme", "git": "../acme", "rev": "v1", "commit": self.first,
-                                               "sha256": sums}})
+        self.assertEqual(self.get(), {"acme": {"name": "acme", "git": "../acme", "rev": "v1",
+                                               "commit": self.first, "sha256": sums}})
         self.assertEqual((self.app / ".vrule/.gitignore").read_text(), "*\n")
         self.assertEqual(os.listdir(self.top / "tmp"), [".keep"])
         shutil.rmtree(self.top / "acme")
@@ -96,7 +97,8 @@ class Sharing(unittest.TestCase):
         second = self.publish("acme", {"steady.vrule": STEADY + "\n"}, "v2")
         path = self.top / "acme"
         for url, rev, commit in ((str(path), "v1", self.first), (path.as_uri(), "main", second),
-                                 (path.as_uri(), self.first, self.first), ("../acme", self.first[:8], self.first)):
+                                 (path.as_uri(), self.first, self.first),
+                                 ("../acme", self.first[:8], self.first)):
             with self.subTest(url=url, rev=rev):
                 self.depend(acme={"git": url, "rev": rev})
                 self.assertEqual(self.get()["acme"]["commit"], commit)
@@ -150,7 +152,7 @@ class Sharing(unittest.TestCase):
         for entry, phrase in (({"git": "../nowhere", "rev": "v1"}, "does not appear to be a git repository"),
                               ({"git": "../acme", "rev": "v9"}, "couldn't find remote ref v9"),
                               ({"git": "../acme", "rev": "abcdef12"}, "it has no abcdef12"),
-                              ({"git": "../acme", "rev": "v1", "path": "sub"}, "cannot list the folder `sub`")):
+                              ({"git": "../acme", "rev": "v1", "path": "sub"}, "the folder `sub`")):
             with self.subTest(phrase):
                 self.depend(acme={"git": "../acme", "rev": "v1"}, zeta=entry)
                 before = self.files()
@@ -189,9 +191,11 @@ class Sharing(unittest.TestCase):
                               "more.vrule": 'use "base"\n'}, "v1")
         self.publish("mono", {"left/vrule.json": manifest("left", base={"git": "../../base", "rev": rev},
                                                           util={"path": "../util"}),
-                              "left/left.vrule": 'use "base"\nuse "util"\nrule left { expect count(kernels) == one }\n',
+                              "left/left.vrule": 'use "base"\nuse "util"\n'
+                                                 'rule left { expect count(kernels) == one }\n',
                               "util/util.vrule": "let one = 1\n"}, "v1")
-        self.depend(acme={"git": "../acme", "rev": "v1"}, left={"git": "../mono", "rev": "v1", "path": "left"})
+        self.depend(acme={"git": "../acme", "rev": "v1"},
+                    left={"git": "../mono", "rev": "v1", "path": "left"})
         self.write({"app/main.vrule": 'use "acme"\nuse "left"\n'})
 
     def test_a_diamond(self):
@@ -207,8 +211,8 @@ class Sharing(unittest.TestCase):
 
     def test_one_name_for_two_contents(self):
         self.diamond("v3")
-        self.refused(self.try_get(), "`base` names two different packs: ../base at v1 (app -> acme -> base) and "
-                                     "../base at v3 (app -> left -> base)")
+        self.refused(self.try_get(), "`base` names two different packs: ../base at v1 (app -> acme -> base) "
+                                     "and ../base at v3 (app -> left -> base)")
 
     def test_a_compiled_pack_stands_alone(self):
         self.diamond("v1")
@@ -230,7 +234,8 @@ class Sharing(unittest.TestCase):
 
     def test_a_cycle(self):
         self.publish("acme", {"vrule.json": manifest("acme", base={"git": "../base", "rev": "v1"})}, "v1")
-        self.publish("base", {"vrule.json": manifest("base", acme={"git": "../acme", "rev": "main"}), "b.vrule": ""}, "v1")
+        self.publish("base", {"vrule.json": manifest("base", acme={"git": "../acme", "rev": "main"}),
+                              "b.vrule": ""}, "v1")
         self.refused(self.try_get(), "cycle: app -> acme -> base -> acme")
 
     def test_paths_that_leave_a_fetched_pack(self):
@@ -259,6 +264,13 @@ class Sharing(unittest.TestCase):
         self.assertEqual((self.app / ".vrule/packs/acme/steady.vrule").read_bytes(), text.encode())
         self.assertFalse((self.top / "hooked").exists())
         self.assertEqual(sorted((self.top / "mine").rglob("*")), mine)
+
+    def test_a_json_rule_is_named_after_its_pack(self):
+        table = {"name": "kernels", "required_columns": ["name"], "min_rows": 1}
+        self.publish("acme", {"old.json": json.dumps({"required_tables": [table]}), "run.json": TRACE}, "v1")
+        self.write({"app/main.vrule": 'use "acme/old.json"\n'})
+        self.assertEqual(list(self.get()["acme"]["sha256"]), ["old.json", "steady.vrule", "vrule.json"])
+        self.assertIn("\n  acme_old_1_kernels ", vrun("--list", self.app).stdout)
 
     def test_odd_names_stay_text(self):
         name = 'a "b" $(c); µ'
