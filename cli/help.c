@@ -1,6 +1,6 @@
 // The answers to --help and --version.
 #include "cli/options.h"
-#include "driver/standard.h"
+#include "driver/packs/standard.h"
 #include "runtime/reports/kinds.h"
 #include "runtime/reports/layout.h"
 

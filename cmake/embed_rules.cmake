@@ -11,5 +11,5 @@ foreach(name ${names})
   math(EXPR index "${index} + 1")
 endforeach()
 file(WRITE ${OUTPUT} "// Generated from rules/*.vrule.
-#include \"driver/standard.h\"
+#include \"driver/packs/standard.h\"
 ${arrays}const vr_standard_pack vr_standard_packs[] = {\n${entries}  {0},\n};\n")

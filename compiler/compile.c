@@ -2,7 +2,7 @@
 #include "compiler/compile.h"
 
 #include "common/verify.h"
-#include "compiler/emit.h"
+#include "compiler/emit/emit.h"
 
 bool vr_compile(const vr_compilation *compilation, vr_diagnostics *diagnostics, vr_pack *pack) {
   if (compilation->root_count == 0) return false;

@@ -1,7 +1,7 @@
 // Compiles text that vrule itself wrote, and runs it.
 #include "driver/ask.h"
 
-#include "driver/params.h"
+#include "driver/packs/params.h"
 
 size_t vr_question(vr_questions *questions, const char *format, ...) {
   vr_buffer text = {0};

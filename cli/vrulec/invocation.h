@@ -3,7 +3,7 @@
 #define VR_CLI_VRULEC_INVOCATION_H
 
 #include "cli/options.h"
-#include "driver/load.h"
+#include "driver/packs/load.h"
 #include "runtime/reports/results.h"
 
 // main() frees all of it.

@@ -1,6 +1,6 @@
 // vrun [check]: checks runs against a pack, or lists its rules.
 #include "cli/vrun/invocation.h"
-#include "driver/select.h"
+#include "driver/packs/select.h"
 #include "runtime/reports/describe.h"
 
 // The cells are for `vrun run --list`, since they may need parameters.

@@ -6,8 +6,8 @@
 #include "driver/commands/interrupts.h"
 #include "driver/commands/progress.h"
 #include "driver/commands/quote.h"
-#include "driver/params.h"
-#include "driver/review.h"
+#include "driver/packs/params.h"
+#include "driver/review/review.h"
 
 #define CELL_NAME "command"
 

@@ -1,9 +1,9 @@
 // The steps that vrun's subcommands share.
 #include "cli/vrun/invocation.h"
 
-#include "driver/params.h"
-#include "driver/review.h"
-#include "driver/select.h"
+#include "driver/packs/params.h"
+#include "driver/packs/select.h"
+#include "driver/review/review.h"
 
 #include <limits.h>
 

@@ -3,9 +3,9 @@
 #define VR_CLI_VRUN_INVOCATION_H
 
 #include "cli/options.h"
-#include "driver/baseline.h"
-#include "driver/load.h"
 #include "driver/outputs.h"
+#include "driver/packs/load.h"
+#include "driver/review/baseline.h"
 #include "driver/runs.h"
 #include "runtime/engine/team.h"
 

@@ -2,8 +2,8 @@
 #include "cli/vrun/invocation.h"
 #include "common/number.h"
 #include "driver/mutate/reports.h"
-#include "driver/params.h"
-#include "driver/review.h"
+#include "driver/packs/params.h"
+#include "driver/review/review.h"
 #include "runtime/reports/text.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "driver/mutate/mutation.h"
 
 #include "driver/commands/progress.h"
-#include "driver/review.h"
+#include "driver/review/review.h"
 #include "runtime/vm/vm.h"
 
 static vr_value regex_in(const vr_pack *pack, const vr_value *statics, const vr_program *program) {

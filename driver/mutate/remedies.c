@@ -2,8 +2,8 @@
 // fault the first that passes that run and fails the mutant.
 #include "driver/ask.h"
 #include "driver/commands/progress.h"
-#include "driver/load.h"
 #include "driver/mutate/mutation.h"
+#include "driver/packs/load.h"
 #include "driver/spell.h"
 
 enum { LONGEST_VALUE = 100 };

@@ -4,7 +4,7 @@
 #include "common/number.h"
 #include "common/regex.h"
 #include "driver/ask.h"
-#include "runtime/readers/sink_editor.h"
+#include "runtime/readers/sink/editor.h"
 
 #include <pthread.h>
 

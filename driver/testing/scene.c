@@ -4,7 +4,7 @@
 #include "common/given.h"
 #include "common/print.h"
 #include "driver/files.h"
-#include "driver/params.h"
+#include "driver/packs/params.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // Checks each rule that a test names on what the test gives, and holds its verdict against the expected one.
 #include "driver/testing/tests.h"
 
-#include "driver/review.h"
+#include "driver/review/review.h"
 #include "driver/testing/scene.h"
 
 typedef struct {

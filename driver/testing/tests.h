@@ -2,7 +2,7 @@
 #ifndef VR_TESTING_TESTS_H
 #define VR_TESTING_TESTS_H
 
-#include "driver/load.h"
+#include "driver/packs/load.h"
 #include "runtime/engine/engine.h"
 
 // Adds an outcome for each test that names a selected rule, and then a skipped one for each selected rule

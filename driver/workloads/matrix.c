@@ -5,7 +5,7 @@
 #include "common/regex.h"
 #include "common/utf8.h"
 #include "driver/choice.h"
-#include "driver/params.h"
+#include "driver/packs/params.h"
 #include "driver/workloads/suite.h"
 #include "runtime/vm/vm.h"
 

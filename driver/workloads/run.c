@@ -5,7 +5,7 @@
 #include "driver/commands/interrupts.h"
 #include "driver/commands/progress.h"
 #include "driver/commands/quote.h"
-#include "driver/review.h"
+#include "driver/review/review.h"
 #include "driver/workloads/actor.h"
 
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #ifndef VR_WORKLOADS_SUITE_H
 #define VR_WORKLOADS_SUITE_H
 
-#include "driver/select.h"
+#include "driver/packs/select.h"
 #include "runtime/engine/engine.h"
 
 enum { VR_MAX_CELLS = 10000 };

@@ -3,7 +3,7 @@
 #define VR_ENGINE_ASKS_H
 
 #include "common/pack.h"
-#include "runtime/readers/facts.h"
+#include "runtime/readers/sink/facts.h"
 #include "runtime/vm/tally.h"
 
 // What reading an origin other than a table showed.

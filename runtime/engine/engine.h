@@ -3,7 +3,7 @@
 #define VR_ENGINE_ENGINE_H
 
 #include "common/pack.h"
-#include "runtime/readers/run.h"
+#include "runtime/readers/run/run.h"
 #include "runtime/reports/report.h"
 
 typedef struct {

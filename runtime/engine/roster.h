@@ -2,7 +2,7 @@
 #ifndef VR_ENGINE_ROSTER_H
 #define VR_ENGINE_ROSTER_H
 
-#include "runtime/readers/sink_owner.h"
+#include "runtime/readers/sink/owner.h"
 
 typedef struct {
   const vr_process *surveyed;

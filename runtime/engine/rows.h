@@ -2,7 +2,7 @@
 #ifndef VR_ENGINE_ROWS_H
 #define VR_ENGINE_ROWS_H
 
-#include "runtime/readers/batch.h"
+#include "runtime/readers/sink/batch.h"
 #include "runtime/vm/tally.h"
 
 // A row that the stages so far have kept.

@@ -2,8 +2,8 @@
 #ifndef VR_READERS_READER_H
 #define VR_READERS_READER_H
 
-#include "runtime/readers/run.h"
-#include "runtime/readers/sink.h"
+#include "runtime/readers/run/run.h"
+#include "runtime/readers/sink/sink.h"
 
 typedef enum {
   VR_READ_OK,

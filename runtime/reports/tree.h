@@ -2,7 +2,7 @@
 #ifndef VR_REPORTS_TREE_H
 #define VR_REPORTS_TREE_H
 
-#include "runtime/readers/run.h"
+#include "runtime/readers/run/run.h"
 
 // Failure is sticky: the first sets the error, and from then on every value is zero or empty.
 typedef struct {

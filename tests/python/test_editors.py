@@ -182,11 +182,11 @@ class WordLists(unittest.TestCase):
         lists = {
             ("statements", "statement"): statements,
             ("keywords", "keyword"): keywords - statements,
-            ("functions", "function"): table("compiler/check_calls.c", "built_ins", r'\{"(\w+)\('),
+            ("functions", "function"): table("compiler/check/calls.c", "built_ins", r'\{"(\w+)\('),
             # `rows` is the table of `extract` and the like, which no rule can name.
             ("tables", "table"): table("common/model.c", "tables", r'"(\w+)", "') - {"rows"},
             ("formats", "format"): table("common/model.h", "VR_FORMATS", r'"(\w+)"'),
-            ("built_ins", "built-in"): table("compiler/check_names.c", "built_in_names", r'"(\w+)"'),
+            ("built_ins", "built-in"): table("compiler/check/names.c", "built_in_names", r'"(\w+)"'),
             ("units", "number"): table("common/number.c", "units", r'"(\w+)"'),
         }
         vim = (VIM / "syntax/vrule.vim").read_text()

@@ -1,6 +1,6 @@
 // The rows that logs and the list of files send to a sink.
 #include "common/print.h"
-#include "runtime/readers/sink_owner.h"
+#include "runtime/readers/sink/owner.h"
 #include "runtime/readers/sources.h"
 #include "tests/support/sandbox.h"
 

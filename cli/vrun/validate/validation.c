@@ -2,7 +2,7 @@
 #include "cli/vrun/validate/validation.h"
 
 #include "common/print.h"
-#include "driver/params.h"
+#include "driver/packs/params.h"
 #include "runtime/reports/layout.h"
 
 #include <sys/stat.h>

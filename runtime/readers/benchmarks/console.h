@@ -3,7 +3,7 @@
 #define VR_READERS_BENCHMARKS_CONSOLE_H
 
 #include "runtime/readers/benchmarks/results.h"
-#include "runtime/readers/lines.h"
+#include "runtime/readers/stream/lines.h"
 
 // All zeroes, before the first line.
 typedef struct {

@@ -2,7 +2,7 @@
 #include "runtime/readers/benchmarks/console.h"
 #include "runtime/readers/benchmarks/json.h"
 #include "runtime/readers/benchmarks/table.h"
-#include "runtime/readers/paths.h"
+#include "runtime/readers/run/paths.h"
 
 #include <inttypes.h>
 

@@ -4,7 +4,7 @@
 
 #include "runtime/readers/benchmarks/results.h"
 #include "runtime/readers/csv/bounds.h"
-#include "runtime/readers/lines.h"
+#include "runtime/readers/stream/lines.h"
 
 enum { VR_BENCHMARK_COLUMNS = 8 };
 

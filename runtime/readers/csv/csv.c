@@ -2,8 +2,8 @@
 #include "runtime/readers/csv/csv.h"
 
 #include "runtime/readers/csv/bounds.h"
-#include "runtime/readers/lines.h"
-#include "runtime/readers/paths.h"
+#include "runtime/readers/run/paths.h"
+#include "runtime/readers/stream/lines.h"
 
 #include <inttypes.h>
 

@@ -11,7 +11,7 @@
 #ifndef VR_READERS_CSV_CSV_H
 #define VR_READERS_CSV_CSV_H
 
-#include "runtime/readers/run.h"
+#include "runtime/readers/run/run.h"
 
 #define VR_CSV_NO_COLUMN SIZE_MAX
 

@@ -2,7 +2,7 @@
 #include "runtime/readers/json/json.h"
 
 #include "common/utf8.h"
-#include "runtime/readers/stream.h"
+#include "runtime/readers/stream/stream.h"
 
 #include <inttypes.h>
 

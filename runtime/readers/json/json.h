@@ -16,7 +16,7 @@
 #define VR_READERS_JSON_H
 
 #include "runtime/readers/json/index.h"
-#include "runtime/readers/run.h"
+#include "runtime/readers/run/run.h"
 
 typedef struct {
   bool allow_nan;        // bare NaN and Infinity, with or without a minus sign, are numbers

@@ -1,7 +1,7 @@
 // Guesses where a long array's items begin, and deals the ranges between those places out to threads.
 #include "runtime/readers/json/split.h"
 
-#include "runtime/readers/bytes.h"
+#include "runtime/readers/stream/bytes.h"
 
 #include <pthread.h>
 

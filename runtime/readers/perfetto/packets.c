@@ -1,6 +1,6 @@
 // Splits a Perfetto file into packets, and unpacks the compressed ones.
 #include "runtime/readers/perfetto/trace.h"
-#include "runtime/readers/stream.h"
+#include "runtime/readers/stream/stream.h"
 
 #include <inttypes.h>
 #include <zlib.h>

@@ -1,9 +1,9 @@
 // The reader of CTest's console output. A log may hold several runs of ctest; each must reach its summary.
 #include "common/map.h"
-#include "runtime/readers/lines.h"
-#include "runtime/readers/paths.h"
-#include "runtime/readers/prefix.h"
+#include "runtime/readers/log/prefix.h"
 #include "runtime/readers/results/ctest_line.h"
+#include "runtime/readers/run/paths.h"
+#include "runtime/readers/stream/lines.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 // The reader of Test.xml, which `ctest -T Test` writes for a dashboard.
-#include "runtime/readers/paths.h"
 #include "runtime/readers/results/xml.h"
+#include "runtime/readers/run/paths.h"
 
 #include <zlib.h>
 

@@ -1,7 +1,7 @@
 // Feeds a file to expat, and words its errors.
 #include "runtime/readers/results/xml.h"
 
-#include "runtime/readers/stream.h"
+#include "runtime/readers/stream/stream.h"
 
 #include <expat.h>
 #include <inttypes.h>

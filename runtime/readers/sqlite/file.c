@@ -2,8 +2,8 @@
 #include "runtime/readers/sqlite/file.h"
 
 #include "common/system.h"
-#include "runtime/readers/bytes.h"
-#include "runtime/readers/stream.h"
+#include "runtime/readers/stream/bytes.h"
+#include "runtime/readers/stream/stream.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef VR_READERS_SQLITE_FILE_H
 #define VR_READERS_SQLITE_FILE_H
 
-#include "runtime/readers/run.h"
+#include "runtime/readers/run/run.h"
 
 #include <sys/stat.h>
 

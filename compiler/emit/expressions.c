@@ -1,0 +1,175 @@
+// Emits expressions. Each part is computed as early as it can be: a static part once, and inside a row's
+// program, a part that does not read the row by the rule, which hands it over as a capture.
+#include "compiler/columns.h"
+#include "compiler/emit/emit.h"
+
+void vr_emit_op(vr_emitter *e, vr_code *code, vr_opcode op, uint32_t a, uint32_t b) {
+  VR_APPEND(e->b->arena, code->code, (vr_instruction){op, a, b});
+}
+
+vr_frame vr_inner_frame(vr_emitter *e, vr_frame outer, vr_role role, uint32_t locals, vr_place place) {
+  vr_frame inner = outer;
+  inner.role = role;
+  inner.locals += locals;
+  inner.depth++;
+  if ((inner.locals > VR_MAX_LOCALS && outer.locals <= VR_MAX_LOCALS) || inner.depth == VR_MAX_PROGRAM_DEPTH)
+    vr_refuse(e->b, place, "loops and conditions are nested too deeply here");
+  return inner;
+}
+
+uint32_t vr_finish_program(vr_emitter *e, const vr_code *code) {
+  return vr_pool_program(&e->pool, code->frame.role, code->code.items, code->code.count);
+}
+
+uint32_t vr_emit_program(vr_emitter *e, vr_frame frame, const vr_expr *expr) {
+  vr_code code = {.frame = frame};
+  vr_emit_value(e, &code, expr);
+  return vr_finish_program(e, &code);
+}
+
+uint32_t vr_emit_static(vr_emitter *e, const vr_expr *expr) {
+  return vr_pool_static(&e->pool, vr_emit_program(e, (vr_frame){.role = VR_ROLE_STATIC}, expr));
+}
+
+vr_kind vr_empty_sum_kind(vr_aggregate aggregate, vr_type type) {
+  return aggregate == VR_AGG_SUM && vr_is_numeric(type) && !type.may_be_int ? type.kind : VR_INT;
+}
+
+// Pushes a value on top of `waiting` others.
+static void emit_above(vr_emitter *e, vr_code *code, const vr_expr *expr, size_t waiting) {
+  code->frame.stack += waiting;
+  vr_emit_value(e, code, expr);
+  code->frame.stack -= waiting;
+}
+
+void vr_emit_values(vr_emitter *e, vr_code *code, vr_expr *const *exprs, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (code->frame.stack + i >= VR_MAX_STACK && exprs[i]) {
+      if (e->b->diagnostics->errors) return;
+      vr_refuse(e->b, exprs[i]->place, "this needs more than %d computed values at once", VR_MAX_STACK);
+      vr_advise(e->b, "split a long list into several, and join them with `+`");
+      return;
+    }
+    emit_above(e, code, exprs[i], i);
+  }
+}
+
+// Emits a jump over a value. The caller says where it lands.
+static size_t emit_jump(vr_emitter *e, vr_code *code, vr_opcode op, const vr_expr *skipped, size_t waiting) {
+  size_t jump = code->code.count;
+  vr_emit_op(e, code, op, 0, 0);
+  emit_above(e, code, skipped, waiting);
+  return jump;
+}
+
+static void land(vr_code *code, size_t jump) {
+  code->code.items[jump].a = (uint32_t)code->code.count;
+}
+
+static void emit_short_circuit(vr_emitter *e, vr_code *code, const vr_expr *expr, vr_opcode jump_op) {
+  vr_emit_value(e, code, expr->children[0]);
+  size_t jump = emit_jump(e, code, jump_op, expr->children[1], 1);
+  vr_emit_op(e, code, expr->op, 0, 0);
+  land(code, jump);
+}
+
+static void emit_choice(vr_emitter *e, vr_code *code, const vr_expr *expr) {
+  vr_emit_value(e, code, expr->children[0]);
+  land(code, emit_jump(e, code, VR_OP_THEN, expr->children[1], 1));
+  land(code, emit_jump(e, code, VR_OP_ELSE, expr->children[2], 2));
+  vr_emit_op(e, code, VR_OP_CHOOSE, 0, 0);
+}
+
+static void emit_map(vr_emitter *e, vr_code *code, const vr_expr *expr) {
+  const vr_expr *list = expr->children[0];
+  vr_role role = code->frame.role == VR_ROLE_BLOCK ? VR_ROLE_VALUE : code->frame.role;
+  vr_emit_value(e, code, list);
+  vr_frame inner = vr_inner_frame(e, code->frame, role, 1, expr->place);
+  inner.is_late |= list->asks;
+  inner.own_variables |= expr->variable->bit;
+  expr->variable->slot = code->frame.locals;
+  vr_emit_op(e, code, VR_OP_MAP, vr_emit_program(e, inner, expr->children[1]), code->frame.locals);
+}
+
+static void emit_query(vr_emitter *e, vr_code *code, const vr_expr *expr) {
+  vr_question question = {.selection = expr->selection,
+                          .aggregate = expr->a,
+                          .type = expr->type,
+                          .value = expr->children[0],
+                          .parameter = expr->children[1],
+                          .place = expr->place};
+  if (expr->a == VR_AGG_WITNESSES)
+    question.shown = vr_shown_columns(e->b, expr->selection, NULL, false, expr->place);
+  vr_emit_op(e, code, VR_OP_QUERY, vr_emit_question(e, code, &question), code->frame.mode);
+}
+
+static void emit_capture(vr_emitter *e, vr_code *code, const vr_expr *expr) {
+  vr_exprs *captures = code->frame.captures;
+  size_t at = 0;
+  while (at < captures->count && !vr_expr_same(captures->items[at], expr))
+    at++;
+  if (at == captures->count) {
+    vr_expr *copy = vr_placed(e->b, expr, expr->place);
+    VR_APPEND(e->b->arena, *captures, copy);
+  }
+  vr_emit_op(e, code, VR_OP_CAPTURE, (uint32_t)at, 0);
+}
+
+// Emits an operation whose operands are on the stack.
+static void emit_operation(vr_emitter *e, vr_code *code, const vr_expr *expr) {
+  vr_instruction out = {expr->op, expr->a, expr->b};
+  switch (expr->op) {
+  case VR_IR_OPAQUE: return;
+  case VR_OP_CONST:
+  case VR_OP_ARG: out.a = vr_pool_constant(&e->pool, expr->value); break;
+  case VR_OP_LOCAL: out.a = expr->variable->slot; break;
+  case VR_OP_FOLD: out.b = vr_empty_sum_kind(expr->a, expr->type); break;
+  case VR_OP_CARRIES: vr_reads_table(e, expr->a, VR_FORMAT_NONE); break;
+  case VR_OP_RECORDED: vr_reads_table(e, expr->a, expr->b); break;
+  case VR_OP_NONEMPTY:
+    if (code->frame.mode != VR_EMPTY_STRICT) return;
+    out.a = vr_pool_constant(&e->pool, expr->value);
+    break;
+  case VR_OP_LIST:
+  case VR_OP_TUPLE:
+  case VR_OP_RECORD:
+  case VR_OP_CONCAT:
+  case VR_OP_REGEX:
+  case VR_OP_CALL: out.a = (uint32_t)expr->count; break;
+  default: break;
+  }
+  if (expr->op == VR_OP_FIELD || expr->op == VR_OP_ARG)
+    e->reads_derived |= (expr->b & VR_SIDE_LAUNCH) || (VR_FIELD_BIT(expr->a) & VR_DERIVED_FIELDS);
+  vr_emit_op(e, code, out.op, out.a, out.b);
+}
+
+static void emit_here(vr_emitter *e, vr_code *code, const vr_expr *expr) {
+  switch (expr->op) {
+  case VR_OP_AND: emit_short_circuit(e, code, expr, VR_OP_IF_FALSE); break;
+  case VR_OP_OR: emit_short_circuit(e, code, expr, VR_OP_IF_TRUE); break;
+  case VR_OP_DEFAULT: emit_short_circuit(e, code, expr, VR_OP_IF_PRESENT); break;
+  case VR_OP_CHOOSE: emit_choice(e, code, expr); break;
+  case VR_OP_MAP: emit_map(e, code, expr); break;
+  case VR_OP_QUERY: emit_query(e, code, expr); break;
+  default: vr_emit_values(e, code, expr->children, expr->count); emit_operation(e, code, expr);
+  }
+}
+
+void vr_emit_value(vr_emitter *e, vr_code *code, const vr_expr *expr) {
+  const vr_frame *frame = &code->frame;
+  bool is_in_row = frame->role == VR_ROLE_ROW;
+  if (expr && expr->needs && frame->role != VR_ROLE_CELL && vr_emit_from_cell(e, code, expr)) return;
+  if (!expr || vr_failed(expr))
+    vr_emit_op(e, code, VR_OP_CONST, vr_pool_constant(&e->pool, vr_missing()), 0);
+  else if (expr->fault.len)
+    vr_refuse(e->b, expr->place, "%.*s", VR_SHOW(expr->fault));
+  else if (expr->level == VR_LEVEL_STATIC && frame->role != VR_ROLE_STATIC && frame->role != VR_ROLE_CELL)
+    vr_emit_op(e, code, VR_OP_STATIC, vr_emit_static(e, expr), 0);
+  else if (is_in_row && expr->level == VR_LEVEL_RULE && !(expr->variables & frame->own_variables))
+    emit_capture(e, code, expr);
+  else if (is_in_row &&
+           (expr->op == VR_OP_QUERY || vr_asks_for_facts(expr->op) || expr->op == VR_OP_NONEMPTY))
+    vr_refuse_outer_row(e->b, expr->place);
+  else
+    emit_here(e, code, expr);
+}

@@ -1,0 +1,130 @@
+// Plans a selection. Queries share the stages that they begin with, and a loop's queries share one join, so
+// what is the same for every turn goes first, then the joins, then the rest.
+#include "compiler/emit/plan.h"
+
+static bool is_typed(vr_type type) {
+  if (type.kind == VR_LIST) return !type.item || is_typed(*type.item);
+  return type.kind != VR_ANY && type.kind != VR_RECORD;
+}
+
+static bool can_fault(const vr_expr *expr, bool regexes_can) {
+  // The rule computes this before any row is read, so the order of the stages does not bear on it.
+  if (expr->level == VR_LEVEL_RULE) return false;
+  bool compares =
+      (expr->op >= VR_OP_EQ && expr->op <= VR_OP_GE) || expr->op == VR_OP_IN || expr->op == VR_OP_MATCH;
+  for (size_t i = 0; i < expr->count; i++)
+    if (can_fault(expr->children[i], regexes_can) || (compares && !is_typed(expr->children[i]->type)))
+      return true;
+  switch (expr->op) {
+  case VR_OP_MATCH: return regexes_can;
+  case VR_OP_CALL: return expr->b != VR_FN_text && expr->b != VR_FN_glob;
+  case VR_OP_CONST:
+  case VR_OP_PARAM:
+  case VR_IR_OPAQUE:
+  case VR_OP_FIELD:
+  case VR_OP_ARG:
+  case VR_OP_LIST:
+  case VR_OP_NOT:
+  case VR_OP_HAS:
+  case VR_OP_AND:
+  case VR_OP_OR:
+  case VR_OP_DEFAULT:
+  case VR_OP_CHOOSE: return false;
+  default: return !compares;
+  }
+}
+
+bool vr_step_can_fault(const vr_step *step) {
+  if (!step->test) return false;
+  if (step->kind == VR_STAGE_EQUALS && !(is_typed(step->test->type) && is_typed(step->against->type)))
+    return true;
+  return can_fault(step->test, true);
+}
+
+bool vr_step_is_static(const vr_step *step) {
+  return step->kind == VR_STAGE_WHERE && !step->test->variables && !step->test->asks;
+}
+
+static vr_step as_join(vr_step step) {
+  if (step.kind != VR_STAGE_WHERE || step.test->op != VR_OP_EQ) return step;
+  for (size_t i = 0; i < 2; i++) {
+    vr_expr *own = step.test->children[i];
+    vr_expr *other = step.test->children[1 - i];
+    if (own->rows && !own->variables && !own->asks && !other->rows && other->variables)
+      return (vr_step){.kind = VR_STAGE_EQUALS, .test = own, .against = other, .text = step.text};
+  }
+  return step;
+}
+
+static bool is_cut(const vr_step *step) {
+  return step->kind == VR_STAGE_DROP || step->kind == VR_STAGE_TAKE;
+}
+
+static bool goes_before(const vr_step *step, const vr_step *earlier) {
+  if (is_cut(step) || is_cut(earlier)) return false;
+  // A regex faults only at a limit of its engine. Running it on more rows can turn no failure into a pass.
+  if (vr_step_is_static(step))
+    return !can_fault(step->test, false) && !vr_step_is_static(earlier) && !vr_step_can_fault(earlier);
+  bool is_join = step->against && step->against->variables;
+  return is_join && earlier->kind == VR_STAGE_WHERE && earlier->test->variables;
+}
+
+static bool is_field(const vr_expr *expr, vr_field field) {
+  return expr->op == VR_OP_FIELD && expr->a == field && expr->b == VR_SIDE_ROW;
+}
+
+static vr_expr *both_lists(vr_builder *b, vr_expr *x, vr_expr *y) {
+  if (!x || !y) return x ? x : y;
+  return vr_make_binary(b, VR_OP_ADD, x->type, x, y);
+}
+
+static vr_expr *list_of_one(vr_builder *b, vr_expr *value) {
+  return vr_make_unary(b, VR_OP_LIST, vr_type_of(VR_LIST), value);
+}
+
+// A list of the values that the condition confines the field to, or NULL.
+static vr_expr *named_values(vr_builder *b, const vr_expr *condition, vr_field field) {
+  if (condition->count != 2) return NULL;
+  vr_expr *left = condition->children[0];
+  vr_expr *right = condition->children[1];
+  if (condition->op == VR_OP_OR || condition->op == VR_OP_AND) {
+    vr_expr *x = named_values(b, left, field);
+    vr_expr *y = named_values(b, right, field);
+    return condition->op == VR_OP_AND || (x && y) ? both_lists(b, x, y) : NULL;
+  }
+  if (condition->op == VR_OP_IN && is_field(left, field) && !right->rows && right->type.kind == VR_LIST)
+    return right;
+  if (condition->op != VR_OP_EQ) return NULL;
+  if (is_field(left, field) && !right->rows) return list_of_one(b, right);
+  return is_field(right, field) && !left->rows ? list_of_one(b, left) : NULL;
+}
+
+// Which parts of its table a selection is about, and so needs to have been recorded.
+static vr_expr *named_parts(vr_builder *b, const vr_selection *selection) {
+  if (selection->table != VR_T_CALLS && selection->table != VR_T_GPU && selection->table != VR_T_EVENTS)
+    return NULL;
+  vr_field field = selection->table == VR_T_CALLS ? VR_F_API : VR_F_KIND;
+  vr_expr *parts = NULL;
+  for (size_t i = 0; i < selection->step_count; i++) {
+    const vr_step *step = &selection->steps[i];
+    if (step->kind == VR_STAGE_WHERE) parts = both_lists(b, parts, named_values(b, step->test, field));
+    if (step->kind == VR_STAGE_GROUP && is_field(step->test, field))
+      parts = both_lists(b, parts, list_of_one(b, step->against));
+  }
+  return parts;
+}
+
+const vr_selection *vr_plan(vr_builder *b, const vr_selection *selection) {
+  vr_selection *plan = vr_arena_copy(b->arena, selection, sizeof *selection);
+  vr_step *steps = VR_NEW_ARRAY(b->arena, vr_step, selection->step_count + 1);
+  for (size_t i = 0; i < selection->step_count; i++) {
+    vr_step step = as_join(selection->steps[i]);
+    size_t at = i;
+    for (; at > 0 && goes_before(&step, &steps[at - 1]); at--)
+      steps[at] = steps[at - 1];
+    steps[at] = step;
+  }
+  plan->steps = steps;
+  if (plan->origin == VR_FROM_TABLE) plan->inputs[0] = named_parts(b, selection);
+  return plan;
+}

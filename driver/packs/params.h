@@ -1,0 +1,16 @@
+// The values of a pack's parameters.
+#ifndef VR_DRIVER_PACKS_PARAMS_H
+#define VR_DRIVER_PACKS_PARAMS_H
+
+#include "driver/packs/load.h"
+
+// Reads each `name=value` by its parameter's type; of two for one name, the later wins. Gives one value for
+// each of the pack's parameters, in the arena. Call it before vr_loaded_use_paths().
+bool vr_bind_params(vr_loaded *loaded, const vr_words *definitions, vr_arena *arena, const vr_value **values,
+                    vr_error *error);
+bool vr_require_params(const vr_pack *pack, const vr_value *values, vr_error *error);
+// Those, and the ones of the packs that this workload uses. It counts from 1.
+bool vr_require_workload_params(const vr_pack *pack, const vr_value *values, uint32_t workload,
+                                vr_error *error);
+
+#endif

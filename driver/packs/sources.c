@@ -1,0 +1,126 @@
+// The source files of a pack, and the manifests that govern them.
+#include "driver/packs/sources.h"
+
+#include "compiler/legacy/rules.h"
+#include "driver/files.h"
+#include "driver/packs/standard.h"
+
+#include <dirent.h>
+#include <errno.h>
+
+bool vr_source_is_standard(vr_text name) {
+  return vr_text_starts(name, VR_STANDARD_PREFIX) && !vr_named_as_source(name) && !vr_named_as_legacy(name);
+}
+
+const vr_known_source *vr_sources_known(const vr_sources *sources, vr_text name, const char *real) {
+  for (size_t i = 0; i < sources->known.count; i++) {
+    const vr_known_source *known = &sources->known.items[i];
+    if (vr_text_equal(known->file.name, name) || (real && known->real && strcmp(known->real, real) == 0))
+      return known;
+  }
+  return NULL;
+}
+
+void vr_sources_add(vr_sources *sources, vr_source_file file, const char *path, bool is_root) {
+  const char *real = path ? vr_path_real(&sources->arena, path) : NULL;
+  if (vr_sources_known(sources, file.name, real)) return;
+  file = (vr_source_file){vr_text_copy(&sources->arena, file.name), vr_text_copy(&sources->arena, file.text)};
+  VR_PUSH(sources->known, (vr_known_source){.file = file, .real = real});
+  if (is_root) VR_PUSH(sources->roots, file);
+}
+
+static bool has_files(const vr_sources *sources) {
+  for (size_t i = 0; i < sources->known.count; i++)
+    if (!vr_source_is_standard(sources->known.items[i].file.name)) return true;
+  return false;
+}
+
+bool vr_sources_govern(vr_sources *sources, vr_known_source *source, const char *folder, vr_error *error) {
+  vr_arena *arena = &sources->arena;
+  const char *top = vr_manifest_find(folder, arena);
+  if (!top) return true;
+  for (size_t i = 0; i < sources->projects.count; i++)
+    if (strcmp(sources->projects.items[i]->real, top) == 0) source->project = sources->projects.items[i];
+  if (!source->project) {
+    vr_project *project = VR_NEW(arena, vr_project);
+    if (!vr_project_open(project, top, sources->folder, arena, error) || !vr_project_verify(project, error))
+      return false;
+    VR_APPEND(arena, sources->projects, project);
+    source->project = project;
+  }
+  source->package = &source->project->top;
+  vr_text way = vr_text_from(vr_path_between(arena, top, folder));
+  source->inner = vr_path_join(arena, way, vr_path_name(source->file.name));
+  return true;
+}
+
+static bool govern_root(vr_sources *sources, const char *path, const char *folder, vr_error *error) {
+  vr_known_source *root = &sources->known.items[sources->known.count - 1];
+  if (!vr_sources_govern(sources, root, folder, error)) return false;
+  if (!root->project) return true;
+  if (sources->record.packs.count == 0) vr_pack_record_project(&sources->record, root->project);
+  return !root->real || vr_project_require_inside(root->project, path, root->real, error);
+}
+
+bool vr_sources_add_root(vr_sources *sources, const char *path, vr_text text, vr_error *error) {
+  vr_arena *arena = &sources->arena;
+  vr_text folder = vr_text_copy(arena, vr_path_folder(vr_text_from(path)));
+  if (!has_files(sources)) sources->folder = folder;
+  const char *from = vr_path_real(arena, sources->folder.ptr), *to = vr_path_real(arena, folder.ptr);
+  if (!from || !to) return vr_fail_on_file(error, path);
+  vr_text way = vr_text_from(vr_path_between(arena, from, to));
+  vr_text name = vr_text_from(vr_path_join(arena, way, vr_path_name(vr_text_from(path))));
+  if (vr_named_as_legacy(name) && !vr_legacy_import(path, name, text, arena, &text, error)) return false;
+  size_t before = sources->known.count;
+  vr_sources_add(sources, (vr_source_file){name, text}, path, true);
+  return sources->known.count == before || govern_root(sources, path, to, error);
+}
+
+static int is_source_entry(const struct dirent *entry) {
+  // Hidden files are editors' locks and the like.
+  return entry->d_name[0] != '.' && vr_named_as_source(vr_text_from(entry->d_name));
+}
+
+static int by_name(const struct dirent **a, const struct dirent **b) {
+  return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+bool vr_sources_read(vr_sources *sources, const char *path, vr_text *text, vr_error *error) {
+  errno = 0;
+  if (!vr_is_regular_file(path))
+    return errno ? vr_fail_on_file(error, path) : VR_FAIL(error, "%s: it is not a regular file", path);
+  return vr_read_whole(path, &sources->arena, text, error);
+}
+
+bool vr_sources_add_folder(vr_sources *sources, const char *path, vr_error *error) {
+  struct dirent **entries = NULL;
+  int count = scandir(path, &entries, is_source_entry, by_name);
+  if (count < 0) return vr_fail_on_file(error, path);
+  bool ok = count > 0 || VR_FAIL(error, "%s: this directory is no pack: it has no .vrule file", path);
+  const char *slash = vr_text_ends(vr_text_from(path), "/") ? "" : "/";
+  for (int i = 0; i < count; i++) {
+    const char *file = vr_text_format(&sources->arena, "%s%s%s", path, slash, entries[i]->d_name).ptr;
+    vr_text text = {0};
+    ok =
+        ok && vr_sources_read(sources, file, &text, error) && vr_sources_add_root(sources, file, text, error);
+    free(entries[i]);
+  }
+  free(entries);
+  return ok;
+}
+
+vr_text vr_sources_path(vr_sources *sources, vr_text name) {
+  const vr_known_source *known = vr_sources_known(sources, name, NULL);
+  if (!known || !known->real) return name;
+  const char *path = vr_path_join(&sources->arena, sources->folder, name);
+  const char *tidy = vr_path_tidy(&sources->arena, vr_text_from(path));
+  // After a link to a folder, `..` does not lead back.
+  return vr_text_from(vr_is_same_file(path, tidy) ? tidy : path);
+}
+
+void vr_sources_free(vr_sources *sources) {
+  vr_arena_free(&sources->arena);
+  free(sources->known.items);
+  free(sources->roots.items);
+  *sources = (vr_sources){0};
+}

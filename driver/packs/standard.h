@@ -1,0 +1,20 @@
+// The std/ packs, which are built into the programs.
+#ifndef VR_DRIVER_PACKS_STANDARD_H
+#define VR_DRIVER_PACKS_STANDARD_H
+
+#include "common/diagnostics.h"
+#include "common/error.h"
+
+#define VR_STANDARD_PREFIX "std/"
+
+typedef struct {
+  const char *name; // "std/rocshmem"
+  vr_text text;
+} vr_standard_pack;
+
+// The build makes this from rules/. One without a name ends it.
+extern const vr_standard_pack vr_standard_packs[];
+
+bool vr_find_standard(vr_text name, vr_source_file *found, vr_error *error);
+
+#endif

@@ -1,0 +1,216 @@
+// What `use "PATH"` means: a built-in pack, a file nearby, a dependency, or what a .vpack carries.
+#include "compiler/legacy/rules.h"
+#include "driver/files.h"
+#include "driver/packs/sources.h"
+#include "driver/packs/standard.h"
+
+// One `use`.
+typedef struct {
+  vr_sources *sources;
+  vr_arena *arena;
+  vr_text from, path;
+  vr_known_source user; // all zeroes if `from` is not known
+  VR_ARRAY(vr_source_file) found;
+  vr_error *error;
+} request;
+
+static vr_text name_of_use(vr_arena *arena, vr_text from, vr_text path) {
+  vr_text suffix = VR_TEXT_OF(VR_SOURCE_SUFFIX);
+  if (vr_named_as_legacy(path)) suffix.len = 0;
+  if (vr_named_as_source(path)) {
+    suffix = vr_text_slice(path, path.len - suffix.len, path.len);
+    path.len -= suffix.len;
+  }
+  if (vr_text_starts(path, VR_STANDARD_PREFIX)) return path;
+  if (vr_source_is_standard(from)) suffix.len = 0;
+  const char *tidy = vr_path_tidy(arena, vr_text_from(vr_path_join(arena, vr_path_folder(from), path)));
+  return vr_text_format(arena, "%s%.*s", tidy, VR_SHOW(suffix));
+}
+
+static bool give(request *use, vr_source_file file) {
+  VR_APPEND(use->arena, use->found, file);
+  return true;
+}
+
+static bool give_known(request *use, vr_text name, const char *real) {
+  const vr_known_source *known = vr_sources_known(use->sources, name, real);
+  return known && give(use, known->file);
+}
+
+// `path` is for errors.
+static bool give_new(request *use, vr_known_source source, const char *path) {
+  vr_source_file *file = &source.file;
+  // Imported rules are named after their file, which must not depend on where a dependency lies.
+  vr_text label = file->name;
+  if (source.package && source.package->user)
+    label = vr_text_format(use->arena, "%s/%s", source.package->name, source.inner);
+  if (vr_named_as_legacy(file->name) &&
+      !vr_legacy_import(path, label, file->text, use->arena, &file->text, use->error))
+    return false;
+  VR_PUSH(use->sources->known, source);
+  return give(use, *file);
+}
+
+static bool find_carried(request *use, vr_text name) {
+  const vr_sources *sources = use->sources;
+  for (size_t i = 0; i < sources->record.uses.count; i++) {
+    const vr_recorded_use *made = &sources->record.uses.items[i];
+    if (!vr_text_is(use->from, made->from) || !vr_text_is(use->path, made->path)) continue;
+    if (!give_known(use, vr_text_from(made->to), NULL))
+      return VR_FAIL(use->error, "the compiled pack does not carry %s", made->to);
+  }
+  if (use->found.count || give_known(use, name, NULL)) return true;
+  // A file that two paths led to was carried under the first one's name, which ends in the same file name.
+  for (size_t i = 0; i < sources->known.count; i++)
+    if (vr_text_equal(vr_path_name(sources->known.items[i].file.name), vr_path_name(name)))
+      give(use, sources->known.items[i].file);
+  return use->found.count == 1 || VR_FAIL(use->error, "the compiled pack does not carry %.*s", VR_SHOW(name));
+}
+
+static vr_text first_part(vr_text path) {
+  size_t slash = vr_text_find(path, VR_TEXT_OF("/"));
+  return slash == SIZE_MAX ? path : vr_text_slice(path, 0, slash);
+}
+
+// Adds to the error, if the path looks meant for a dependency. Always false.
+static bool advise_on_dependencies(request *use) {
+  if (!use->user.project) return false;
+  const vr_manifest *manifest = &use->user.package->manifest;
+  vr_suggestion near = {.word = first_part(use->path)};
+  for (size_t i = 0; i < manifest->dependencies.count; i++)
+    vr_suggest(&near, vr_text_from(manifest->dependencies.items[i].name));
+  const vr_package *indirect = vr_project_package(use->user.project, near.word);
+  vr_error first = *use->error;
+  if (indirect)
+    return VR_FAIL(use->error,
+                   "`%s` is a dependency of `%s`, but not of `%s`; add it to that pack's " VR_MANIFEST,
+                   indirect->name, indirect->user->name, use->user.package->name);
+  if (near.best.len)
+    vr_error_set(use->error, "%s; did you mean the dependency `%s`?", first.message, near.best.ptr);
+  return false;
+}
+
+static bool find_on_disk(request *use, vr_text name) {
+  const char *path = vr_path_join(use->arena, use->sources->folder, name);
+  const char *real = vr_path_real(use->arena, path);
+  if (!real) return vr_fail_on_file(use->error, path) || advise_on_dependencies(use);
+  // A compile error would quote the file, so a link must not lead a stranger's pack to just any file.
+  bool is_legacy = vr_named_as_legacy(name);
+  if (!(is_legacy ? vr_named_as_legacy : vr_named_as_source)(vr_text_from(real)))
+    return VR_FAIL(use->error, "%s: it is a link to something other than a %s file", path,
+                   is_legacy ? ".json" : VR_SOURCE_SUFFIX);
+  if (use->user.project && !vr_project_require_inside(use->user.project, path, real, use->error))
+    return false;
+  if (give_known(use, name, real)) return true;
+  vr_known_source source = {.file.name = name, .real = real};
+  const char *folder = vr_path_tidy(use->arena, vr_path_folder(vr_text_from(real)));
+  return vr_sources_read(use->sources, path, &source.file.text, use->error) &&
+         vr_sources_govern(use->sources, &source, folder, use->error) && give_new(use, source, path);
+}
+
+// The text is the one whose sum was verified, and is not read again.
+static bool give_locked(request *use, const vr_package *package, const vr_content_file *file) {
+  const vr_project *project = use->user.project;
+  const char *base = vr_path_real(use->arena, vr_text_copy(use->arena, use->sources->folder).ptr);
+  if (!base) return vr_fail_on_file(use->error, use->sources->folder.ptr);
+  vr_text name = vr_text_format(use->arena, "%s%s%s", vr_path_between(use->arena, base, project->real),
+                                package->folder, file->path);
+  const char *path = vr_path_join(use->arena, use->sources->folder, name),
+             *real = vr_path_real(use->arena, path);
+  return give_known(use, name, real) ||
+         give_new(use, (vr_known_source){{name, file->text}, real, project, package, file->path}, path);
+}
+
+static bool refuse_leaving(const request *use, const vr_package *package) {
+  return VR_FAIL(use->error, "%.*s leaves the pack `%s`; name the other pack as a dependency in " VR_MANIFEST,
+                 VR_SHOW(use->path), package->name);
+}
+
+// `inner` is a tidy path within the package.
+static bool find_locked(request *use, const vr_package *package, const char *inner) {
+  if (vr_path_leaves(inner)) return refuse_leaving(use, package);
+  const vr_content_file *file = vr_content_find(&package->content, inner);
+  if (file) return give_locked(use, package, file);
+  vr_suggestion near = {.word = vr_text_from(inner)};
+  for (size_t i = 0; i < package->content.count; i++)
+    vr_suggest(&near, vr_text_from(package->content.items[i].path));
+  vr_error_set(use->error, "the pack `%s` has no %s%s%.*s%s", package->name, inner,
+               near.best.len ? "; did you mean " : "", VR_SHOW(near.best), near.best.len ? "?" : "");
+  return package == use->user.package && advise_on_dependencies(use);
+}
+
+// The `./` keeps a folder named std from being taken for the built-in packs.
+static const char *inner_path(request *use, const char *from, vr_text path) {
+  vr_text folder = vr_path_folder(vr_text_from(from));
+  vr_text whole = vr_text_format(use->arena, "./%s", vr_path_join(use->arena, folder, path));
+  return vr_text_starts(path, "/") ? "/" : name_of_use(use->arena, (vr_text){0}, whole).ptr;
+}
+
+static bool find_in_dependency(request *use, vr_text name) {
+  const vr_known_source *user = &use->user;
+  const vr_package *package = vr_project_package(user->project, name);
+  vr_text folder = vr_path_folder(vr_text_from(user->inner));
+  if (folder.len && !vr_project_refuse_shadow(user->project, user->package, folder, package, use->error))
+    return false;
+  if (use->path.len > name.len + 1)
+    return find_locked(use, package,
+                       inner_path(use, "", vr_text_slice(use->path, name.len + 1, use->path.len)));
+  for (size_t i = 0; i < package->content.count; i++) {
+    const vr_content_file *file = &package->content.items[i];
+    if (!strchr(file->path, '/') && vr_named_as_source(vr_text_from(file->path)) &&
+        !give_locked(use, package, file))
+      return false;
+  }
+  return use->found.count ||
+         VR_FAIL(use->error,
+                 "the pack `%s` has no .vrule file at its top; name one, as in \"%s/FOLDER/FILE\"",
+                 package->name, package->name);
+}
+
+// Without the manifests, only this can tell a later compilation where the `use` led.
+static bool record(request *use) {
+  vr_pack_record *kept = &use->sources->record;
+  for (size_t i = 0; i < kept->uses.count; i++)
+    if (vr_text_is(use->from, kept->uses.items[i].from) && vr_text_is(use->path, kept->uses.items[i].path))
+      return true;
+  const char *from = vr_text_copy(use->arena, use->from).ptr, *path = vr_text_copy(use->arena, use->path).ptr;
+  for (size_t i = 0; i < use->found.count; i++)
+    VR_APPEND(use->arena, kept->uses, (vr_recorded_use){from, path, use->found.items[i].name.ptr});
+  return true;
+}
+
+static bool find_governed(request *use, vr_text name) {
+  const vr_package *package = use->user.package;
+  if (vr_manifest_declares(&package->manifest, first_part(use->path)))
+    return find_in_dependency(use, first_part(use->path)) && record(use);
+  const char *inner = inner_path(use, use->user.inner, use->path);
+  if (package != &use->user.project->top) return find_locked(use, package, inner) && record(use);
+  return vr_path_leaves(inner) ? refuse_leaving(use, package) : find_on_disk(use, name);
+}
+
+static bool find(request *use) {
+  vr_text name = name_of_use(use->arena, use->from, use->path);
+  vr_source_file standard;
+  if (vr_named_as_manifest(name))
+    return VR_FAIL(use->error, VR_MANIFEST " is a manifest, and holds no rules");
+  if (use->sources->is_closed) return find_carried(use, name);
+  if (use->user.project && !vr_source_is_standard(name)) return find_governed(use, name);
+  if (give_known(use, name, NULL)) return true;
+  if (vr_source_is_standard(name))
+    return vr_find_standard(name, &standard, use->error) && give(use, standard);
+  if (vr_source_is_standard(use->from))
+    return VR_FAIL(use->error, "a built-in pack can use only built-in packs");
+  return find_on_disk(use, name);
+}
+
+bool vr_sources_find(void *context, vr_text from, vr_text path, vr_found_sources *found, vr_error *error) {
+  vr_sources *sources = context;
+  if (path.len == 0 || memchr(path.ptr, '\0', path.len))
+    return VR_FAIL(error, "`use` needs the path of a .vrule file, or std/NAME");
+  request use = {.sources = sources, .arena = &sources->arena, .from = from, .path = path, .error = error};
+  const vr_known_source *user = vr_sources_known(sources, from, NULL);
+  if (user) use.user = *user;
+  if (!find(&use)) return false;
+  *found = (vr_found_sources){use.found.items, use.found.count};
+  return true;
+}

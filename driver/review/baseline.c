@@ -1,0 +1,64 @@
+// Loads a baseline, and refuses one that could not fail anything.
+#include "driver/review/baseline.h"
+
+#include "driver/files.h"
+#include "driver/runs.h"
+#include "runtime/reports/parse.h"
+
+#include <unistd.h>
+
+static bool blame_baseline(vr_error *error) {
+  vr_error cause = *error;
+  return VR_FAIL(error, "--baseline %s", cause.message);
+}
+
+// A pipe cannot be looked at first, so it is taken for a report.
+static bool read_report(vr_report *report, const char *path, vr_error *error) {
+  if (vr_is_regular_file(path)) return vr_report_read(report, path, error);
+  int copy = -1;
+  if (!vr_spool(path, path, &copy, error)) return false;
+  bool ok = vr_report_read(report, vr_text_format(&report->arena, "/proc/self/fd/%d", copy).ptr, error);
+  close(copy);
+  return ok;
+}
+
+bool vr_baseline_open(vr_baseline *baseline, const char *path, vr_error *error) {
+  if (!path) return true;
+  baseline->path = path;
+  if (!*path) return VR_FAIL(error, "--baseline takes a JSON report or an INPUT, and its path is empty");
+  if (access(path, F_OK) != 0) return vr_fail_on_file(error, path) || blame_baseline(error);
+  baseline->is_run = vr_is_folder(path) || (vr_is_regular_file(path) && !vr_report_is_at(path));
+  return baseline->is_run || read_report(&baseline->report, path, error) || blame_baseline(error);
+}
+
+static bool measures_something(const vr_pack *pack) {
+  for (size_t i = 0; i < pack->code.count; i++)
+    if (pack->code.items[i].op == VR_OP_MEASURE) return true;
+  return false;
+}
+
+static bool has_measures(const vr_report *report) {
+  for (size_t i = 0; i < report->outcomes.count; i++)
+    for (size_t at = 0; at < report->outcomes.items[i].measure_count; at++)
+      if (vr_is_number(report->outcomes.items[i].measures[at].value)) return true;
+  return false;
+}
+
+static bool check_run(vr_baseline *baseline, const vr_job *job, vr_error *error) {
+  const vr_words inputs = {&baseline->path, 1, 1}, logs = {0};
+  vr_runs runs = {0};
+  bool ok =
+      vr_runs_prepare(&runs, &inputs, &logs, error) && vr_runs_check(&runs, job, &baseline->report, error);
+  vr_runs_free(&runs);
+  return ok || blame_baseline(error);
+}
+
+bool vr_baseline_prepare(vr_baseline *baseline, const vr_job *job, vr_error *error) {
+  if (!baseline->path) return true;
+  if (!measures_something(job->pack))
+    return VR_FAIL(error, "--baseline has nothing to compare: the pack has no `measure`");
+  if (baseline->is_run && !baseline->report.cells.count && !check_run(baseline, job, error)) return false;
+  return has_measures(&baseline->report) ||
+         VR_FAIL(error, "--baseline %s: %s", baseline->path,
+                 baseline->is_run ? "the pack measures nothing in this run" : "this report holds no measure");
+}

@@ -1,0 +1,17 @@
+// What happens to outcomes between the engine and the reports: the baseline judges their measures, and then
+// the pack's waivers excuse their failures.
+#ifndef VR_DRIVER_REVIEW_REVIEW_H
+#define VR_DRIVER_REVIEW_REVIEW_H
+
+#include "runtime/engine/engine.h"
+
+// Reviews the report's outcomes from `first` on, which are all those of one cell of a workload, or with a
+// NULL `cell`, those of every plain run. The job is the one that checked them: its parameters decide each
+// waiver's `when`. `baseline` is NULL if none was given. It changes nothing but the report, so cells that
+// have reports of their own may be reviewed at once. False if the outcomes allow no verdict.
+bool vr_review(const vr_job *job, const vr_report *baseline, const vr_cell *cell, vr_report *report,
+               size_t first, vr_error *error);
+// Once every cell of a suite is reviewed, and none was left out: reports what only the baseline has.
+bool vr_review_whole_suite(const vr_job *job, const vr_report *baseline, vr_report *report, vr_error *error);
+
+#endif
