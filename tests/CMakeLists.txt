@@ -44,4 +44,5 @@ add_executable(check_json tools/check_json.c)
 set_target_properties(check_json PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(check_json PRIVATE test_memory vrule_runtime)
 
+add_subdirectory(fuzz)
 add_subdirectory(stand_in)

@@ -1,0 +1,22 @@
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(fuzz_support STATIC ${support})
+target_link_libraries(fuzz_support PUBLIC vrule_driver)
+if(VRULE_FUZZ)
+  add_library(fuzz_main INTERFACE)
+  target_link_options(fuzz_main INTERFACE -fsanitize=fuzzer)
+else()
+  add_library(fuzz_main OBJECT replay.c)
+endif()
+
+# Each fuzz_NAME.c is one target. Its test replays its seeds and its findings.
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${targets})
+  get_filename_component(program ${source} NAME_WE)
+  string(REGEX REPLACE "^fuzz_" "" name ${program})
+  add_executable(${program} ${source})
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${program} PRIVATE fuzz_main test_memory fuzz_support)
+  add_test(NAME ${program}
+    COMMAND ${VRULE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/corpus.py replay ${name} $<TARGET_FILE:${program}>)
+  set_tests_properties(${program} PROPERTIES LABELS fuzz)
+endforeach()
