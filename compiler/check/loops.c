@@ -81,6 +81,22 @@ static void add_piece(label *l, vr_text before, vr_expr *value) {
   if (value) VR_APPEND(l->b->arena, l->pieces, value);
 }
 
+// Rank 0 goes unsaid, since most runs have no other.
+static void label_rank(vr_checker *c, label *l, const vr_row_path *row) {
+  vr_builder *b = c->b;
+  vr_expr *rank = vr_row_member(c, row, VR_TEXT_OF("rank"), l->place, l->place);
+  vr_expr *is_first =
+      vr_make_binary(b, VR_OP_EQ, vr_type_of(VR_BOOL), rank, vr_make_constant(b, l->place, vr_int(0)));
+  vr_expr *nothing = vr_make_constant(b, l->place, vr_string(VR_TEXT_OF("")));
+  vr_expr *lead = vr_make_constant(b, l->place, vr_string(VR_TEXT_OF(" on rank ")));
+  vr_expr words = {.op = VR_OP_CONCAT, .type = nothing->type, .place = l->place, VR_OPERANDS(lead, rank)};
+  vr_expr choice = {.op = VR_OP_CHOOSE,
+                    .type = nothing->type,
+                    .place = l->place,
+                    VR_OPERANDS(is_first, nothing, vr_make(b, &words))};
+  add_piece(l, VR_TEXT_OF(""), vr_make(b, &choice));
+}
+
 static void label_row(vr_checker *c, label *l, const vr_loop *loop, vr_variable *turn) {
   const vr_row_path *row = loop->declaration->value->row;
   const vr_table_info *table = vr_table_about(vr_selection_rows(loop->source->selection));
@@ -90,8 +106,10 @@ static void label_row(vr_checker *c, label *l, const vr_loop *loop, vr_variable 
   else
     add_piece(l, vr_text_format(c->b->arena, "%s%s", lead.ptr, table->singular), NULL);
   add_piece(l, VR_TEXT_OF(" #"), vr_make_local(c->b, l->place, turn, vr_type_of(VR_INT)));
-  if (table->fields & VR_F(END))
-    add_piece(l, VR_TEXT_OF(" at "), vr_row_member(c, row, VR_TEXT_OF("start"), l->place, l->place));
+  if (!(table->fields & VR_F(END))) return;
+  add_piece(l, VR_TEXT_OF(" at "), vr_row_member(c, row, VR_TEXT_OF("start"), l->place, l->place));
+  // An outer loop's own label says whose rows these are.
+  if (c->loops == 1) label_rank(c, l, row);
 }
 
 static void label_group(label *l, const vr_loop *loop) {
