@@ -4,7 +4,7 @@
 
 #include "cli/console.h"
 #include "cli/tables.h"
-#include "driver/paths.h"
+#include "driver/files/paths.h"
 
 // The words point into argv.
 typedef struct {

@@ -2,34 +2,7 @@
 #ifndef VR_COMPILER_COMPILE_H
 #define VR_COMPILER_COMPILE_H
 
-#include "common/diagnostics.h"
-#include "common/error.h"
-#include "common/pack.h"
-
-typedef enum {
-  VR_COMPILE_FILES,      // declarations and rules
-  VR_COMPILE_STATEMENTS, // `vrun -e`: the body of one rule, named `inline`
-  VR_COMPILE_EXPRESSION, // for each root, a rule that YIELDs its value; a selection as a list of records
-} vr_compile_goal;
-
-// One file, or all those of a pack, which then share their names as roots do.
-typedef struct {
-  const vr_source_file *files;
-  size_t count;
-} vr_found_sources;
-
-// Finds what `use "path"` means in the source named `from`. The same file always gets the same name. The
-// texts need to last only until the next call.
-typedef bool vr_find_source(void *context, vr_text from, vr_text path, vr_found_sources *found,
-                            vr_error *error);
-
-typedef struct {
-  vr_compile_goal goal;
-  const vr_source_file *roots; // they share one namespace
-  size_t root_count;
-  vr_find_source *find_source;
-  void *context;
-} vr_compilation;
+#include "compiler/modules/compilation.h"
 
 // Fills an empty pack, which the caller frees whatever the result. False if there was an error.
 bool vr_compile(const vr_compilation *compilation, vr_diagnostics *diagnostics, vr_pack *pack);

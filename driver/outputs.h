@@ -2,7 +2,7 @@
 #ifndef VR_DRIVER_OUTPUTS_H
 #define VR_DRIVER_OUTPUTS_H
 
-#include "driver/files.h"
+#include "driver/files/files.h"
 #include "runtime/reports/kinds.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // Opens each run of a command line, and checks or describes it.
 #include "driver/runs.h"
 
-#include "driver/files.h"
+#include "driver/files/files.h"
 #include "runtime/reports/describe.h"
 #include "runtime/reports/layout.h"
 

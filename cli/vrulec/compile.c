@@ -1,8 +1,8 @@
 // vrulec PACK...: checks packs, and writes them compiled or explained.
 #include "cli/vrulec/invocation.h"
 #include "common/pack_file.h"
-#include "compiler/explain.h"
-#include "driver/files.h"
+#include "compiler/explain/explain.h"
+#include "driver/files/files.h"
 
 #include <unistd.h>
 

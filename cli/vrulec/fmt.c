@@ -3,7 +3,7 @@
 #include "common/system.h"
 #include "common/utf8.h"
 #include "compiler/format/format.h"
-#include "driver/files.h"
+#include "driver/files/files.h"
 
 #include <dirent.h>
 #include <sys/stat.h>

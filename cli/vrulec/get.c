@@ -2,7 +2,7 @@
 #include "driver/sharing/get.h"
 
 #include "cli/vrulec/invocation.h"
-#include "driver/files.h"
+#include "driver/files/files.h"
 
 bool vr_obey_get(vr_vrulec_invocation *call) {
   const vr_words *folders = &call->arguments.operands;

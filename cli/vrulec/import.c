@@ -1,7 +1,7 @@
 // vrulec import: turns a legacy JSON rule file into source.
 #include "cli/vrulec/invocation.h"
 #include "compiler/legacy/rules.h"
-#include "driver/files.h"
+#include "driver/files/files.h"
 
 bool vr_obey_import(vr_vrulec_invocation *call) {
   const vr_words *operands = &call->arguments.operands;

@@ -28,12 +28,12 @@ static bool read_timeout(vr_invocation *call, int64_t *timeout) {
 
 static bool run_command(vr_invocation *call, vr_attempt *attempt, int64_t timeout) {
   static const char *const profilers[] = {"ROCPROF_OUTPUT_PATH", "ROCPROFSYS_OUTPUT_PATH"};
-  vr_variable env[1 + VR_COUNT(profilers)] = {{"VRULE_OUTDIR", attempt->outdir}};
+  vr_env_variable env[1 + VR_COUNT(profilers)] = {{"VRULE_OUTDIR", attempt->outdir}};
   vr_exec exec = {
       .argv = (const char *const *)call->arguments.rest, .env = env, .env_count = 1, .timeout = timeout};
   for (size_t i = 0; i < VR_COUNT(profilers); i++) {
     const char *chosen = getenv(profilers[i]);
-    if (!chosen || !*chosen) env[exec.env_count++] = (vr_variable){profilers[i], attempt->outdir};
+    if (!chosen || !*chosen) env[exec.env_count++] = (vr_env_variable){profilers[i], attempt->outdir};
   }
   vr_progress *progress = vr_progress_start(1);
   vr_progress_begin(progress, exec.argv[0]);

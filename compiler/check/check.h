@@ -6,7 +6,7 @@
 #define VR_COMPILER_CHECK_CHECK_H
 
 #include "compiler/check/types.h"
-#include "compiler/modules.h"
+#include "compiler/modules/modules.h"
 
 typedef struct {
   vr_text name, fallback, about;

@@ -2,7 +2,7 @@
 #ifndef VR_COMPILER_CHECK_CLAIMS_H
 #define VR_COMPILER_CHECK_CLAIMS_H
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 // That a condition has this value. Lists of them share their tails.
 typedef struct vr_claim {

@@ -7,7 +7,7 @@
 #ifndef VR_COMPILER_CHECK_NEVER_H
 #define VR_COMPILER_CHECK_NEVER_H
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 typedef struct {
   enum { VR_SEEN_UNKNOWN, VR_SEEN_TRUE, VR_SEEN_FALSE } truth;

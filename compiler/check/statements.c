@@ -1,7 +1,7 @@
 // Checks statements: those of a file, and those of a rule.
 #include "compiler/check/check.h"
 #include "compiler/check/never.h"
-#include "compiler/columns.h"
+#include "compiler/ir/columns.h"
 
 // Where a statement may stand.
 enum {

@@ -2,7 +2,7 @@
 #ifndef VR_COMPILER_CHECK_TYPES_H
 #define VR_COMPILER_CHECK_TYPES_H
 
-#include "compiler/build.h"
+#include "compiler/ir/build.h"
 
 #define VR_MIXED ((vr_type){.kind = VR_ANY, .is_mixed = true})
 

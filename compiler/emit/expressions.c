@@ -1,7 +1,7 @@
 // Emits expressions. Each part is computed as early as it can be: a static part once, and inside a row's
 // program, a part that does not read the row by the rule, which hands it over as a capture.
-#include "compiler/columns.h"
 #include "compiler/emit/emit.h"
+#include "compiler/ir/columns.h"
 
 void vr_emit_op(vr_emitter *e, vr_code *code, vr_opcode op, uint32_t a, uint32_t b) {
   VR_APPEND(e->b->arena, code->code, (vr_instruction){op, a, b});

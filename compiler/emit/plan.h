@@ -2,7 +2,7 @@
 #ifndef VR_COMPILER_EMIT_PLAN_H
 #define VR_COMPILER_EMIT_PLAN_H
 
-#include "compiler/build.h"
+#include "compiler/ir/build.h"
 
 // The same rows, with the steps in the order of the query's stages, and with the inputs of a TABLE filled in.
 const vr_selection *vr_plan(vr_builder *b, const vr_selection *selection);

@@ -1,7 +1,7 @@
 // Adds entries to a pack, each only once.
 #include "compiler/emit/pool.h"
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 // Programs of each role are a section of their own here, named by the role.
 enum { STATICS = 1 << 8, STAGES, QUERIES, LINKS };

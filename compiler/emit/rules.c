@@ -1,7 +1,7 @@
 // Emits statements, rules, and the parts of a pack that only describe it.
 #include "common/measure.h"
-#include "compiler/columns.h"
 #include "compiler/emit/emit.h"
+#include "compiler/ir/columns.h"
 
 static uint32_t emit_block(vr_emitter *e, vr_frame frame, const vr_statement *first);
 

@@ -134,7 +134,7 @@ static void print_comment(printer *p, const vr_piece *piece) {
     print_text(p, piece->text);
 }
 
-void vr_layout_print(vr_layout *layout, vr_buffer *out) {
+void vr_layout_print(vr_typesetting *layout, vr_buffer *out) {
   measure(layout->items, layout->count);
   printer p = {.pieces = layout->items};
   VR_PUSH(p.groups, (group){0});

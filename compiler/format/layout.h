@@ -43,10 +43,10 @@ typedef struct {
   size_t end;        // of an OPEN or a BREAK: the break up to which things must fit
 } vr_piece;
 
-typedef VR_ARRAY(vr_piece) vr_layout;
+typedef VR_ARRAY(vr_piece) vr_typesetting;
 
 // The pieces must all lie in one group, and the last before its end must be a break.
-void vr_layout_print(vr_layout *layout, vr_buffer *out);
+void vr_layout_print(vr_typesetting *layout, vr_buffer *out);
 
 // In characters, up to the end of the first line.
 size_t vr_layout_width(vr_text text);

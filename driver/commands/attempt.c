@@ -5,7 +5,7 @@
 #include "driver/commands/clock.h"
 #include "driver/commands/folders.h"
 #include "driver/commands/quote.h"
-#include "driver/files.h"
+#include "driver/files/files.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #include "driver/commands/capture.h"
 
 #include "common/system.h"
-#include "runtime/readers/stream/encoding.h"
+#include "runtime/input/encoding.h"
 #include "runtime/reports/layout.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 #define VR_COMMANDS_CAPTURE_H
 
 #include "driver/commands/exec.h"
-#include "runtime/readers/run/run.h"
+#include "runtime/run/run.h"
 
 // The most bytes of output that a failure shows.
 enum { VR_TAIL_SIZE = 1500 };

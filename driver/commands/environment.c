@@ -1,21 +1,21 @@
 // Builds a command's environment, and finds its program.
 #include "driver/commands/environment.h"
 
-#include "driver/paths.h"
+#include "driver/files/paths.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
-static const vr_variable *find_override(const vr_exec *exec, vr_text name) {
+static const vr_env_variable *find_override(const vr_exec *exec, vr_text name) {
   for (size_t i = exec->env_count; i-- > 0;)
     if (vr_text_is(name, exec->env[i].name)) return &exec->env[i];
   return NULL;
 }
 
 const char *vr_exec_getenv(const vr_exec *exec, const char *name) {
-  const vr_variable *override = find_override(exec, vr_text_from(name));
+  const vr_env_variable *override = find_override(exec, vr_text_from(name));
   return override ? override->value : getenv(name);
 }
 

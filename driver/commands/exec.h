@@ -8,11 +8,11 @@
 
 typedef struct {
   const char *name, *value; // a NULL value unsets it
-} vr_variable;
+} vr_env_variable;
 
 typedef struct {
-  const char *const *argv; // NULL-terminated. A program without a slash is looked up in the command's PATH
-  const vr_variable *env;  // on top of vrun's own; of two with one name, the later holds
+  const char *const *argv;    // NULL-terminated. A program without a slash is looked up in the command's PATH
+  const vr_env_variable *env; // on top of vrun's own; of two with one name, the later holds
   size_t env_count;
   const char *cwd; // NULL for vrun's own. A relative program is found from there
   int64_t timeout; // nanoseconds; 0 for no limit

@@ -2,7 +2,7 @@
 #include "driver/commands/family.h"
 
 #include "driver/commands/environment.h"
-#include "driver/files.h"
+#include "driver/files/files.h"
 
 #include <dirent.h>
 #include <errno.h>

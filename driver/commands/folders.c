@@ -4,7 +4,7 @@
 
 #include "common/system.h"
 #include "driver/commands/clock.h"
-#include "driver/paths.h"
+#include "driver/files/paths.h"
 
 #include <dirent.h>
 #include <errno.h>

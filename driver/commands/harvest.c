@@ -4,7 +4,7 @@
 
 #include "driver/commands/clock.h"
 #include "driver/commands/folders.h"
-#include "runtime/readers/run/identify.h"
+#include "runtime/run/identify.h"
 
 #include <dirent.h>
 #include <linux/magic.h>

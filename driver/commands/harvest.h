@@ -2,7 +2,7 @@
 #ifndef VR_COMMANDS_HARVEST_H
 #define VR_COMMANDS_HARVEST_H
 
-#include "runtime/readers/run/run.h"
+#include "runtime/run/run.h"
 
 // A file under whatever name, as it was at one time.
 typedef struct {

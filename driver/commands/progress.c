@@ -3,7 +3,7 @@
 
 #include "common/system.h"
 #include "driver/commands/clock.h"
-#include "driver/paths.h"
+#include "driver/files/paths.h"
 #include "runtime/reports/layout.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 // Proposes that the arguments of a name's first call are those of all its calls.
 #include "common/number.h"
 #include "common/regex.h"
+#include "driver/drafting/spell.h"
 #include "driver/learn/draft.h"
-#include "driver/spell.h"
 
 enum { MOST_PROPOSED = 200, MOST_LINES = 12, LONGEST_NAME = 60, LARGEST_HEX = 1 << 20 };
 
@@ -54,7 +54,7 @@ static void propose_call(vr_draft *draft, vr_regex *const *regexes, vr_value nam
 }
 
 void vr_propose_arguments(vr_draft *draft) {
-  const vr_survey *survey = draft->survey;
+  const vr_inventory *survey = draft->survey;
   vr_regex *regexes[SIGN_COUNT];
   vr_error unused;
   for (sign which = 0; which < SIGN_COUNT; which++)

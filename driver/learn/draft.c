@@ -29,7 +29,7 @@ static void write_trial(const vr_draft *draft, vr_buffer *out) {
 }
 
 bool vr_draft_try(vr_draft *draft, vr_error *error) {
-  const vr_survey *survey = draft->survey;
+  const vr_inventory *survey = draft->survey;
   vr_buffer source = {0};
   write_trial(draft, &source);
   bool ok = true;

@@ -24,7 +24,7 @@ typedef struct {
 
 // Set the survey, and leave the rest zero.
 typedef struct {
-  const vr_survey *survey;
+  const vr_inventory *survey;
   VR_ARRAY(vr_draft_declaration) declarations; // each may use those before it
   VR_ARRAY(vr_draft_rule) rules;
   VR_ARRAY(vr_draft_check) checks;

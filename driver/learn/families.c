@@ -2,8 +2,8 @@
 #include "driver/learn/families.h"
 
 #include "common/utf8.h"
-#include "driver/paths.h"
-#include "driver/spell.h"
+#include "driver/drafting/spell.h"
+#include "driver/files/paths.h"
 
 enum { LONGEST_STEM = 40, TELLING_PREFIX = 6, TELLING_LENGTH = 8 };
 // The widths of patterns that leave a row of their table on one line.

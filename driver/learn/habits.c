@@ -1,6 +1,6 @@
 // Proposes what sound runs tend to keep to. The trial drops whatever these runs do not.
+#include "driver/drafting/spell.h"
 #include "driver/learn/draft.h"
-#include "driver/spell.h"
 
 enum { MOST_SIZES = 6, MOST_NAMES = 8, LONGEST_NAME = 80 };
 
@@ -39,7 +39,7 @@ static void propose_copies(vr_draft *draft) {
 }
 
 static void propose_streams(vr_draft *draft) {
-  vr_bounds streams = vr_fact_bounds(draft->survey, VR_FACT_STREAMS);
+  vr_extremes streams = vr_fact_bounds(draft->survey, VR_FACT_STREAMS);
   if (streams.least < 2) return;
   propose_rule(draft, "concurrent_work", "GPU work is spread over streams",
                vr_draft_guard(draft, VR_LISTED_KERNELS),
@@ -51,8 +51,8 @@ static void propose_streams(vr_draft *draft) {
 }
 
 static void propose_records(vr_draft *draft) {
-  const vr_survey *survey = draft->survey;
-  vr_bounds ranks = vr_fact_bounds(survey, VR_FACT_RANKS), steps = {0};
+  const vr_inventory *survey = draft->survey;
+  vr_extremes ranks = vr_fact_bounds(survey, VR_FACT_RANKS), steps = {0};
   propose_rule(draft, "whole_trace", "The trace is whole", NULL, "every events: duration >= 0");
   for (size_t view = 0; survey->steps.pattern && view < survey->views.count; view++)
     vr_widen(&steps, vr_steady_steps(survey, survey->views.items[view]).len);
@@ -68,9 +68,9 @@ static void propose_records(vr_draft *draft) {
 
 // A few names are listed, and many are counted.
 static void propose_names(vr_draft *draft, vr_fact fact, const char *all) {
-  const vr_survey *survey = draft->survey;
+  const vr_inventory *survey = draft->survey;
   vr_value names = vr_fact_union(survey, fact, false);
-  vr_bounds count = {0};
+  vr_extremes count = {0};
   for (size_t at = 0; at < survey->run_count * VR_FORMAT_COUNT; at++) {
     size_t length = vr_fact_list(survey, (vr_view){at / VR_FORMAT_COUNT, at % VR_FORMAT_COUNT}, fact).len;
     if (length) vr_widen(&count, (int64_t)length);
@@ -85,7 +85,7 @@ static void propose_names(vr_draft *draft, vr_fact fact, const char *all) {
 }
 
 static void propose_results(vr_draft *draft) {
-  vr_bounds passed = vr_fact_bounds(draft->survey, VR_FACT_PASSED);
+  vr_extremes passed = vr_fact_bounds(draft->survey, VR_FACT_PASSED);
   propose_rule(draft, "tests_pass", "The same tests pass", NULL,
                "no tests where status in [\"failed\", \"timeout\"]");
   if (passed.least > (int64_t)vr_fact_union(draft->survey, VR_FACT_TESTS, false).len)

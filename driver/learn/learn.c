@@ -27,7 +27,7 @@ static void declare_basics(vr_draft *draft) {
   if (steps->pattern) vr_draft_declare(draft, "steps", "let steps = drop(markers where name ~ step, warmup)");
 }
 
-static bool nothing_to_learn(const vr_survey *survey, vr_error *error) {
+static bool nothing_to_learn(const vr_inventory *survey, vr_error *error) {
   if (survey->run_count > 1)
     return VR_FAIL(error, "there is nothing to learn: no check holds in all %zu runs; try each by itself",
                    survey->run_count);
@@ -37,7 +37,7 @@ static bool nothing_to_learn(const vr_survey *survey, vr_error *error) {
                  survey->runs[0].name);
 }
 
-static bool prove(const vr_survey *survey, const vr_run *run, vr_text source, vr_error *error) {
+static bool prove(const vr_inventory *survey, const vr_run *run, vr_text source, vr_error *error) {
   vr_report report = {0};
   bool ok = vr_check_source(source, run, survey->threads, &report, error), has_pass = false;
   for (size_t i = 0; ok && i < report.outcomes.count; i++) {
@@ -52,7 +52,7 @@ static bool prove(const vr_survey *survey, const vr_run *run, vr_text source, vr
   return ok && (has_pass || nothing_to_learn(survey, error));
 }
 
-static bool write_pack(const vr_survey *survey, vr_text *source, vr_error *error) {
+static bool write_pack(const vr_inventory *survey, vr_text *source, vr_error *error) {
   vr_draft draft = {.survey = survey};
   declare_basics(&draft);
   vr_propose_lists(&draft);
@@ -73,7 +73,7 @@ static bool write_pack(const vr_survey *survey, vr_text *source, vr_error *error
 
 bool vr_learn(const vr_run *runs, size_t count, unsigned threads, vr_arena *arena, vr_text *source,
               vr_error *error) {
-  vr_survey survey = {.runs = runs, .run_count = count, .threads = threads, .arena = arena};
+  vr_inventory survey = {.runs = runs, .run_count = count, .threads = threads, .arena = arena};
   bool ok =
       vr_survey_runs(&survey, error) && vr_survey_steps(&survey, error) && write_pack(&survey, source, error);
   for (size_t i = 0; ok && i < count; i++)

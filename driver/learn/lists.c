@@ -1,8 +1,8 @@
 // Proposes a table of name patterns for each kind of row, and the rules that hold a run against it.
 #include "common/regex.h"
+#include "driver/drafting/spell.h"
 #include "driver/learn/draft.h"
 #include "driver/learn/families.h"
-#include "driver/spell.h"
 
 enum { MOST_SHAPES = 5, FEW_PATTERNS = 2, SHORT_PATTERN = 36 };
 
@@ -21,7 +21,7 @@ static const struct {
 
 // What the rows whose names match one pattern have in common.
 typedef struct {
-  vr_bounds total, per_step, elsewhere, threads, blocks;
+  vr_extremes total, per_step, elsewhere, threads, blocks;
   size_t variants;
 } family;
 
@@ -37,7 +37,7 @@ static bool matches(vr_regex *regex, vr_value name) {
   return regex && vr_regex_search(regex, vr_text_of(name), 0, 0, &unused) == VR_MATCH_YES;
 }
 
-static void measure_steps(const vr_survey *survey, vr_view view, vr_listed listed, vr_regex *regex,
+static void measure_steps(const vr_inventory *survey, vr_view view, vr_listed listed, vr_regex *regex,
                           family *f) {
   vr_arena mark = *survey->arena;
   vr_value names = vr_step_counts(survey, view, listed), steady = vr_steady_steps(survey, view);
@@ -55,7 +55,7 @@ static void measure_steps(const vr_survey *survey, vr_view view, vr_listed liste
   vr_arena_rewind(survey->arena, mark);
 }
 
-static void measure(const vr_survey *survey, vr_view view, vr_listed listed, vr_regex *regex, family *f) {
+static void measure(const vr_inventory *survey, vr_view view, vr_listed listed, vr_regex *regex, family *f) {
   vr_value names = vr_fact_list(survey, view, (vr_fact)listed),
            shapes = vr_fact_list(survey, view, VR_FACT_SHAPES);
   if (!names.len) return;
@@ -71,7 +71,7 @@ static void measure(const vr_survey *survey, vr_view view, vr_listed listed, vr_
   if (survey->steps.pattern) measure_steps(survey, view, listed, regex, f);
 }
 
-static family family_of(const vr_survey *survey, vr_listed listed, vr_value pattern, vr_value names) {
+static family family_of(const vr_inventory *survey, vr_listed listed, vr_value pattern, vr_value names) {
   vr_error unused;
   vr_regex *regex = vr_regex_compile(pattern, NULL, &unused);
   family f = {0};
@@ -83,7 +83,7 @@ static family family_of(const vr_survey *survey, vr_listed listed, vr_value patt
   return f;
 }
 
-static table table_of(const vr_survey *survey, vr_listed listed, vr_value names) {
+static table table_of(const vr_inventory *survey, vr_listed listed, vr_value names) {
   table t = {.listed = listed,
              .patterns =
                  vr_name_families(survey->arena, names, kinds[listed].style, kinds[listed].most_lines)};
@@ -102,7 +102,7 @@ static table table_of(const vr_survey *survey, vr_listed listed, vr_value names)
   return t;
 }
 
-static const char *spell_bounds(vr_draft *draft, vr_bounds bounds) {
+static const char *spell_bounds(vr_draft *draft, vr_extremes bounds) {
   vr_value ends[] = {vr_int(bounds.least), vr_int(bounds.most)};
   return vr_spell(draft->survey->arena, vr_list(ends, 1 + (bounds.least != bounds.most)));
 }
@@ -135,7 +135,7 @@ static void declare_table(vr_draft *draft, const table *t, const char *name) {
 }
 
 const char *vr_draft_guard(vr_draft *draft, vr_listed listed) {
-  const vr_survey *survey = draft->survey;
+  const vr_inventory *survey = draft->survey;
   size_t having[VR_FORMAT_COUNT] = {0}, total = 0;
   for (size_t i = 0; i < survey->views.count; i++) {
     bool has_rows = vr_fact_list(survey, survey->views.items[i], (vr_fact)listed).len > 0;

@@ -1,7 +1,7 @@
 // Finds the steps of a loop: their marker, what each holds, and those that warm up.
 #include "common/regex.h"
+#include "driver/drafting/spell.h"
 #include "driver/learn/survey.h"
-#include "driver/spell.h"
 
 // A question for each name and step takes memory, so rows with more of them get no counts per step.
 enum { MOST_CELLS = 1 << 20, MOST_WARMUP = 16, LONGEST_MARKER = 80, MOST_KINDS = 256, FEWEST_REPEATS = 3 };
@@ -37,7 +37,7 @@ static const char *pattern_of(vr_arena *arena, vr_text name) {
   return vr_buffer_finish(&out, arena).ptr;
 }
 
-static void add_marker(vr_survey *survey, marker_kinds *kinds, vr_regex *step_name, size_t view,
+static void add_marker(vr_inventory *survey, marker_kinds *kinds, vr_regex *step_name, size_t view,
                        const vr_value *marker) {
   vr_text name = vr_text_of(marker[0]);
   if (name.len > LONGEST_MARKER || !vr_can_spell(marker[0])) return;
@@ -59,7 +59,7 @@ static void add_marker(vr_survey *survey, marker_kinds *kinds, vr_regex *step_na
 }
 
 // Of the markers that every view has, the best named, and then the one that covers the most time.
-static marker_kind choose_marker(vr_survey *survey) {
+static marker_kind choose_marker(vr_inventory *survey) {
   vr_value names = vr_textual(VR_REGEX, VR_TEXT_OF("^(train(ing)?.?)?(step|iter|iteration)[ _#:=-]*\\d*$"));
   names.flags |= VR_REGEX_I;
   vr_error unused;
@@ -83,7 +83,7 @@ static marker_kind choose_marker(vr_survey *survey) {
   return best;
 }
 
-static bool count_in_steps(vr_survey *survey, marker_kind marker, vr_error *error) {
+static bool count_in_steps(vr_inventory *survey, marker_kind marker, vr_error *error) {
   const char *steps = vr_text_format(survey->arena, "(markers where name ~ %s)", marker.pattern).ptr;
   for (vr_listed listed = 0; listed < VR_LISTED_COUNT; listed++) {
     size_t cells = vr_fact_union(survey, (vr_fact)listed, true).len * (size_t)marker.count;
@@ -103,22 +103,22 @@ static bool count_in_steps(vr_survey *survey, marker_kind marker, vr_error *erro
   return true;
 }
 
-vr_value vr_step_counts(const vr_survey *survey, vr_view view, vr_listed listed) {
-  return vr_list_or_none(vr_answer(&survey->steps.questions[view.run], listed, view.format));
+vr_value vr_step_counts(const vr_inventory *survey, vr_view view, vr_listed listed) {
+  return vr_list_or_none(vr_reply(&survey->steps.questions[view.run], listed, view.format));
 }
 
-static vr_value processes_of_steps(const vr_survey *survey, vr_view view) {
+static vr_value processes_of_steps(const vr_inventory *survey, vr_view view) {
   return vr_step_counts(survey, view, VR_LISTED_COUNT);
 }
 
 // Whether the step has a count that none of the `others` reaches, or that all of them pass.
-static bool stands_out(const vr_survey *survey, vr_view view, size_t step, const size_t *others,
+static bool stands_out(const vr_inventory *survey, vr_view view, size_t step, const size_t *others,
                        size_t count) {
   for (vr_listed listed = 0; listed < VR_LISTED_FUNCTIONS; listed++) {
     vr_value names = vr_step_counts(survey, view, listed);
     for (size_t name = 0; name < names.len; name++) {
       const vr_value *counts = names.items[name].items[2].items;
-      vr_bounds usual = {0};
+      vr_extremes usual = {0};
       for (size_t i = 0; i < count; i++)
         vr_widen(&usual, counts[others[i]].i);
       // Where the later steps differ among themselves, an early one that differs too is no sign.
@@ -129,7 +129,7 @@ static bool stands_out(const vr_survey *survey, vr_view view, size_t step, const
 }
 
 // The longest start of a process's steps, each of which stands out from all that follow the start.
-static size_t warmup_of(const vr_survey *survey, vr_view view, const size_t *steps, size_t count) {
+static size_t warmup_of(const vr_inventory *survey, vr_view view, const size_t *steps, size_t count) {
   size_t longest = count < FEWEST_REPEATS ? 0 : count / 2;
   for (size_t warmup = longest < MOST_WARMUP ? longest : MOST_WARMUP; warmup; warmup--) {
     size_t odd = 0;
@@ -141,13 +141,13 @@ static size_t warmup_of(const vr_survey *survey, vr_view view, const size_t *ste
 }
 
 static int64_t process_count(vr_value processes) {
-  vr_bounds bounds = {0};
+  vr_extremes bounds = {0};
   for (size_t i = 0; i < processes.len; i++)
     vr_widen(&bounds, processes.items[i].i);
   return bounds.most + 1;
 }
 
-static void find_warmup(vr_survey *survey) {
+static void find_warmup(vr_inventory *survey) {
   size_t warmup = 0, fewest = SIZE_MAX;
   for (size_t view = 0; view < survey->views.count; view++) {
     vr_value processes = processes_of_steps(survey, survey->views.items[view]);
@@ -164,7 +164,7 @@ static void find_warmup(vr_survey *survey) {
   survey->steps.warmup = warmup < fewest ? warmup : fewest - 1;
 }
 
-vr_value vr_steady_steps(const vr_survey *survey, vr_view view) {
+vr_value vr_steady_steps(const vr_inventory *survey, vr_view view) {
   vr_value processes = processes_of_steps(survey, view);
   size_t *seen = VR_NEW_ARRAY(survey->arena, size_t, (size_t)process_count(processes));
   vr_value *steady = VR_NEW_ARRAY(survey->arena, vr_value, processes.len);
@@ -174,12 +174,12 @@ vr_value vr_steady_steps(const vr_survey *survey, vr_view view) {
 }
 
 // A marker that merely repeats is a step if each launches the same kernels, and together they launch most.
-static bool acts_as_step(const vr_survey *survey, vr_view view) {
+static bool acts_as_step(const vr_inventory *survey, vr_view view) {
   vr_value names = vr_step_counts(survey, view, VR_LISTED_KERNELS), steady = vr_steady_steps(survey, view);
   int64_t inside = 0, outside = 0;
   for (size_t name = 0; name < names.len; name++) {
     const vr_value *counts = names.items[name].items[2].items;
-    vr_bounds each = {0};
+    vr_extremes each = {0};
     for (size_t i = 0; i < steady.len; i++) {
       if (steady.items[i].i) vr_widen(&each, counts[i].i);
       inside += counts[i].i;
@@ -190,7 +190,7 @@ static bool acts_as_step(const vr_survey *survey, vr_view view) {
   return inside > outside;
 }
 
-bool vr_survey_steps(vr_survey *survey, vr_error *error) {
+bool vr_survey_steps(vr_inventory *survey, vr_error *error) {
   marker_kind marker = choose_marker(survey);
   if (!marker.pattern) return true;
   if (!count_in_steps(survey, marker, error)) return false;

@@ -47,7 +47,7 @@ static void pose_questions(vr_questions *questions) {
     vr_question(questions, "%s", rest[i]);
 }
 
-static void add_views(vr_survey *survey, size_t run) {
+static void add_views(vr_inventory *survey, size_t run) {
   for (vr_format format = VR_FORMAT_NONE + 1; format < VR_FORMAT_COUNT; format++) {
     vr_view view = {run, format};
     bool has_rows = vr_fact_list(survey, view, VR_FACT_COUNTERS).len > 0;
@@ -57,7 +57,7 @@ static void add_views(vr_survey *survey, size_t run) {
   }
 }
 
-bool vr_survey_runs(vr_survey *survey, vr_error *error) {
+bool vr_survey_runs(vr_inventory *survey, vr_error *error) {
   survey->facts = VR_NEW_ARRAY(survey->arena, vr_questions, survey->run_count);
   survey->steps.questions = VR_NEW_ARRAY(survey->arena, vr_questions, survey->run_count);
   for (size_t run = 0; run < survey->run_count; run++) {
@@ -68,7 +68,7 @@ bool vr_survey_runs(vr_survey *survey, vr_error *error) {
   return true;
 }
 
-void vr_survey_free(vr_survey *survey) {
+void vr_survey_free(vr_inventory *survey) {
   for (size_t run = 0; survey->facts && run < survey->run_count; run++) {
     vr_questions_free(&survey->facts[run]);
     vr_questions_free(&survey->steps.questions[run]);
@@ -76,15 +76,15 @@ void vr_survey_free(vr_survey *survey) {
   free(survey->views.items);
 }
 
-vr_value vr_fact_list(const vr_survey *survey, vr_view view, vr_fact fact) {
-  return vr_list_or_none(vr_answer(&survey->facts[view.run], fact, view.format));
+vr_value vr_fact_list(const vr_inventory *survey, vr_view view, vr_fact fact) {
+  return vr_list_or_none(vr_reply(&survey->facts[view.run], fact, view.format));
 }
 
 static int by_value(const void *a, const void *b) {
   return vr_value_order(*(const vr_value *)a, *(const vr_value *)b);
 }
 
-vr_value vr_fact_union(const vr_survey *survey, vr_fact fact, bool first_parts) {
+vr_value vr_fact_union(const vr_inventory *survey, vr_fact fact, bool first_parts) {
   VR_ARRAY(vr_value) all = {0};
   for (size_t at = 0; at < survey->run_count * VR_FORMAT_COUNT; at++) {
     vr_value list = vr_fact_list(survey, (vr_view){at / VR_FORMAT_COUNT, at % VR_FORMAT_COUNT}, fact);
@@ -100,10 +100,10 @@ vr_value vr_fact_union(const vr_survey *survey, vr_fact fact, bool first_parts) 
   return vr_list(distinct, count);
 }
 
-vr_bounds vr_fact_bounds(const vr_survey *survey, vr_fact fact) {
-  vr_bounds bounds = {0};
+vr_extremes vr_fact_bounds(const vr_inventory *survey, vr_fact fact) {
+  vr_extremes bounds = {0};
   for (size_t at = 0; at < survey->run_count * VR_FORMAT_COUNT; at++) {
-    vr_value number = vr_answer(&survey->facts[at / VR_FORMAT_COUNT], fact, at % VR_FORMAT_COUNT);
+    vr_value number = vr_reply(&survey->facts[at / VR_FORMAT_COUNT], fact, at % VR_FORMAT_COUNT);
     if (number.kind == VR_INT && number.i > 0) vr_widen(&bounds, number.i);
   }
   return bounds;

@@ -2,7 +2,7 @@
 #ifndef VR_DRIVER_LEARN_SURVEY_H
 #define VR_DRIVER_LEARN_SURVEY_H
 
-#include "driver/ask.h"
+#include "driver/drafting/ask.h"
 
 // The rows whose names a pack lists.
 typedef enum {
@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
   int64_t least, most;
   bool is_set;
-} vr_bounds;
+} vr_extremes;
 
 typedef struct {
   const char *pattern; // the regex of the markers' names; NULL if the runs have no steps
@@ -67,28 +67,28 @@ typedef struct {
   vr_questions *facts; // for each run
   VR_ARRAY(vr_view) views;
   vr_steps steps;
-} vr_survey;
+} vr_inventory;
 
-bool vr_survey_runs(vr_survey *survey, vr_error *error);
+bool vr_survey_runs(vr_inventory *survey, vr_error *error);
 // Finds the marker round each step, what each step holds, and how many steps warm up.
-bool vr_survey_steps(vr_survey *survey, vr_error *error);
-void vr_survey_free(vr_survey *survey);
+bool vr_survey_steps(vr_inventory *survey, vr_error *error);
+void vr_survey_free(vr_inventory *survey);
 
 // The selection, with these two expressions for the regexes of the names to leave out.
 const char *vr_listed_rows(vr_arena *arena, vr_listed listed, const char *polling, const char *overhead);
 // A list; an empty one if the view has no value for it.
-vr_value vr_fact_list(const vr_survey *survey, vr_view view, vr_fact fact);
+vr_value vr_fact_list(const vr_inventory *survey, vr_view view, vr_fact fact);
 // The distinct items of the lists that all the views have for a fact, or the distinct first parts of those
 // items, in order.
-vr_value vr_fact_union(const vr_survey *survey, vr_fact fact, bool first_parts);
+vr_value vr_fact_union(const vr_inventory *survey, vr_fact fact, bool first_parts);
 // The bounds of a number, over the views that have it.
-vr_bounds vr_fact_bounds(const vr_survey *survey, vr_fact fact);
+vr_extremes vr_fact_bounds(const vr_inventory *survey, vr_fact fact);
 // A list of [name, count outside the steps, list of the counts in each step], or an empty one.
-vr_value vr_step_counts(const vr_survey *survey, vr_view view, vr_listed listed);
+vr_value vr_step_counts(const vr_inventory *survey, vr_view view, vr_listed listed);
 // A bool for each step of the view: whether it comes after its process's warm-up.
-vr_value vr_steady_steps(const vr_survey *survey, vr_view view);
+vr_value vr_steady_steps(const vr_inventory *survey, vr_view view);
 
-static inline void vr_widen(vr_bounds *bounds, int64_t number) {
+static inline void vr_widen(vr_extremes *bounds, int64_t number) {
   if (!bounds->is_set || number < bounds->least) bounds->least = number;
   if (!bounds->is_set || number > bounds->most) bounds->most = number;
   bounds->is_set = true;

@@ -1,7 +1,7 @@
 // Lists the faults that a run allows, and lets the seed choose among them. The pack has no say in those
 // that are scored, so a rule that is added for a missed fault meets that fault again.
+#include "driver/drafting/spell.h"
 #include "driver/mutate/mutation.h"
-#include "driver/spell.h"
 
 enum { MOST_PROBES = 48, MOST_PROBES_IF_LARGE = 4, MOST_WEIGHED_FOR_PROBES = 2000 };
 enum { LARGE_RUN_ROWS = 200000, LONGEST_NAME = 70, STRATA = 4 * VR_TABLE_COUNT };

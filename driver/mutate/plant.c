@@ -1,7 +1,7 @@
 // Plants one fault in the rows on their way from the readers to the engine.
 #include "common/number.h"
 #include "driver/mutate/mutation.h"
-#include "runtime/readers/sink/editor.h"
+#include "runtime/sink/editor.h"
 
 #include <stdatomic.h>
 

@@ -1,10 +1,10 @@
 // Drafts rules for the faults that got through, takes their numbers from the sound run, and offers for each
 // fault the first that passes that run and fails the mutant.
-#include "driver/ask.h"
 #include "driver/commands/progress.h"
+#include "driver/drafting/ask.h"
+#include "driver/drafting/spell.h"
 #include "driver/mutate/mutation.h"
 #include "driver/packs/load.h"
-#include "driver/spell.h"
 
 enum { LONGEST_VALUE = 100 };
 
@@ -97,7 +97,7 @@ static bool load(vr_loaded *loaded, vr_text source, vr_error *error) {
 static void add_rule(drafting *self, draft rule, const char *formats, vr_buffer *source) {
   const char *value = "";
   if (rule.question != NO_QUESTION) {
-    vr_value answer = vr_answer(&self->questions, rule.question, rule.fault->format);
+    vr_value answer = vr_reply(&self->questions, rule.question, rule.fault->format);
     if (!vr_can_spell(answer)) return;
     value = vr_spell(&self->arena, answer);
   }

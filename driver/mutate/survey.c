@@ -3,8 +3,8 @@
 
 #include "common/number.h"
 #include "common/regex.h"
-#include "driver/ask.h"
-#include "runtime/readers/sink/editor.h"
+#include "driver/drafting/ask.h"
+#include "runtime/sink/editor.h"
 
 #include <pthread.h>
 
@@ -227,9 +227,9 @@ static bool ask_about_formats(vr_run_survey *survey, const vr_job *job, const vr
   size_t copies = vr_question(&questions, "recorded(copies)");
   bool ok = vr_ask(&questions, run, job->threads, error);
   for (vr_format format = 0; ok && format < VR_FORMAT_COUNT; format++) {
-    survey->formats[format].records_copies = vr_is_true(vr_answer(&questions, copies, format));
+    survey->formats[format].records_copies = vr_is_true(vr_reply(&questions, copies, format));
     for (size_t i = 0; i < VR_COUNT(changeable); i++)
-      if (vr_is_true(vr_answer(&questions, i, format)))
+      if (vr_is_true(vr_reply(&questions, i, format)))
         survey->formats[format].changeable[changeable[i].table] |= VR_FIELD_BIT(changeable[i].field);
   }
   vr_questions_free(&questions);

@@ -3,7 +3,7 @@
 
 #include "common/pack_file.h"
 #include "common/verify.h"
-#include "driver/files.h"
+#include "driver/files/files.h"
 #include "driver/packs/standard.h"
 
 #include <unistd.h>

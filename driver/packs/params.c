@@ -1,11 +1,11 @@
 // Reads -D options by the types of their parameters, and supplies the built-in parameters.
 #include "driver/packs/params.h"
 
+#include "common/choice.h"
 #include "common/number.h"
 #include "common/print.h"
 #include "common/regex.h"
 #include "common/utf8.h"
-#include "driver/choice.h"
 #include "runtime/engine/engine.h"
 
 static bool has_any_of(vr_text text, const char *bytes) {

@@ -2,7 +2,7 @@
 #include "driver/packs/sources.h"
 
 #include "compiler/legacy/rules.h"
-#include "driver/files.h"
+#include "driver/files/files.h"
 #include "driver/packs/standard.h"
 
 #include <dirent.h>

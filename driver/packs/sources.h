@@ -6,7 +6,7 @@
 #define VR_DRIVER_PACKS_SOURCES_H
 
 #include "compiler/compile.h"
-#include "driver/paths.h"
+#include "driver/files/paths.h"
 #include "driver/sharing/record.h"
 
 typedef struct {

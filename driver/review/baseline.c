@@ -1,7 +1,7 @@
 // Loads a baseline, and refuses one that could not fail anything.
 #include "driver/review/baseline.h"
 
-#include "driver/files.h"
+#include "driver/files/files.h"
 #include "driver/runs.h"
 #include "runtime/reports/parse.h"
 

@@ -1,7 +1,7 @@
 // Chooses, reads, sums, compares and writes the files of a shared pack.
 #include "driver/sharing/content.h"
 
-#include "driver/files.h"
+#include "driver/files/files.h"
 #include "driver/sharing/manifest.h"
 
 #include <dirent.h>

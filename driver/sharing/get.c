@@ -3,7 +3,7 @@
 
 #include "driver/commands/folders.h"
 #include "driver/commands/interrupts.h"
-#include "driver/files.h"
+#include "driver/files/files.h"
 #include "driver/sharing/git.h"
 #include "driver/sharing/project.h"
 #include "driver/sharing/record.h"

@@ -39,7 +39,7 @@ static bool judge(const vr_exec *exec, vr_ending ending, vr_text said, vr_error 
 // The user's configuration still holds, for the sake of credentials, proxies and mirrors.
 static bool run(const repository *in, const char *const *words, vr_text *output, vr_error *error) {
   const char *allowed = getenv("GIT_ALLOW_PROTOCOL");
-  const vr_variable env[] = {
+  const vr_env_variable env[] = {
       {"GIT_DIR", in->folder},
       {"GIT_ALLOW_PROTOCOL", allowed ? allowed : "file:git:http:https:ssh"},
       {"GIT_TERMINAL_PROMPT", "0"},

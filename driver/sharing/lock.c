@@ -1,7 +1,7 @@
 // Reads and prints lock files.
 #include "driver/sharing/lock.h"
 
-#include "driver/files.h"
+#include "driver/files/files.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // Follows the dependencies of a manifest, and holds them against the lock file.
 #include "driver/sharing/project.h"
 
-#include "driver/files.h"
+#include "driver/files/files.h"
 
 #include <unistd.h>
 

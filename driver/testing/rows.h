@@ -2,7 +2,7 @@
 #ifndef VR_TESTING_ROWS_H
 #define VR_TESTING_ROWS_H
 
-#include "runtime/readers/given.h"
+#include "runtime/readers/given/given.h"
 
 // Adds the rows, with defaults for the fields that they omit, and marks their table as recorded. They must
 // suit the table (see vr_given_suits()), and last as long as `into`.

@@ -3,7 +3,7 @@
 
 #include "common/given.h"
 #include "common/print.h"
-#include "driver/files.h"
+#include "driver/files/files.h"
 #include "driver/packs/params.h"
 
 #include <sys/mman.h>

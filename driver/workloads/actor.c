@@ -31,7 +31,7 @@ void vr_actor_open(vr_actor *actor, const vr_suite *suite, const vr_planned_cell
   }
 }
 
-static void set_variable(vr_actor *actor, vr_variable variable) {
+static void set_variable(vr_actor *actor, vr_env_variable variable) {
   size_t at = 0;
   while (at < actor->env.count && strcmp(actor->env.items[at].name, variable.name) != 0)
     at++;
@@ -52,7 +52,7 @@ static vr_value set_variables(vr_actor *actor, vr_value record) {
     if (value.kind == VR_MISSING) continue;
     const char *word = vr_word_of(arena, &value);
     if (!word) return value;
-    set_variable(actor, (vr_variable){name, word});
+    set_variable(actor, (vr_env_variable){name, word});
   }
   return vr_bool(true);
 }

@@ -27,7 +27,7 @@ typedef struct {
   vr_vm vm;
   vr_value *params; // the cell's, for its rules too
   bool *is_kept;    // for each param
-  VR_ARRAY(vr_variable) env;
+  VR_ARRAY(vr_env_variable) env;
   vr_text failure; // of an output_of() in the action at hand
 
   // The caller may set these between cues.

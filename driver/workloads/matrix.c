@@ -1,10 +1,10 @@
 // Spreads each workload's matrix out into cells, names them, and applies --cell.
+#include "common/choice.h"
 #include "common/map.h"
 #include "common/operate.h"
 #include "common/print.h"
 #include "common/regex.h"
 #include "common/utf8.h"
-#include "driver/choice.h"
 #include "driver/packs/params.h"
 #include "driver/workloads/suite.h"
 #include "runtime/vm/vm.h"

@@ -1,6 +1,6 @@
 // Fills in the template of a man page or a completion script, from the tables that the programs obey.
 // The build runs it; it is not installed.
-#include "driver/files.h"
+#include "driver/files/files.h"
 #include "driver/packs/standard.h"
 #include "packaging/fill/fill.h"
 #include "runtime/reports/kinds.h"

@@ -240,19 +240,19 @@ static vr_value weigh_format(const vr_checking *checking, vr_arena *arena, const
   return vr_absent(arena, VR_LEFT_OUT, "sql() needs a SQLite trace");
 }
 
-vr_answer vr_consult(vr_checking *checking, vr_arena *arena, uint32_t query, vr_format format,
-                     const vr_value *captures, vr_empty_mode mode, bool adding) {
+vr_consultation vr_consult(vr_checking *checking, vr_arena *arena, uint32_t query, vr_format format,
+                           const vr_value *captures, vr_empty_mode mode, bool adding) {
   const vr_query *asked = &checking->pack->queries.items[query];
   bool is_traced = asked->origin == VR_FROM_SQL ||
                    (asked->origin == VR_FROM_TABLE && vr_table_about(asked->table)->traced);
   if (asked->format != VR_FORMAT_NONE) format = asked->format;
   if (!is_traced) format = VR_FORMAT_NONE;
-  vr_answer answer = {.doubt = SOUND, .unseen = SOUND};
+  vr_consultation answer = {.doubt = SOUND, .unseen = SOUND};
   answer.bar = vr_worse(weigh_format(checking, arena, asked, format),
                         weigh_captures(checking->pack, arena, asked, captures, mode));
   if (vr_is_absent(answer.bar)) return answer;
   const vr_ask *ask = vr_asks_find(&checking->asks, checking->pack, query, format, captures, adding);
-  if (!ask || !ask->is_answered) return (vr_answer){NULL, {.kind = VR_PENDING}, SOUND, SOUND};
+  if (!ask || !ask->is_answered) return (vr_consultation){NULL, {.kind = VR_PENDING}, SOUND, SOUND};
   answer.ask = ask;
   if (!ask->origin)
     answer.bar = weigh_fields(checking, arena, ask, mode);
@@ -266,14 +266,14 @@ vr_answer vr_consult(vr_checking *checking, vr_arena *arena, uint32_t query, vr_
   return answer;
 }
 
-vr_value vr_no_rows(const vr_checking *checking, vr_arena *arena, const vr_answer *answer) {
+vr_value vr_no_rows(const vr_checking *checking, vr_arena *arena, const vr_consultation *answer) {
   if (vr_is_absent(answer->unseen)) return answer->unseen;
   const vr_pack *pack = checking->pack;
   return vr_absent(arena, VR_EMPTY, "`%.*s` has no rows",
                    VR_SHOW(vr_pack_text(pack, pack->queries.items[answer->ask->query].text)));
 }
 
-vr_value vr_answer_value(const vr_checking *checking, vr_arena *arena, const vr_answer *answer,
+vr_value vr_answer_value(const vr_checking *checking, vr_arena *arena, const vr_consultation *answer,
                          vr_empty_mode mode) {
   if (vr_is_absent(answer->bar)) return answer->bar;
   const vr_ask *ask = answer->ask;

@@ -3,8 +3,8 @@
 #define VR_ENGINE_ASKS_H
 
 #include "common/pack.h"
-#include "runtime/readers/sink/facts.h"
-#include "runtime/vm/tally.h"
+#include "runtime/aggregates/tally.h"
+#include "runtime/sink/facts.h"
 
 // What reading an origin other than a table showed.
 typedef struct {

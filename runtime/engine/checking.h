@@ -7,6 +7,7 @@
 #include "runtime/engine/roster.h"
 #include "runtime/engine/team.h"
 #include "runtime/engine/worker.h"
+#include "runtime/readers/reader.h"
 
 typedef struct vr_checking {
   const vr_job *job;
@@ -36,10 +37,10 @@ typedef struct {
   vr_read_status status;
   size_t task;
   vr_error error;
-} vr_ending;
+} vr_pass_ending;
 
 // tasks.c: shares the files, or the rows set aside, out among threads, which send them down the routes.
-void vr_do_tasks(vr_checking *checking, vr_ending *ending);
+void vr_do_tasks(vr_checking *checking, vr_pass_ending *ending);
 
 // crew.c
 size_t vr_thread_count(const vr_checking *checking);
@@ -51,7 +52,7 @@ void vr_worker_free(vr_worker *worker);
 // team.c
 bool vr_is_own_file(const vr_checking *checking, size_t input);
 // Adds the other members' tallies to the asks', and makes the ending that of the whole team.
-void vr_merge_with_team(vr_checking *checking, vr_ending *ending);
+void vr_merge_with_team(vr_checking *checking, vr_pass_ending *ending);
 
 // origins.c: reads one file for the pass's sql(), read_json(), read_csv(), extract() and searches. Of these
 // it takes one in every `shares`, so that several threads can work on a large file.
@@ -65,16 +66,16 @@ typedef struct {
   vr_value bar;      // true, or the absent value that stands in for any result
   vr_value doubt;    // true, or the unchecked or empty value that says which rows were left undecided
   vr_value unseen;   // true, or the empty value that says that no row came, and that none was recorded
-} vr_answer;
+} vr_consultation;
 
 // Looks the query up for a rule in this format and, with `adding`, asks it if it is new.
-vr_answer vr_consult(vr_checking *checking, vr_arena *arena, uint32_t query, vr_format format,
-                     const vr_value *captures, vr_empty_mode mode, bool adding);
+vr_consultation vr_consult(vr_checking *checking, vr_arena *arena, uint32_t query, vr_format format,
+                           const vr_value *captures, vr_empty_mode mode, bool adding);
 // The value of a QUERY instruction.
-vr_value vr_answer_value(const vr_checking *checking, vr_arena *arena, const vr_answer *answer,
+vr_value vr_answer_value(const vr_checking *checking, vr_arena *arena, const vr_consultation *answer,
                          vr_empty_mode mode);
 // The empty value that says that an answered selection has no rows, and why if the run did not record them.
-vr_value vr_no_rows(const vr_checking *checking, vr_arena *arena, const vr_answer *answer);
+vr_value vr_no_rows(const vr_checking *checking, vr_arena *arena, const vr_consultation *answer);
 // The fields of a table that these files carry, the joined ones included.
 vr_fields vr_fields_carried(const vr_facts *facts, vr_table table);
 // The values of CARRIES and RECORDED.

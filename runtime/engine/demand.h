@@ -4,7 +4,7 @@
 #define VR_ENGINE_DEMAND_H
 
 #include "runtime/engine/engine.h"
-#include "runtime/readers/sink/owner.h"
+#include "runtime/sink/owner.h"
 
 typedef struct {
   bool is_used;

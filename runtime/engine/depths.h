@@ -2,7 +2,7 @@
 #ifndef VR_ENGINE_DEPTHS_H
 #define VR_ENGINE_DEPTHS_H
 
-#include "runtime/readers/sink/batch.h"
+#include "runtime/sink/batch.h"
 
 // The fields that a batch needs to be added or filled.
 #define VR_DEPTH_SOURCES (VR_F(TID) | VR_F(START) | VR_F(END))

@@ -3,8 +3,9 @@
 #define VR_ENGINE_ENGINE_H
 
 #include "common/pack.h"
-#include "runtime/readers/run/run.h"
+#include "runtime/reports/describe.h"
 #include "runtime/reports/report.h"
+#include "runtime/run/run.h"
 
 typedef struct {
   const vr_pack *pack;            // verified
@@ -21,24 +22,6 @@ typedef struct {
 bool vr_check_run(const vr_job *job, const vr_run *run, vr_report *report, vr_error *error);
 
 vr_location vr_location_of(const vr_pack *pack, vr_arena *arena, vr_place place);
-
-// What one reader found in a run, for `vrun show`.
-typedef struct {
-  vr_text name;
-  uint64_t rows;
-} vr_name_count;
-
-typedef struct {
-  vr_format format;
-  vr_table table;
-  bool recorded;
-  vr_fields carried;
-  uint64_t rows;
-  size_t processes;           // that have rows in it
-  vr_value apis;              // for `calls`: a list of those recorded
-  const vr_name_count *names; // every distinct name, the most frequent first
-  size_t name_count;
-} vr_table_summary;
 
 // One summary for each table that some format of the run carries, by format and then by table, in the arena.
 bool vr_summarise_run(const vr_run *run, vr_arena *arena, const vr_table_summary **summaries, size_t *count,

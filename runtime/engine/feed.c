@@ -1,7 +1,7 @@
 // Feeds an ask's aggregate with the rows that got through its stages.
 #include "common/operate.h"
+#include "runtime/aggregates/ranges.h"
 #include "runtime/engine/worker.h"
-#include "runtime/vm/ranges.h"
 
 // What stays the same for all the rows of one ask.
 typedef struct {

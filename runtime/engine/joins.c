@@ -1,7 +1,7 @@
 // The index of a join.
 #include "runtime/engine/joins.h"
 
-#include "runtime/vm/ranges.h"
+#include "runtime/aggregates/ranges.h"
 
 typedef struct vr_window {
   vr_range range;

@@ -11,7 +11,7 @@ static const vr_check *check_at(const vr_judge *judge, uint32_t check) {
 static vr_value query(vr_judge *judge, const vr_instruction *step, const vr_value *captures) {
   vr_checking *checking = judge->checking;
   vr_arena *arena = &judge->vm->arena;
-  vr_answer answer =
+  vr_consultation answer =
       vr_consult(checking, arena, step->a, judge->format, captures, step->b, !judge->only_looking);
   if (answer.ask) vr_buffer_add(&judge->remarks, answer.ask->remarks);
   // `and` stops at the side that fails, so a search that another query follows is not what went wrong.
@@ -36,7 +36,7 @@ static void expect(vr_judge *judge, uint32_t check, vr_value truth) {
   }
 }
 
-static void fail_on_rows(vr_judge *judge, const vr_instruction *step, const vr_answer *answer) {
+static void fail_on_rows(vr_judge *judge, const vr_instruction *step, const vr_consultation *answer) {
   const vr_ask *ask = answer->ask;
   const vr_query *asked = &judge->checking->pack->queries.items[step->a];
   unsigned long long rows = ask->tally.rows;
@@ -65,7 +65,7 @@ static void fail_on_rows(vr_judge *judge, const vr_instruction *step, const vr_a
 static void check_rows(vr_judge *judge, const vr_instruction *step, const vr_value *captures) {
   vr_arena *arena = &judge->vm->arena;
   vr_empty_mode mode = check_at(judge, step->b)->allow_empty ? VR_EMPTY_ALLOWED : VR_EMPTY_STRICT;
-  vr_answer answer = vr_consult(judge->checking, arena, step->a, judge->format, captures, mode, true);
+  vr_consultation answer = vr_consult(judge->checking, arena, step->a, judge->format, captures, mode, true);
   if (vr_is_absent(answer.bar)) {
     vr_judge_absent(judge, step->b, answer.bar, false);
     return;

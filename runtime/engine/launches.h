@@ -4,7 +4,7 @@
 #define VR_ENGINE_LAUNCHES_H
 
 #include "common/map.h"
-#include "runtime/readers/sink/batch.h"
+#include "runtime/sink/batch.h"
 
 // All zeroes is an empty join.
 typedef struct {

@@ -1,6 +1,6 @@
 // Reads one file for the origins other than tables: sql(), read_json(), read_csv(), extract() and searches.
 #include "runtime/engine/checking.h"
-#include "runtime/readers/sources.h"
+#include "runtime/readers/formatless/formatless.h"
 
 // One root reading one file.
 typedef struct {

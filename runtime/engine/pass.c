@@ -70,7 +70,7 @@ static bool derive_fields(vr_checking *checking, vr_error *error) {
 }
 
 // A worker goes on after it loses rows or a regex hits a limit, so these are looked for afterwards.
-static void inspect_workers(const vr_checking *checking, vr_ending *ending) {
+static void inspect_workers(const vr_checking *checking, vr_pass_ending *ending) {
   for (size_t i = 0; ending->status == VR_READ_OK && i < checking->workers.count; i++) {
     const vr_worker *worker = checking->workers.items[i];
     if (worker->vm.patterns.hit_limit) ending->error = worker->vm.patterns.error;
@@ -79,7 +79,7 @@ static void inspect_workers(const vr_checking *checking, vr_ending *ending) {
   }
 }
 
-static void for_each_routed(vr_checking *checking, const vr_ending *ending,
+static void for_each_routed(vr_checking *checking, const vr_pass_ending *ending,
                             void (*visit)(vr_checking *, vr_ask *)) {
   for (size_t i = 0; ending->status == VR_READ_OK && i < checking->asks.all.count; i++)
     if (checking->asks.all.items[i]->end) visit(checking, checking->asks.all.items[i]);
@@ -88,7 +88,7 @@ static void for_each_routed(vr_checking *checking, const vr_ending *ending,
 vr_read_status vr_run_pass(vr_checking *checking, vr_error *error) {
   checking->routes =
       (vr_routes){.pack = checking->pack, .demand = &checking->demand, .asks = &checking->asks};
-  vr_ending ending = {.status = VR_READ_OK};
+  vr_pass_ending ending = {.status = VR_READ_OK};
   if (!route_asks(checking, &ending.error)) ending.status = VR_READ_DAMAGED;
   vr_do_tasks(checking, &ending);
   inspect_workers(checking, &ending);

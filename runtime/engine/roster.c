@@ -1,7 +1,7 @@
 // Who is in a run.
 #include "runtime/engine/roster.h"
 
-#include "runtime/readers/sources.h"
+#include "runtime/readers/formatless/formatless.h"
 
 // A process, or with `part` one share of its records, under the reader that found it.
 typedef struct {

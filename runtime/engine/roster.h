@@ -2,7 +2,8 @@
 #ifndef VR_ENGINE_ROSTER_H
 #define VR_ENGINE_ROSTER_H
 
-#include "runtime/readers/sink/owner.h"
+#include "runtime/readers/reader.h"
+#include "runtime/sink/owner.h"
 
 typedef struct {
   const vr_process *surveyed;

@@ -2,8 +2,8 @@
 #ifndef VR_ENGINE_ROWS_H
 #define VR_ENGINE_ROWS_H
 
-#include "runtime/readers/sink/batch.h"
-#include "runtime/vm/tally.h"
+#include "runtime/aggregates/tally.h"
+#include "runtime/sink/batch.h"
 
 // A row that the stages so far have kept.
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "common/codec.h"
 #include "common/system.h"
-#include "runtime/readers/sink/names.h"
+#include "runtime/sink/names.h"
 
 #include <errno.h>
 #include <unistd.h>

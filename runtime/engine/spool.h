@@ -3,7 +3,7 @@
 #define VR_ENGINE_SPOOL_H
 
 #include "common/error.h"
-#include "runtime/readers/sink/batch.h"
+#include "runtime/sink/batch.h"
 
 typedef struct {
   vr_batch shape; // without its cells and marks

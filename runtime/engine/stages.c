@@ -1,7 +1,7 @@
 // Sends a batch down the routes, through the stages that thin it out.
 #include "common/operate.h"
+#include "runtime/aggregates/ranges.h"
 #include "runtime/engine/worker.h"
-#include "runtime/vm/ranges.h"
 
 static vr_value time_of(const vr_worker *worker, const vr_stage *stage, size_t row) {
   vr_value time = *vr_batch_cell(worker->batch, row, stage->field);
@@ -94,15 +94,15 @@ static int by_child(const void *a, const void *b) {
 static void arrive(vr_worker *worker, const vr_branch *branch, const vr_pick *picks, size_t count,
                    size_t depth);
 
-static vr_level *level_at(vr_worker *worker, size_t depth) {
+static vr_route_level *level_at(vr_worker *worker, size_t depth) {
   while (worker->levels.count <= depth)
-    VR_PUSH(worker->levels, (vr_level *)vr_alloc(1, sizeof(vr_level)));
+    VR_PUSH(worker->levels, (vr_route_level *)vr_alloc(1, sizeof(vr_route_level)));
   return worker->levels.items[depth];
 }
 
 static void run_join(vr_worker *worker, const vr_branch *branch, const vr_pick *picks, size_t count,
                      size_t depth) {
-  vr_level *level = level_at(worker, depth);
+  vr_route_level *level = level_at(worker, depth);
   vr_pairings *pairings = &level->pairings;
   pairings->count = 0;
   for (size_t i = 0; i < count; i++)

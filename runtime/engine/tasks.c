@@ -16,7 +16,8 @@ typedef struct {
   vr_checking *checking;
   VR_ARRAY(task) tasks;
   size_t next;
-  vr_ending *ending; // every task before the one that failed has begun, so timing has no say in which it is
+  vr_pass_ending
+      *ending; // every task before the one that failed has begun, so timing has no say in which it is
 } agenda;
 
 static void route_to_tables(vr_worker *worker, vr_format format, const vr_batch *batch) {
@@ -116,13 +117,13 @@ static vr_read_status perform(vr_worker *worker, task work, vr_error *error) {
 static void *work_through(void *context) {
   agenda *shared = context;
   vr_worker *worker = vr_borrow_worker(shared->checking);
-  vr_ending *ending = shared->ending;
+  vr_pass_ending *ending = shared->ending;
   pthread_mutex_t *lock = &shared->checking->lock;
   pthread_mutex_lock(lock);
   while (shared->next < shared->tasks.count && ending->status == VR_READ_OK) {
     task work = shared->tasks.items[shared->next++];
     pthread_mutex_unlock(lock);
-    vr_ending own = {.task = 2 * work.index + (work.kind == READ_ORIGINS)};
+    vr_pass_ending own = {.task = 2 * work.index + (work.kind == READ_ORIGINS)};
     own.status = perform(worker, work, &own.error);
     pthread_mutex_lock(lock);
     if (own.status != VR_READ_OK && (ending->status == VR_READ_OK || own.task < ending->task)) *ending = own;
@@ -157,7 +158,7 @@ static void list_files(agenda *shared, size_t threads) {
 }
 
 // If a thread cannot be started, the others do its share.
-void vr_do_tasks(vr_checking *checking, vr_ending *ending) {
+void vr_do_tasks(vr_checking *checking, vr_pass_ending *ending) {
   agenda shared = {.checking = checking, .ending = ending};
   size_t count = vr_thread_count(checking);
   list_files(&shared, count);

@@ -7,7 +7,7 @@ static vr_decoder decoder_of(vr_text bytes) {
 }
 
 // Every message begins with how its sender's work ended, and a digest of what it takes that work to be.
-static void encode_ending(vr_buffer *out, const vr_ending *ending, uint64_t digest) {
+static void encode_ending(vr_buffer *out, const vr_pass_ending *ending, uint64_t digest) {
   vr_encode_varint(out, ending->status);
   vr_encode_varint(out, ending->task);
   vr_encode_varint(out, digest);
@@ -17,7 +17,7 @@ static void encode_ending(vr_buffer *out, const vr_ending *ending, uint64_t dige
 // Swaps messages, and makes the ending that of the first task that failed anywhere. Gives a decoder for the
 // rest of each message.
 static vr_decoder *agree(vr_team *team, vr_text message, uint64_t digest, vr_arena *arena,
-                         vr_ending *ending) {
+                         vr_pass_ending *ending) {
   vr_text *messages = VR_NEW_ARRAY(arena, vr_text, team->size);
   vr_decoder *rests = VR_NEW_ARRAY(arena, vr_decoder, team->size);
   team->exchange(team, message, arena, messages);
@@ -30,7 +30,7 @@ static vr_decoder *agree(vr_team *team, vr_text message, uint64_t digest, vr_are
     are_in_step &= vr_decode_varint(&rests[i]) == digest;
     vr_text why = vr_text_of(vr_decode_value(&rests[i], arena));
     if (status == VR_READ_OK || (ending->status != VR_READ_OK && ending->task <= task)) continue;
-    *ending = (vr_ending){.status = status, .task = task};
+    *ending = (vr_pass_ending){.status = status, .task = task};
     vr_error_set(&ending->error, "%.*s", VR_SHOW(why));
   }
   if (!are_in_step && ending->status != VR_READ_DAMAGED) {
@@ -43,7 +43,7 @@ static vr_decoder *agree(vr_team *team, vr_text message, uint64_t digest, vr_are
 
 bool vr_team_finish(vr_team *team, bool ok, vr_error *error) {
   if (team->has_failed) return false;
-  vr_ending ending = {.status = ok ? VR_READ_OK : VR_READ_DAMAGED, .error = *error};
+  vr_pass_ending ending = {.status = ok ? VR_READ_OK : VR_READ_DAMAGED, .error = *error};
   vr_buffer message = {0};
   vr_arena arena = {0};
   encode_ending(&message, &ending, 0);
@@ -107,7 +107,7 @@ static void merge_findings(vr_checking *checking, vr_decoder *in, vr_arena *aren
   }
 }
 
-void vr_merge_with_team(vr_checking *checking, vr_ending *ending) {
+void vr_merge_with_team(vr_checking *checking, vr_pass_ending *ending) {
   vr_team *team = checking->job->team;
   uint64_t digest = digest_of(checking);
   vr_buffer message = {0};

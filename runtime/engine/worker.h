@@ -9,7 +9,7 @@
 typedef struct {
   vr_pick picks[VR_BATCH_ROWS];
   vr_pairings pairings;
-} vr_level;
+} vr_route_level;
 
 // A worker lasts for all the passes over a run.
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 
   // For one batch.
   const vr_batch *batch;
-  VR_ARRAY(vr_level *) levels; // by depth in the routes
+  VR_ARRAY(vr_route_level *) levels; // by depth in the routes
   VR_ARRAY(vr_value) doubts;
   vr_field numbered_field; // whose names the next holds
   uint32_t name_numbers[VR_BATCH_ROWS];

@@ -2,32 +2,8 @@
 #ifndef VR_READERS_READER_H
 #define VR_READERS_READER_H
 
-#include "runtime/readers/run/run.h"
-#include "runtime/readers/sink/sink.h"
-
-typedef enum {
-  VR_READ_OK,
-  VR_READ_DAMAGED,  // no verdict is possible; the error names the file, the place and the cause
-  VR_READ_REFUSED,  // the pack's own request was at fault, such as bad SQL, so its check fails
-  VR_READ_RESURVEY, // the quick survey guessed wrong; the engine starts over with a thorough one
-} vr_read_status;
-
-// The start of a file, decompressed.
-typedef struct {
-  vr_text bytes; // up to 64 KiB
-  vr_text text;  // the same, as VR_STREAM_TEXT gives it
-  bool is_whole;
-} vr_head;
-
-// One process that a file holds.
-typedef struct vr_process {
-  vr_text key; // the same in every file of this reader that holds this process; if empty, it is like no other
-  vr_text part;       // which of the process's records these are. The same key and part are read once
-  int64_t rank;       // the launcher's, or -1
-  unsigned loss;      // of two files with the same key and part, the one that has lost less detail is read
-  const void *digest; // the reader's own summary of the records, if it needs one: see vr_sink_saved()
-  const vr_input *companion; // another file of the run that the scan needs, or NULL
-} vr_process;
+#include "runtime/input/file_names.h"
+#include "runtime/sink/sink.h"
 
 typedef struct {
   bool thorough;   // guess nothing, even if that means reading the whole file
@@ -61,8 +37,7 @@ typedef struct vr_reader {
 
 // Every reader, in the order in which they are asked to recognise a file. NULL ends the list.
 const vr_reader *const *vr_readers(void);
-
-// The launcher's rank if the file's path gives one, as in `rank-3.json` or `rank_3/x.db`, or -1.
-int64_t vr_rank_in_path(const vr_input *input);
+// The first reader that expects a file of this name to be its own, or NULL.
+const vr_reader *vr_promised_reader(const char *path);
 
 #endif

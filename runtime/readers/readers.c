@@ -1,5 +1,5 @@
 // The one list of readers.
-#include "runtime/readers/given.h"
+#include "runtime/readers/reader.h"
 
 extern const vr_reader vr_rocpd_reader;
 extern const vr_reader vr_rocpd_index_reader;
@@ -14,6 +14,7 @@ extern const vr_reader vr_benchmark_json_reader, vr_benchmark_text_reader;
 extern const vr_reader vr_rocprof_json_reader;
 extern const vr_reader vr_rocprof_csv_reader;
 extern const vr_reader vr_chrome_reader;
+extern const vr_reader vr_given_readers[VR_FORMAT_COUNT];
 
 const vr_reader *const *vr_readers(void) {
   static const vr_reader *const readers[] = {
@@ -38,4 +39,11 @@ const vr_reader *const *vr_readers(void) {
           NULL,
   };
   return readers;
+}
+
+const vr_reader *vr_promised_reader(const char *path) {
+  if (vr_named_as_attributes(path)) return NULL;
+  for (const vr_reader *const *reader = vr_readers(); *reader; reader++)
+    if ((*reader)->promises && (*reader)->promises(vr_inner_name(path))) return *reader;
+  return NULL;
 }

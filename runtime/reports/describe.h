@@ -2,7 +2,26 @@
 #ifndef VR_REPORTS_DESCRIBE_H
 #define VR_REPORTS_DESCRIBE_H
 
-#include "runtime/engine/engine.h"
+#include "common/pack.h"
+#include "runtime/input/input.h"
+
+// What one reader found in a run, for `vrun show`.
+typedef struct {
+  vr_text name;
+  uint64_t rows;
+} vr_name_count;
+
+typedef struct {
+  vr_format format;
+  vr_table table;
+  bool recorded;
+  vr_fields carried;
+  uint64_t rows;
+  size_t processes;           // that have rows in it
+  vr_value apis;              // for `calls`: a list of those recorded
+  const vr_name_count *names; // every distinct name, the most frequent first
+  size_t name_count;
+} vr_table_summary;
 
 // For `vrun --list`: the selected rules, and the parameters that -D can set.
 void vr_describe_pack(vr_buffer *out, const vr_pack *pack, const bool *selected);

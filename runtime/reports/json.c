@@ -142,7 +142,7 @@ static cJSON *shard_of(const vr_report *report) {
 
 // A report without a verdict has every key that one with a verdict has.
 static void write_report(vr_buffer *out, const vr_results *results, const vr_report *report) {
-  vr_tally tally = vr_tally_of(report);
+  vr_totals tally = vr_totals_of(report);
   bool is_error = results->kind == VR_RESULTS_ERROR;
   cJSON *document = cJSON_CreateObject();
   vr_doc_put(document, "vrule_report", vr_doc_count(VR_REPORT_SCHEMA));

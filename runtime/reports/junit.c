@@ -35,7 +35,7 @@ static void add_body(vr_buffer *out, const char *tag, vr_text lines) {
   vr_buffer_printf(out, "</%s>\n", tag);
 }
 
-static void add_counts(vr_buffer *out, vr_tally tally, size_t tests) {
+static void add_counts(vr_buffer *out, vr_totals tally, size_t tests) {
   vr_buffer_printf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\"", tests,
                    tally.counts[VR_VERDICT_FAIL] + tally.counts[VR_VERDICT_UNCHECKED],
                    tally.counts[VR_VERDICT_SKIP] + tally.counts[VR_VERDICT_WAIVED]);
@@ -83,7 +83,7 @@ static void add_suite(vr_buffer *out, const vr_report *report, size_t first, siz
   const vr_cell *cell = vr_cell_named(report, run);
   vr_buffer_puts(out, "  <testsuite");
   add_attribute(out, "name", run);
-  add_counts(out, vr_tally_between(report, first, end), end - first);
+  add_counts(out, vr_totals_between(report, first, end), end - first);
   add_time(out, cell);
   vr_buffer_puts(out, ">\n");
   // A cell's first outcome is that of its commands, so it takes the cell's time.
@@ -96,7 +96,7 @@ void vr_write_junit_verdicts(vr_buffer *out, const vr_results *results, bool col
   (void)colour;
   const vr_report *report = results->report;
   vr_buffer_puts(out, OPENING);
-  add_counts(out, vr_tally_of(report), report->outcomes.count);
+  add_counts(out, vr_totals_of(report), report->outcomes.count);
   vr_buffer_puts(out, ">\n");
   for (size_t at = 0; at < report->outcomes.count; at = vr_run_end(report, at))
     add_suite(out, report, at, vr_run_end(report, at));

@@ -2,48 +2,48 @@
 // the reports of earlier versions can be read.
 #include "runtime/reports/parse.h"
 
-#include "runtime/readers/json/json.h"
 #include "runtime/reports/layout.h"
 #include "runtime/reports/results.h"
 #include "runtime/reports/tree.h"
 #include "runtime/reports/types.h"
+#include "runtime/syntax/json/json.h"
 
 #include <limits.h>
 #include <sys/stat.h>
 
 #define MARK "vrule_report"
 
-static vr_text text_at(const vr_node *object, const char *key) {
+static vr_text text_at(const vr_json_node *object, const char *key) {
   return vr_text_of(vr_node_as(vr_node_member(object, key), VR_TEXT));
 }
 
-static vr_text name_at(const vr_node *object, const char *key) {
+static vr_text name_at(const vr_json_node *object, const char *key) {
   return vr_text_of(vr_node_as(vr_node_required(object, key), VR_TEXT));
 }
 
-static bool flag_at(const vr_node *object, const char *key) {
+static bool flag_at(const vr_json_node *object, const char *key) {
   return vr_is_true(vr_node_as(vr_node_member(object, key), VR_BOOL));
 }
 
-static uint64_t count_at(const vr_node *object, const char *key) {
+static uint64_t count_at(const vr_json_node *object, const char *key) {
   return (uint64_t)vr_node_integer(vr_node_member(object, key), 0, UINT64_MAX);
 }
 
-static int64_t time_at(const vr_node *object, const char *key) {
+static int64_t time_at(const vr_json_node *object, const char *key) {
   return (int64_t)vr_node_integer(vr_node_member(object, key), INT64_MIN, INT64_MAX);
 }
 
 // Whether the member is the second of its two possible words.
-static bool choice_at(const vr_node *object, const char *key, const char *first, const char *second) {
-  vr_node node = vr_node_member(object, key);
+static bool choice_at(const vr_json_node *object, const char *key, const char *first, const char *second) {
+  vr_json_node node = vr_node_member(object, key);
   vr_text word = text_at(object, key);
   if (!vr_is_absent(node.value) && !vr_text_is(word, first) && !vr_text_is(word, second))
     vr_node_fail(&node, "is neither \"%s\" nor \"%s\"", first, second);
   return vr_text_is(word, second);
 }
 
-static vr_verdict verdict_of(const vr_node *object) {
-  vr_node node = vr_node_required(object, "verdict");
+static vr_verdict verdict_of(const vr_json_node *object) {
+  vr_json_node node = vr_node_required(object, "verdict");
   vr_text word = vr_text_of(vr_node_as(node, VR_TEXT));
   for (vr_verdict verdict = 0; verdict < VR_VERDICT_COUNT; verdict++)
     if (vr_text_is(word, vr_verdict_name(verdict))) return verdict;
@@ -51,8 +51,8 @@ static vr_verdict verdict_of(const vr_node *object) {
   return VR_VERDICT_FAIL;
 }
 
-static vr_format format_of(const vr_node *object) {
-  vr_node node = vr_node_member(object, "format");
+static vr_format format_of(const vr_json_node *object) {
+  vr_json_node node = vr_node_member(object, "format");
   vr_text word = vr_text_of(vr_node_as(node, VR_TEXT));
   vr_format format = VR_FORMAT_NONE;
   if (word.len == 0 || vr_format_find(word, &format)) return format;
@@ -60,36 +60,37 @@ static vr_format format_of(const vr_node *object) {
   return VR_FORMAT_NONE;
 }
 
-static vr_location location_of(const vr_node *object) {
+static vr_location location_of(const vr_json_node *object) {
   return (vr_location){text_at(object, "file"),
                        (uint32_t)vr_node_integer(vr_node_member(object, "line"), 0, UINT32_MAX)};
 }
 
-static vr_value typed_record_at(const vr_node *object, const char *key) {
+static vr_value typed_record_at(const vr_json_node *object, const char *key) {
   return vr_with_types(object->tree->arena, vr_node_as(vr_node_member(object, key), VR_RECORD),
                        vr_node_member(object, "types").value);
 }
 
-typedef void item_reader(const vr_node *object, void *item);
+typedef void item_reader(const vr_json_node *object, void *item);
 
-static void *array_at(const vr_node *object, const char *key, item_reader *read, size_t size, size_t *count) {
-  vr_node array = vr_node_member(object, key);
+static void *array_at(const vr_json_node *object, const char *key, item_reader *read, size_t size,
+                      size_t *count) {
+  vr_json_node array = vr_node_member(object, key);
   *count = vr_node_as(array, VR_LIST).len;
   char *items = vr_arena_zeroed(object->tree->arena, *count, size);
   for (size_t i = 0; i < *count; i++) {
-    vr_node item = vr_node_item(&array, i);
+    vr_json_node item = vr_node_item(&array, i);
     read(&item, items + (i * size));
   }
   return items;
 }
 
 // Its cells stay a record until the finding's headings are known.
-static void read_witness(const vr_node *row, void *item) {
+static void read_witness(const vr_json_node *row, void *item) {
   *(vr_witness *)item = (vr_witness){
       .cells = typed_record_at(row, "cells"), .file = text_at(row, "file"), .record = text_at(row, "record")};
 }
 
-static void read_witnesses(const vr_node *object, vr_finding *finding) {
+static void read_witnesses(const vr_json_node *object, vr_finding *finding) {
   vr_arena *arena = object->tree->arena;
   vr_witness *rows = array_at(object, "rows", read_witness, sizeof *rows, &finding->witness_count);
   size_t columns = finding->witness_count ? rows[0].cells.len : 0;
@@ -108,7 +109,7 @@ static void read_witnesses(const vr_node *object, vr_finding *finding) {
   finding->witnesses = rows;
 }
 
-static void read_moment(const vr_node *object, void *item) {
+static void read_moment(const vr_json_node *object, void *item) {
   *(vr_moment *)item = (vr_moment){.kind = text_at(object, "kind"),
                                    .name = text_at(object, "name"),
                                    .lane = text_at(object, "lane"),
@@ -117,7 +118,7 @@ static void read_moment(const vr_node *object, void *item) {
                                    .is_offender = flag_at(object, "offender")};
 }
 
-static void read_finding(const vr_node *object, void *item) {
+static void read_finding(const vr_json_node *object, void *item) {
   vr_finding *finding = item;
   *finding = (vr_finding){.verdict = verdict_of(object),
                           .format = format_of(object),
@@ -133,8 +134,8 @@ static void read_finding(const vr_node *object, void *item) {
   finding->timeline = array_at(object, "timeline", read_moment, sizeof(vr_moment), &finding->moment_count);
 }
 
-static void read_measure(const vr_node *object, void *item) {
-  vr_node typed = *object;
+static void read_measure(const vr_json_node *object, void *item) {
+  vr_json_node typed = *object;
   typed.value = vr_with_types(object->tree->arena, object->value, vr_node_member(object, "types").value);
   vr_value tolerance = vr_node_number(vr_node_member(object, "tolerance"));
   *(vr_measure *)item = (vr_measure){.name = name_at(object, "name"),
@@ -149,14 +150,14 @@ static void read_measure(const vr_node *object, void *item) {
                                      .verdict = verdict_of(object)};
 }
 
-static void read_format_verdict(const vr_node *object, void *item) {
+static void read_format_verdict(const vr_json_node *object, void *item) {
   *(vr_format_verdict *)item = (vr_format_verdict){
       .format = format_of(object), .verdict = verdict_of(object), .reason = text_at(object, "reason")};
 }
 
-static void read_formats(const vr_node *object, vr_outcome *outcome) {
+static void read_formats(const vr_json_node *object, vr_outcome *outcome) {
   size_t count = 0;
-  vr_node node = vr_node_required(object, "formats");
+  vr_json_node node = vr_node_required(object, "formats");
   const vr_format_verdict *formats =
       array_at(object, "formats", read_format_verdict, sizeof *formats, &count);
   if (count > VR_FORMAT_COUNT) {
@@ -172,17 +173,17 @@ static void read_formats(const vr_node *object, vr_outcome *outcome) {
     vr_node_fail(&node, "holds a worse verdict than the rule's own, %s", vr_verdict_name(outcome->verdict));
 }
 
-static vr_value tags_of(const vr_node *object) {
-  vr_node node = vr_node_member(object, "tags");
+static vr_value tags_of(const vr_json_node *object) {
+  vr_json_node node = vr_node_member(object, "tags");
   vr_value tags = vr_node_as(node, VR_LIST);
   for (size_t i = 0; i < tags.len; i++)
     if (tags.items[i].kind != VR_TEXT) vr_node_fail(&node, "is not an array of strings");
   return tags;
 }
 
-static void read_outcome(const vr_node *object, void *item) {
+static void read_outcome(const vr_json_node *object, void *item) {
   vr_outcome *outcome = item;
-  vr_node waiver = vr_node_member(object, "waiver");
+  vr_json_node waiver = vr_node_member(object, "waiver");
   *outcome = (vr_outcome){.name = name_at(object, "name"),
                           .run = name_at(object, "run"),
                           .title = text_at(object, "title"),
@@ -198,7 +199,7 @@ static void read_outcome(const vr_node *object, void *item) {
   outcome->measures = array_at(object, "measures", read_measure, sizeof(vr_measure), &outcome->measure_count);
 }
 
-static void read_cell(const vr_node *object, void *item) {
+static void read_cell(const vr_json_node *object, void *item) {
   *(vr_cell *)item = (vr_cell){.name = name_at(object, "name"),
                                .workload = text_at(object, "workload"),
                                .kept = text_at(object, "kept"),
@@ -207,8 +208,8 @@ static void read_cell(const vr_node *object, void *item) {
                                .duration = time_at(object, "duration")};
 }
 
-static void read_shard(const vr_node *root, vr_report *report) {
-  vr_node shard = vr_node_member(root, "shard");
+static void read_shard(const vr_json_node *root, vr_report *report) {
+  vr_json_node shard = vr_node_member(root, "shard");
   report->suite = text_at(root, "suite");
   if (vr_is_absent(shard.value)) return;
   report->shard_count = (unsigned)vr_node_integer(vr_node_required(&shard, "count"), 1, UINT_MAX);
@@ -216,21 +217,21 @@ static void read_shard(const vr_node *root, vr_report *report) {
 }
 
 // A report that has lost a rule must not pass for a whole one.
-static void check_totals(const vr_node *root, const vr_report *report) {
-  vr_tally tally = vr_tally_of(report);
-  vr_node summary = vr_node_required(root, "summary");
+static void check_totals(const vr_json_node *root, const vr_report *report) {
+  vr_totals tally = vr_totals_of(report);
+  vr_json_node summary = vr_node_required(root, "summary");
   for (vr_verdict verdict = 0; verdict < VR_VERDICT_COUNT; verdict++) {
-    vr_node node = vr_node_member(&summary, vr_verdict_name(verdict));
+    vr_json_node node = vr_node_member(&summary, vr_verdict_name(verdict));
     unsigned long long stated = count_at(&summary, node.key);
     if (stated != tally.counts[verdict])
       vr_node_fail(&node, "is %llu, but `rules` holds %zu", stated, tally.counts[verdict]);
   }
-  vr_node node = vr_node_member(root, "verdict");
+  vr_json_node node = vr_node_member(root, "verdict");
   if (verdict_of(root) != tally.worst) vr_node_fail(&node, "is not the worst of the rules'");
 }
 
-static bool holds_verdicts(const vr_node *root) {
-  vr_tree *tree = root->tree;
+static bool holds_verdicts(const vr_json_node *root) {
+  vr_json_tree *tree = root->tree;
   if (root->value.kind != VR_RECORD || !vr_record_find(root->value, VR_TEXT_OF(MARK)))
     return VR_FAIL(tree->error,
                    "%s: it is not a report of checks from `vrun --report json`: it lacks the key " MARK,
@@ -250,8 +251,8 @@ static bool holds_verdicts(const vr_node *root) {
 }
 
 bool vr_report_read_input(vr_report *report, const vr_input *input, vr_error *error) {
-  vr_tree tree = {.shown = input->shown, .arena = &report->arena, .error = error};
-  vr_node root = vr_tree_read(&tree, input);
+  vr_json_tree tree = {.shown = input->shown, .arena = &report->arena, .error = error};
+  vr_json_node root = vr_tree_read(&tree, input);
   if (tree.failed || !holds_verdicts(&root)) return false;
   size_t count = 0;
   vr_node_required(&root, "rules");

@@ -2,7 +2,7 @@
 #ifndef VR_REPORTS_PARSE_H
 #define VR_REPORTS_PARSE_H
 
-#include "runtime/readers/run/run.h"
+#include "runtime/input/input.h"
 #include "runtime/reports/report.h"
 
 // Whether the path is a regular file that is meant as a JSON report, sound or not: one whose top-level object

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-vr_tally vr_tally_between(const vr_report *report, size_t first, size_t end) {
-  vr_tally tally = {.worst = VR_VERDICT_SKIP};
+vr_totals vr_totals_between(const vr_report *report, size_t first, size_t end) {
+  vr_totals tally = {.worst = VR_VERDICT_SKIP};
   for (size_t i = first; i < end; i++) {
     vr_verdict verdict = report->outcomes.items[i].verdict;
     tally.counts[verdict]++;
@@ -13,8 +13,8 @@ vr_tally vr_tally_between(const vr_report *report, size_t first, size_t end) {
   return tally;
 }
 
-vr_tally vr_tally_of(const vr_report *report) {
-  return vr_tally_between(report, 0, report->outcomes.count);
+vr_totals vr_totals_of(const vr_report *report) {
+  return vr_totals_between(report, 0, report->outcomes.count);
 }
 
 const vr_cell *vr_cell_named(const vr_report *report, vr_text run) {
@@ -62,7 +62,7 @@ static bool something_passed(const vr_report *report) {
   for (size_t first = 0, end = 0; first < report->outcomes.count; first = end) {
     end = vr_run_end(report, first);
     bool leads_rules = end > first + 1 && vr_cell_named(report, report->outcomes.items[first].run);
-    vr_tally tally = vr_tally_between(report, first + leads_rules, end);
+    vr_totals tally = vr_totals_between(report, first + leads_rules, end);
     if (tally.counts[VR_VERDICT_PASS] || tally.counts[VR_VERDICT_WARN]) return true;
   }
   return false;
@@ -71,7 +71,7 @@ static bool something_passed(const vr_report *report) {
 vr_exit_code vr_results_exit_code(const vr_results *results) {
   if (results->kind == VR_RESULTS_ERROR || results->error.len) return VR_EXIT_NO_VERDICT;
   if (results->kind == VR_RESULTS_ANSWERS) return exit_code_of_answers(results->report);
-  vr_tally tally = vr_tally_of(results->report);
+  vr_totals tally = vr_totals_of(results->report);
   if (tally.worst >= VR_VERDICT_UNCHECKED) return VR_EXIT_FAILED;
   return something_passed(results->report) ? VR_EXIT_OK : VR_EXIT_SKIPPED;
 }

@@ -28,17 +28,17 @@ typedef struct {
 typedef struct {
   size_t counts[VR_VERDICT_COUNT];
   vr_verdict worst;
-} vr_tally;
+} vr_totals;
 
-vr_tally vr_tally_of(const vr_report *report);
+vr_totals vr_totals_of(const vr_report *report);
 vr_exit_code vr_results_exit_code(const vr_results *results);
 
 // The cell that a run's name stands for, or NULL.
 const vr_cell *vr_cell_named(const vr_report *report, vr_text run);
 // The end of the stretch of outcomes that are of the same run as the one at `first`.
 size_t vr_run_end(const vr_report *report, size_t first);
-// The tally of the outcomes from `first` up to `end`.
-vr_tally vr_tally_between(const vr_report *report, size_t first, size_t end);
+// The totals of the outcomes from `first` up to `end`.
+vr_totals vr_totals_between(const vr_report *report, size_t first, size_t end);
 bool vr_has_waiver(const vr_outcome *outcome);
 // Whether the rule holds, although a waiver says that it does not.
 bool vr_waiver_is_needless(const vr_outcome *outcome);

@@ -106,7 +106,7 @@ static void add_totals(vr_buffer *out, const vr_results *results) {
   vr_buffer_printf(out, "\n" MARK "%s", code == VR_EXIT_OK ? "passed" : word);
   if (report->shard_count)
     vr_buffer_printf(out, " (shard %u of %u)", report->shard_index, report->shard_count);
-  vr_tally tally = vr_tally_of(report);
+  vr_totals tally = vr_totals_of(report);
   vr_buffer_printf(out,
                    "\n\n| Passed | Failed | Unchecked | Warned | Waived | Skipped |\n"
                    "|--:|--:|--:|--:|--:|--:|\n| %zu | %zu | %zu | %zu | %zu | %zu |\n\n",

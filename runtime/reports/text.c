@@ -242,7 +242,7 @@ void vr_show_cell(vr_buffer *out, const vr_cell *cell, vr_verdict worst) {
 void vr_show_totals(vr_buffer *out, const vr_report *report) {
   if (report->shard_count)
     vr_buffer_printf(out, SHARD_MARK "%u of %u\n", report->shard_index, report->shard_count);
-  vr_tally tally = vr_tally_of(report);
+  vr_totals tally = vr_totals_of(report);
   size_t warned = tally.counts[VR_VERDICT_WARN], waived = tally.counts[VR_VERDICT_WAIVED];
   if (warned) vr_buffer_printf(out, "%zu warned%s", warned, waived ? ", " : "\n");
   if (waived) vr_buffer_printf(out, "%zu waived\n", waived);
@@ -258,7 +258,7 @@ void vr_write_text_verdicts(vr_buffer *out, const vr_results *results, bool colo
     size_t end = vr_run_end(report, at);
     vr_text run = report->outcomes.items[at].run;
     if (results->run_count > 1 || report->cells.count) vr_show_run_heading(out, run);
-    vr_verdict worst = vr_tally_between(report, at, end).worst;
+    vr_verdict worst = vr_totals_between(report, at, end).worst;
     for (; at < end; at++)
       vr_show_outcome(out, &report->outcomes.items[at], colour);
     vr_show_cell(out, vr_cell_named(report, run), worst);

@@ -2,8 +2,8 @@
 #include "runtime/reports/tree.h"
 
 #include "common/number.h"
-#include "runtime/readers/json/json.h"
 #include "runtime/reports/types.h"
+#include "runtime/syntax/json/json.h"
 
 // A value lies at most this many levels inside a report.
 enum { MAX_DEPTH = VR_MAX_VALUE_DEPTH + 8 };
@@ -38,14 +38,14 @@ static vr_value read_value(vr_json *json, vr_arena *arena, int depth) {
   return is_object ? vr_record(kept, items.count / 2) : vr_list(kept, items.count);
 }
 
-vr_node vr_tree_read(vr_tree *tree, const vr_input *input) {
+vr_json_node vr_tree_read(vr_json_tree *tree, const vr_input *input) {
   vr_json *json = vr_json_open(input, (vr_json_options){0}, tree->error);
   vr_value value = read_value(json, tree->arena, 0);
   tree->failed = !vr_json_close(json, vr_json_finish(json));
-  return (vr_node){.tree = tree, .value = tree->failed ? vr_missing() : value};
+  return (vr_json_node){.tree = tree, .value = tree->failed ? vr_missing() : value};
 }
 
-static void add_place(vr_buffer *out, const vr_node *node) {
+static void add_place(vr_buffer *out, const vr_json_node *node) {
   if (!node->parent) return;
   add_place(out, node->parent);
   if (node->key)
@@ -54,7 +54,7 @@ static void add_place(vr_buffer *out, const vr_node *node) {
     vr_buffer_printf(out, "[%zu]", node->index);
 }
 
-void vr_node_fail(const vr_node *node, const char *format, ...) {
+void vr_node_fail(const vr_json_node *node, const char *format, ...) {
   if (node->tree->failed) return;
   node->tree->failed = true;
   vr_buffer cause = {0};
@@ -68,38 +68,39 @@ void vr_node_fail(const vr_node *node, const char *format, ...) {
   vr_buffer_free(&cause);
 }
 
-vr_node vr_node_member(const vr_node *object, const char *key) {
+vr_json_node vr_node_member(const vr_json_node *object, const char *key) {
   const vr_value *found = vr_record_find(vr_node_as(*object, VR_RECORD), vr_text_from(key));
-  return (vr_node){
+  return (vr_json_node){
       .tree = object->tree, .parent = object, .key = key, .value = found ? *found : vr_missing()};
 }
 
-vr_node vr_node_required(const vr_node *object, const char *key) {
-  vr_node member = vr_node_member(object, key);
+vr_json_node vr_node_required(const vr_json_node *object, const char *key) {
+  vr_json_node member = vr_node_member(object, key);
   if (vr_is_absent(member.value)) vr_node_fail(&member, "is missing");
   return member;
 }
 
-vr_node vr_node_item(const vr_node *array, size_t index) {
-  vr_node item = {.tree = array->tree, .parent = array, .index = index, .value = array->value.items[index]};
+vr_json_node vr_node_item(const vr_json_node *array, size_t index) {
+  vr_json_node item = {
+      .tree = array->tree, .parent = array, .index = index, .value = array->value.items[index]};
   if (item.value.kind != VR_RECORD) vr_node_fail(&item, "is not an object");
   return item;
 }
 
-vr_value vr_node_as(vr_node node, vr_kind kind) {
+vr_value vr_node_as(vr_json_node node, vr_kind kind) {
   static const char *const names[VR_KIND_COUNT] = {
       [VR_BOOL] = "true or false", [VR_TEXT] = "a string", [VR_LIST] = "an array", [VR_RECORD] = "an object"};
   if (node.value.kind != kind && !vr_is_absent(node.value)) vr_node_fail(&node, "is not %s", names[kind]);
   return node.value.kind == kind && !node.tree->failed ? node.value : (vr_value){.kind = kind};
 }
 
-vr_value vr_node_number(vr_node node) {
+vr_value vr_node_number(vr_json_node node) {
   if (vr_is_number(node.value) || vr_is_absent(node.value)) return node.value;
   vr_node_fail(&node, "is not a number");
   return vr_missing();
 }
 
-vr_wide vr_node_integer(vr_node node, vr_wide least, vr_wide most) {
+vr_wide vr_node_integer(vr_json_node node, vr_wide least, vr_wide most) {
   vr_value number = vr_as_whole(node.value);
   if (vr_is_absent(number)) return 0;
   if (number.kind == VR_INT && vr_wide_of(number) >= least && vr_wide_of(number) <= most)

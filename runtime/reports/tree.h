@@ -2,7 +2,7 @@
 #ifndef VR_REPORTS_TREE_H
 #define VR_REPORTS_TREE_H
 
-#include "runtime/readers/run/run.h"
+#include "runtime/input/input.h"
 
 // Failure is sticky: the first sets the error, and from then on every value is zero or empty.
 typedef struct {
@@ -10,30 +10,30 @@ typedef struct {
   vr_arena *arena; // holds the values
   vr_error *error;
   bool failed;
-} vr_tree;
+} vr_json_tree;
 
 // A value and its place. It must not outlive the node that it was taken from.
-typedef struct vr_node {
-  vr_tree *tree;
-  const struct vr_node *parent;
+typedef struct vr_json_node {
+  vr_json_tree *tree;
+  const struct vr_json_node *parent;
   const char *key; // NULL for an item of an array
   size_t index;
   vr_value value; // missing if it is null or not there
-} vr_node;
+} vr_json_node;
 
 // Numbers are exact ints where they are written as such.
-vr_node vr_tree_read(vr_tree *tree, const vr_input *input);
+vr_json_node vr_tree_read(vr_json_tree *tree, const vr_input *input);
 // Fails with "FILE: the report is damaged: rules[2].name CAUSE".
-void vr_node_fail(const vr_node *node, const char *format, ...) VR_PRINTF(2, 3);
+void vr_node_fail(const vr_json_node *node, const char *format, ...) VR_PRINTF(2, 3);
 
-vr_node vr_node_member(const vr_node *object, const char *key);
-vr_node vr_node_required(const vr_node *object, const char *key);
+vr_json_node vr_node_member(const vr_json_node *object, const char *key);
+vr_json_node vr_node_required(const vr_json_node *object, const char *key);
 // The item must be an object.
-vr_node vr_node_item(const vr_node *array, size_t index);
+vr_json_node vr_node_item(const vr_json_node *array, size_t index);
 
 // These fail on a value of another type, but take a missing one as zero or empty.
-vr_value vr_node_as(vr_node node, vr_kind kind);
-vr_value vr_node_number(vr_node node);
-vr_wide vr_node_integer(vr_node node, vr_wide least, vr_wide most);
+vr_value vr_node_as(vr_json_node node, vr_kind kind);
+vr_value vr_node_number(vr_json_node node);
+vr_wide vr_node_integer(vr_json_node node, vr_wide least, vr_wide most);
 
 #endif

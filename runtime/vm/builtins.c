@@ -7,7 +7,7 @@
 #include "common/regex.h"
 #include "common/system.h"
 #include "common/utf8.h"
-#include "runtime/vm/ranges.h"
+#include "runtime/aggregates/ranges.h"
 
 #include <ctype.h>
 #include <math.h>

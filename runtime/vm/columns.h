@@ -5,7 +5,7 @@
 #ifndef VR_VM_COLUMNS_H
 #define VR_VM_COLUMNS_H
 
-#include "runtime/readers/sink/names.h"
+#include "runtime/sink/names.h"
 #include "runtime/vm/vm.h"
 
 // Gives a VR_MEMO_ value for each of `count` rows, at most VR_BATCH_ROWS. The VM's captures must be set.

@@ -4,7 +4,7 @@
 #include "common/operate.h"
 #include "common/print.h"
 #include "common/regex.h"
-#include "runtime/readers/sink/names.h"
+#include "runtime/sink/names.h"
 
 // A pack may build a new regex for every row.
 enum { MOST_PATTERNS = 1024 };

@@ -2,9 +2,9 @@
 #include "runtime/vm/vm.h"
 
 #include "common/operate.h"
+#include "runtime/aggregates/tally.h"
 #include "runtime/vm/builtins.h"
 #include "runtime/vm/lists.h"
-#include "runtime/vm/tally.h"
 
 // The opcode table ends with the instructions that the host carries out, and those end with the statements.
 enum { VR_FIRST_HOST_OP = VR_OP_QUERY, VR_FIRST_STATEMENT_OP = VR_OP_EXPECT };

@@ -3,7 +3,7 @@
 #define VR_VM_VM_H
 
 #include "common/pack.h"
-#include "runtime/readers/sink/batch.h"
+#include "runtime/sink/batch.h"
 #include "runtime/vm/patterns.h"
 
 // Carries out an instruction that only a rule can hold: a query, RECORDED or a statement. `operands` are the

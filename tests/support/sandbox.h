@@ -2,7 +2,7 @@
 #ifndef VR_TESTS_SANDBOX_H
 #define VR_TESTS_SANDBOX_H
 
-#include "runtime/readers/run/run.h"
+#include "runtime/run/run.h"
 #include "tests/support/unit.h"
 
 #define sandboxed_test(name) cmocka_unit_test_setup_teardown(name, sandbox_enter, sandbox_leave)

@@ -1,5 +1,5 @@
 // Runs the JSON scanner over each file given, and prints "ok" or the error, one line a file.
-#include "runtime/readers/json/json.h"
+#include "runtime/syntax/json/json.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // What only workloads ask of driver/commands: named directories, output_of(), and several threads at once.
 #include "driver/commands/folders.h"
 #include "driver/commands/quote.h"
-#include "driver/paths.h"
+#include "driver/files/paths.h"
 #include "tests/support/unit.h"
 
 #include <pthread.h>
@@ -53,7 +53,7 @@ TEST(a_value_comes_only_from_a_command_that_succeeds_and_is_brief) {
   check_refusal((vr_exec){.argv = SHELL("yes")}, "sh printed more than 1 MiB, which is too much for a value");
   check_refusal((vr_exec){.argv = SHELL("true"), .cwd = "/dev/null"},
                 "sh cannot start in /dev/null: Not a directory");
-  check_refusal((vr_exec){.argv = SHELL("true"), .env = &(vr_variable){"PATH", "/dev"}, .env_count = 1},
+  check_refusal((vr_exec){.argv = SHELL("true"), .env = &(vr_env_variable){"PATH", "/dev"}, .env_count = 1},
                 "sh was not found on the PATH");
 }
 
@@ -63,7 +63,7 @@ static void *echo_often(void *state) {
   vr_arena arena = {0};
   vr_error error;
   vr_text printed;
-  vr_variable env[] = {{"WORD", "overridden"}, {"WORD", word}};
+  vr_env_variable env[] = {{"WORD", "overridden"}, {"WORD", word}};
   vr_exec exec = {.argv = SHELL("echo \" $WORD \"; echo noise >&2"), .env = env, .env_count = 2};
   for (int i = 0; i < 20; i++)
     if (!vr_exec_output(&exec, &arena, &printed, &error) || !vr_text_is(printed, word)) word[0] = '\0';
@@ -85,7 +85,7 @@ TEST(threads_keep_their_commands_apart) {
 TEST(a_command_is_quoted_for_a_shell) {
   vr_buffer line = {0};
   vr_exec exec = {.argv = (const char *[]){"a=b", "x=1", "", "it's", "~", "a\n\t'\\", NULL},
-                  .env = &(vr_variable){"V", "$x y"},
+                  .env = &(vr_env_variable){"V", "$x y"},
                   .env_count = 1,
                   .cwd = "-d"};
   vr_quote_exec(&line, &exec);

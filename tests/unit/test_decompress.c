@@ -1,5 +1,5 @@
 // Each decompressor, wherever the pieces of the file fall and however it is damaged.
-#include "runtime/readers/stream/bytes.h"
+#include "runtime/input/bytes.h"
 #include "tests/support/sandbox.h"
 
 typedef struct {

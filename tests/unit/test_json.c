@@ -1,5 +1,5 @@
 // The JSON scanner, with every indexer, and with every token at every place in a block and a window.
-#include "runtime/readers/json/keys.h"
+#include "runtime/syntax/json/keys.h"
 #include "tests/support/unit.h"
 
 #include "common/print.h"

@@ -1,7 +1,7 @@
 // The rows that logs and the list of files send to a sink.
 #include "common/print.h"
-#include "runtime/readers/sink/owner.h"
-#include "runtime/readers/sources.h"
+#include "runtime/readers/formatless/formatless.h"
+#include "runtime/sink/owner.h"
 #include "tests/support/sandbox.h"
 
 extern const vr_reader vr_log_reader;

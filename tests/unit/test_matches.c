@@ -1,5 +1,5 @@
 // A search in a sliding window must equal a search of the whole text.
-#include "runtime/readers/log/matches.h"
+#include "runtime/readers/formatless/matches.h"
 #include "tests/support/sandbox.h"
 
 static void describe(vr_buffer *out, const vr_regex *regex, vr_text subject, int64_t line) {

@@ -1,6 +1,6 @@
 // The text and console modes of a stream, and its lines.
-#include "runtime/readers/stream/encoding.h"
-#include "runtime/readers/stream/lines.h"
+#include "runtime/input/encoding.h"
+#include "runtime/input/lines.h"
 #include "tests/support/sandbox.h"
 
 #include <sys/stat.h>

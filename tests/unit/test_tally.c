@@ -1,6 +1,6 @@
 // Aggregates: their results depend neither on the order of the rows nor on how threads share them out.
 #include "common/print.h"
-#include "runtime/vm/tally.h"
+#include "runtime/aggregates/tally.h"
 #include "tests/support/sandbox.h"
 
 #include <float.h>

@@ -4,7 +4,8 @@
 #include "common/print.h"
 #include "compiler/legacy/rules.h"
 #include "driver/commands/environment.h"
-#include "runtime/readers/sqlite/database.h"
+#include "runtime/readers/reader.h"
+#include "runtime/syntax/sqlite/database.h"
 
 #include <sysexits.h>
 

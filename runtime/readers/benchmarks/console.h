@@ -2,8 +2,8 @@
 #ifndef VR_READERS_BENCHMARKS_CONSOLE_H
 #define VR_READERS_BENCHMARKS_CONSOLE_H
 
+#include "runtime/input/lines.h"
 #include "runtime/readers/benchmarks/results.h"
-#include "runtime/readers/stream/lines.h"
 
 // All zeroes, before the first line.
 typedef struct {

@@ -1,7 +1,7 @@
 // Reads the results in Google Benchmark's JSON. The context is skipped.
 #include "runtime/readers/benchmarks/json.h"
 
-#include "runtime/readers/json/json.h"
+#include "runtime/syntax/json/json.h"
 
 #include <inttypes.h>
 

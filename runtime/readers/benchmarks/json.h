@@ -2,8 +2,8 @@
 #ifndef VR_READERS_BENCHMARKS_JSON_H
 #define VR_READERS_BENCHMARKS_JSON_H
 
+#include "runtime/input/lines.h"
 #include "runtime/readers/benchmarks/results.h"
-#include "runtime/readers/stream/lines.h"
 
 // The text may be only the start of the document.
 bool vr_is_benchmark_json(vr_text text);

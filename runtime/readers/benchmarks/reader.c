@@ -1,8 +1,9 @@
 // Google Benchmark's readers: one for a file of JSON, and one for text, in which any of the forms may stand.
+#include "runtime/readers/reader.h"
+#include "runtime/input/file_names.h"
 #include "runtime/readers/benchmarks/console.h"
 #include "runtime/readers/benchmarks/json.h"
 #include "runtime/readers/benchmarks/table.h"
-#include "runtime/readers/run/paths.h"
 
 #include <inttypes.h>
 

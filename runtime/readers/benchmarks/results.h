@@ -3,7 +3,7 @@
 #ifndef VR_READERS_BENCHMARKS_RESULTS_H
 #define VR_READERS_BENCHMARKS_RESULTS_H
 
-#include "runtime/readers/sink/sink.h"
+#include "runtime/sink/sink.h"
 
 #define VR_BENCHMARK_CUT_SHORT "the last benchmark's row has no line end, so the file may be cut short"
 

@@ -2,7 +2,7 @@
 // because the row of a failed benchmark has too few cells or too many.
 #include "runtime/readers/benchmarks/table.h"
 
-#include "runtime/readers/csv/csv.h"
+#include "runtime/syntax/csv/csv.h"
 
 enum { NAME, ITERATIONS, REAL_TIME, CPU_TIME, TIME_UNIT, LABEL, ERROR_OCCURRED, ERROR_MESSAGE };
 

@@ -2,9 +2,9 @@
 #ifndef VR_READERS_BENCHMARKS_TABLE_H
 #define VR_READERS_BENCHMARKS_TABLE_H
 
+#include "runtime/input/lines.h"
 #include "runtime/readers/benchmarks/results.h"
-#include "runtime/readers/csv/bounds.h"
-#include "runtime/readers/stream/lines.h"
+#include "runtime/syntax/csv/bounds.h"
 
 enum { VR_BENCHMARK_COLUMNS = 8 };
 

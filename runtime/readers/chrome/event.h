@@ -2,8 +2,8 @@
 #ifndef VR_READERS_CHROME_EVENT_H
 #define VR_READERS_CHROME_EVENT_H
 
-#include "runtime/readers/json/keys.h"
-#include "runtime/readers/json/split.h"
+#include "runtime/syntax/json/keys.h"
+#include "runtime/syntax/json/split.h"
 
 // Which program wrote the file. Of the dialects that its parts point to, the last in this list holds.
 typedef enum { VR_CH_GENERIC, VR_CH_ROCPROF, VR_CH_TORCH } vr_ch_dialect;

@@ -3,8 +3,9 @@
 #define VR_READERS_NSYS_EXPORT_H
 
 #include "runtime/readers/nsys/forms.h"
-#include "runtime/readers/sqlite/database.h"
-#include "runtime/readers/sqlite/ids.h"
+#include "runtime/readers/reader.h"
+#include "runtime/syntax/sqlite/database.h"
+#include "runtime/syntax/sqlite/ids.h"
 
 // The cells that begin a timed row.
 enum { VR_NSYS_ROW, VR_NSYS_GLOBAL_ID, VR_NSYS_START, VR_NSYS_END, VR_NSYS_NAME, VR_NSYS_HEAD };

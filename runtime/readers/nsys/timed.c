@@ -1,7 +1,7 @@
 // The calls, markers, kernels, copies, memsets and allocations of an Nsight Systems export.
 #include "runtime/readers/nsys/export.h"
-#include "runtime/readers/sqlite/filter.h"
-#include "runtime/readers/sqlite/lookup.h"
+#include "runtime/syntax/sqlite/filter.h"
+#include "runtime/syntax/sqlite/lookup.h"
 
 enum { MAX_NAMES = 1 << 16, VERSION_DIGITS = 4 };
 

@@ -1,6 +1,6 @@
 // Splits a Perfetto file into packets, and unpacks the compressed ones.
+#include "runtime/input/stream.h"
 #include "runtime/readers/perfetto/trace.h"
-#include "runtime/readers/stream/stream.h"
 
 #include <inttypes.h>
 #include <zlib.h>

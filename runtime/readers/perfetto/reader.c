@@ -1,6 +1,6 @@
 // The reader of Perfetto traces, as rocprofv3, rocprof-sys and omnitrace write them.
+#include "runtime/input/file_names.h"
 #include "runtime/readers/perfetto/trace.h"
-#include "runtime/readers/run/paths.h"
 
 static bool recognise(const vr_input *input, const vr_head *head) {
   (void)input;

@@ -9,7 +9,7 @@
 #include "common/map.h"
 #include "common/system.h"
 #include "common/utf8.h"
-#include "runtime/readers/sqlite/ranges.h"
+#include "runtime/syntax/sqlite/ranges.h"
 
 #include <errno.h>
 #include <unistd.h>

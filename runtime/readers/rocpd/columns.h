@@ -3,7 +3,7 @@
 #define VR_READERS_ROCPD_COLUMNS_H
 
 #include "runtime/readers/rocpd/layout.h"
-#include "runtime/readers/sqlite/lookup.h"
+#include "runtime/syntax/sqlite/lookup.h"
 
 typedef struct {
   vr_fields carried;

@@ -1,7 +1,7 @@
 // One process's events, which give each timed row its category and correlation, as arrays by position.
 #include "runtime/readers/rocpd/events.h"
 
-#include "runtime/readers/sqlite/ranges.h"
+#include "runtime/syntax/sqlite/ranges.h"
 
 enum { MAX_CATEGORIES = 4096, FIRST_ROOM = 1024 };
 

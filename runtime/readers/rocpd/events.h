@@ -3,7 +3,7 @@
 #define VR_READERS_ROCPD_EVENTS_H
 
 #include "runtime/readers/rocpd/layout.h"
-#include "runtime/readers/sqlite/ids.h"
+#include "runtime/syntax/sqlite/ids.h"
 
 #include <stdatomic.h>
 

@@ -2,7 +2,7 @@
 #include "runtime/readers/rocpd/layout.h"
 
 #include "common/utf8.h"
-#include "runtime/readers/sqlite/ranges.h"
+#include "runtime/syntax/sqlite/ranges.h"
 
 typedef struct {
   vr_rocpd_layout *layout;

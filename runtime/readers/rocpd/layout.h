@@ -3,7 +3,7 @@
 #define VR_READERS_ROCPD_LAYOUT_H
 
 #include "runtime/readers/rocpd/forms.h"
-#include "runtime/readers/sqlite/database.h"
+#include "runtime/syntax/sqlite/database.h"
 
 // The part of a database that one process wrote.
 typedef struct {

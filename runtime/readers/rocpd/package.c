@@ -1,8 +1,8 @@
 // The index.yaml of a .rpdb directory. The run reads the databases as it finds them; this reader only makes
 // sure that none which the index lists is absent, since the rest would pass for the whole trace.
+#include "runtime/input/bytes.h"
+#include "runtime/input/lines.h"
 #include "runtime/readers/reader.h"
-#include "runtime/readers/stream/bytes.h"
-#include "runtime/readers/stream/lines.h"
 
 #include <glob.h>
 #include <inttypes.h>

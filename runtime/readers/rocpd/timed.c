@@ -4,8 +4,8 @@
 #include "runtime/readers/rocm.h"
 #include "runtime/readers/rocpd/args.h"
 #include "runtime/readers/rocpd/columns.h"
-#include "runtime/readers/sqlite/filter.h"
-#include "runtime/readers/sqlite/ranges.h"
+#include "runtime/syntax/sqlite/filter.h"
+#include "runtime/syntax/sqlite/ranges.h"
 
 #define T(id) VR_TABLE_BIT(VR_T_##id)
 #define HOST_TABLES (T(CALLS) | T(MARKERS))

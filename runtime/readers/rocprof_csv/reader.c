@@ -1,6 +1,6 @@
 // The reader of the CSV files that rocprofv3 and `rocpd convert` write.
+#include "runtime/input/file_names.h"
 #include "runtime/readers/rocprof_csv/set.h"
-#include "runtime/readers/run/paths.h"
 
 static bool recognise(const vr_input *input, const vr_head *head) {
   enum { LINES_TRIED = 24, LONGEST_HEADER = 4096 };

@@ -3,8 +3,8 @@
 #define VR_READERS_ROCPROF_CSV_SET_H
 
 #include "common/map.h"
-#include "runtime/readers/csv/csv.h"
 #include "runtime/readers/reader.h"
+#include "runtime/syntax/csv/csv.h"
 
 typedef enum {
   VR_RC_UNKNOWN,

@@ -1,6 +1,6 @@
 // Tells what a rocprofv3 CSV file holds from its header, and which process it belongs to from its name.
+#include "runtime/input/file_names.h"
 #include "runtime/readers/rocprof_csv/set.h"
-#include "runtime/readers/run/paths.h"
 
 vr_rc_kind vr_rc_kind_of_header(vr_text line) {
   static const struct {

@@ -3,9 +3,9 @@
 #define VR_READERS_ROCPROF_JSON_TRACE_H
 
 #include "common/map.h"
-#include "runtime/readers/json/keys.h"
-#include "runtime/readers/json/split.h"
 #include "runtime/readers/rocm.h"
+#include "runtime/syntax/json/keys.h"
+#include "runtime/syntax/json/split.h"
 
 // X(id, key, how it is written), for the members of records. Those that any API record may have come first.
 #define VR_RP_MEMBERS(X)                     \

@@ -1,6 +1,6 @@
 // Reads timemory's JSON: the flat graph of each rank, or the call trees where a metric has nothing else.
 // Keys may come in any order.
-#include "runtime/readers/json/json.h"
+#include "runtime/syntax/json/json.h"
 
 #include "common/number.h"
 #include "runtime/readers/timemory/profile.h"

@@ -1,8 +1,8 @@
 // The reader of timemory's tables. It reads a table once, although it may be saved as text, as JSON and as a
 // tree, and be printed too.
 #include "common/map.h"
-#include "runtime/readers/run/paths.h"
-#include "runtime/readers/stream/stream.h"
+#include "runtime/input/file_names.h"
+#include "runtime/input/stream.h"
 #include "runtime/readers/timemory/profile.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 // Finds timemory's text tables among a file's lines. Each line may have a prefix, and the lines of several
 // writers may be mixed.
 #include "common/number.h"
-#include "runtime/readers/log/prefix.h"
-#include "runtime/readers/stream/lines.h"
+#include "runtime/input/lines.h"
+#include "runtime/input/prefix.h"
 #include "runtime/readers/timemory/profile.h"
 
 #include <inttypes.h>

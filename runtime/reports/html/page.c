@@ -163,7 +163,7 @@ static void add_cells(vr_buffer *out, const vr_report *report) {
   for (unsigned verdict = VR_VERDICT_COUNT; verdict-- > 0;) {
     for (size_t first = 0, end = 0; first < report->outcomes.count; first = end) {
       end = vr_run_end(report, first);
-      if (vr_tally_between(report, first, end).worst != verdict) continue;
+      if (vr_totals_between(report, first, end).worst != verdict) continue;
       const vr_cell *cell = vr_cell_named(report, report->outcomes.items[first].run);
       if (cell) add_cell(out, cell, verdict);
     }

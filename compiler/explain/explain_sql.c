@@ -1,0 +1,138 @@
+// Shows what a pack asks of each table as SQL, and the statements that it runs itself.
+#include "compiler/explain/explain.h"
+
+#include "common/need.h"
+#include "common/utf8.h"
+#include "common/verify.h"
+
+typedef struct {
+  vr_need of[VR_TABLE_COUNT];
+  vr_tables read;
+} table_needs;
+
+static void need_query(table_needs *needs, const vr_pack *pack, const vr_query *query) {
+  if (query->table == VR_T_ROWS) return;
+  for (vr_table table = 0; table < VR_TABLE_COUNT; table++) {
+    if (!(vr_table_about(query->table)->members & VR_TABLE_BIT(table))) continue;
+    needs->read |= VR_TABLE_BIT(table);
+    if (query->origin == VR_FROM_TABLE)
+      vr_need_query(&needs->of[table], pack, query, true);
+    else
+      needs->of[table].row.fields |= VR_F(TEXT);
+  }
+}
+
+static void add_column(vr_buffer *list, const char *side, const char *group, vr_text name) {
+  vr_buffer whole = {0};
+  vr_buffer_printf(&whole, "%s%s", side, group);
+  vr_utf8_printable(&whole, name);
+  vr_text text = vr_buffer_text(&whole);
+  bool is_plain = text.len > 0 && strspn(text.ptr, "abcdefghijklmnopqrstuvwxyz_") == text.len &&
+                  !vr_text_is(text, "end") && !vr_text_is(text, "index");
+  const char *quote = is_plain ? "" : "\"";
+  vr_buffer_printf(list, "%s%s", list->len ? ", " : "", quote);
+  for (size_t i = 0; i < text.len; i++) {
+    if (text.ptr[i] == '"') vr_buffer_putc(list, '"');
+    vr_buffer_putc(list, text.ptr[i]);
+  }
+  vr_buffer_puts(list, quote);
+  vr_buffer_free(&whole);
+}
+
+static void add_columns(vr_buffer *list, const char *side, const vr_columns *columns, vr_table table) {
+  const vr_table_info *info = vr_table_about(table);
+  vr_fields fields = columns->fields & info->fields & ~VR_F(LAUNCH);
+  if (!columns->all_args) fields &= ~VR_F(ARGS);
+  for (vr_field field = 0; field < VR_FIELD_COUNT; field++)
+    if (fields & VR_FIELD_BIT(field)) add_column(list, side, "", vr_text_from(vr_field_name(field)));
+  for (size_t i = 0; !columns->all_args && i < columns->args.count; i++)
+    add_column(list, side, info->open ? "" : "args.", columns->args.items[i]);
+}
+
+static void add_select(vr_buffer *out, vr_need *need, vr_table table) {
+  vr_buffer list = {0};
+  add_columns(&list, "", &need->row, table);
+  if (need->row.fields & VR_F(ISSUED)) need->launch.fields |= VR_F(START);
+  if (vr_table_about(table)->fields & VR_F(LAUNCH)) add_columns(&list, "launch.", &need->launch, VR_T_CALLS);
+  vr_buffer_printf(out, "SELECT %s FROM %s", list.len ? list.data : "1", vr_table_about(table)->name);
+  vr_buffer_free(&list);
+}
+
+static void add_lines(vr_buffer *out, vr_text text) {
+  for (size_t end; (end = vr_text_find(text, VR_TEXT_OF("\n"))) != SIZE_MAX;) {
+    vr_utf8_printable(out, vr_text_slice(text, 0, end));
+    vr_buffer_putc(out, '\n');
+    text = vr_text_slice(text, end + 1, text.len);
+  }
+  vr_utf8_printable(out, text);
+}
+
+static void add_table(vr_buffer *out, const vr_pack *pack, vr_need *need, vr_table table) {
+  const vr_filter *filter = NULL;
+  for (size_t i = 0; i < pack->filters.count; i++)
+    if (pack->filters.items[i].table == table) filter = &pack->filters.items[i];
+  for (size_t i = 0; filter && i < filter->binds.count; i++) {
+    vr_buffer_printf(out, "-- ?%zu = ", i + 1);
+    vr_explain_static(out, pack, vr_pack_link(pack, filter->binds, i));
+    vr_buffer_putc(out, '\n');
+  }
+  add_select(out, need, table);
+  if (filter) {
+    vr_buffer_puts(out, " WHERE ");
+    add_lines(out, vr_pack_text(pack, filter->where));
+  }
+  vr_buffer_puts(out, ";\n");
+}
+
+// The instruction that pushed the deepest of the values that this one pops.
+static const vr_instruction *first_operand(const vr_pack *pack, const vr_instruction *in) {
+  size_t from_top = vr_pop_count(pack, *in);
+  for (;;) {
+    in--;
+    size_t pushed = strlen(vr_opcode_about(in->op)->pushes);
+    if (from_top <= pushed) return in;
+    from_top += vr_pop_count(pack, *in) - pushed;
+  }
+}
+
+static void add_statement(vr_buffer *out, const vr_pack *pack, const vr_instruction *asker) {
+  const vr_instruction *source = first_operand(pack, asker);
+  if (source->op == VR_OP_CONST && pack->constants.items[source->a].kind == VR_TEXT) {
+    vr_text statement = vr_text_trim(vr_pack_text(pack, source->a));
+    vr_buffer_puts(out, "-- sql(), over the tables that the profiler wrote\n");
+    add_lines(out, statement);
+    vr_buffer_puts(out, vr_text_ends(statement, ";") ? "\n" : ";\n");
+    return;
+  }
+  vr_buffer_puts(out, "-- sql(), of a statement that is made when the pack runs: ");
+  vr_utf8_printable(out, vr_pack_text(pack, pack->queries.items[asker->a].text));
+  vr_buffer_putc(out, '\n');
+}
+
+static void add_statements(vr_buffer *out, const vr_pack *pack, const vr_program *program) {
+  for (size_t at = 0; at < program->count; at++) {
+    const vr_instruction *in = &pack->code.items[program->first + at];
+    if (vr_opcode_about(in->op)->a != VR_OPERAND_QUERY || pack->queries.items[in->a].origin != VR_FROM_SQL)
+      continue;
+    vr_buffer statement = {0};
+    add_statement(&statement, pack, in);
+    // A check and its notes may ask the same thing.
+    if (vr_text_find(vr_buffer_text(out), vr_buffer_text(&statement)) == SIZE_MAX)
+      vr_buffer_add(out, vr_buffer_text(&statement));
+    vr_buffer_free(&statement);
+  }
+}
+
+void vr_explain_sql(vr_buffer *out, const vr_pack *pack) {
+  size_t start = out->len;
+  table_needs needs = {0};
+  for (size_t i = 0; i < pack->queries.count; i++)
+    need_query(&needs, pack, &pack->queries.items[i]);
+  for (vr_table table = 0; table < VR_TABLE_COUNT; table++) {
+    if (needs.read & VR_TABLE_BIT(table)) add_table(out, pack, &needs.of[table], table);
+    vr_need_free(&needs.of[table]);
+  }
+  for (size_t i = 0; i < pack->programs.count; i++)
+    add_statements(out, pack, &pack->programs.items[i]);
+  if (out->len == start) vr_buffer_puts(out, "-- The pack reads no table.\n");
+}

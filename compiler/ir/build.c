@@ -1,0 +1,213 @@
+// Makes the nodes of the typed form, folding constants as it goes.
+#include "compiler/ir/build.h"
+
+#include "common/operate.h"
+#include "common/print.h"
+
+// Lets and defs are inlined, so a short pack could otherwise stand for an enormous expression.
+enum { MAX_WEIGHT = 200000, MAX_DEPTH = 500, MAX_FOLDED_DEPTH = 100, BYTES_PER_WEIGHT = 64 };
+
+static void depend_on(vr_expr *expr, const vr_expr *part) {
+  if (!part) return;
+  expr->rows |= part->rows;
+  expr->variables |= part->variables;
+  expr->asks |= part->asks;
+  expr->needs |= part->needs;
+  expr->weight += part->weight;
+  if (part->depth >= expr->depth) expr->depth = part->depth + 1;
+}
+
+static void find_dependencies(vr_expr *expr) {
+  const vr_selection *selection = expr->selection;
+  expr->weight = 1 + expr->value.len / BYTES_PER_WEIGHT;
+  for (size_t i = 0; i < expr->count; i++)
+    depend_on(expr, expr->children[i]);
+  if (selection) {
+    for (size_t i = 0; i < VR_ORIGIN_CAPTURES; i++)
+      depend_on(expr, selection->inputs[i]);
+    for (size_t i = 0; i < selection->step_count; i++) {
+      depend_on(expr, selection->steps[i].test);
+      depend_on(expr, selection->steps[i].against);
+    }
+    expr->rows = 0;
+  }
+  if (selection || vr_asks_for_facts(expr->op)) expr->asks = true;
+  if (expr->op == VR_OP_LOCAL) expr->variables = expr->variable->bit;
+  // The list lies outside the variable's scope, where the same bit may stand for another variable.
+  if (expr->op == VR_OP_MAP)
+    expr->variables = (expr->variables & ~expr->variable->bit) | expr->children[0]->variables;
+
+  if (expr->rows)
+    expr->level = VR_LEVEL_ROW;
+  else if (expr->variables || expr->asks)
+    expr->level = VR_LEVEL_RULE;
+  else
+    expr->level = expr->op == VR_OP_CONST ? VR_LEVEL_CONST : VR_LEVEL_STATIC;
+}
+
+static vr_value gathered(vr_arena *arena, const vr_expr *expr) {
+  vr_value *items = VR_NEW_ARRAY(arena, vr_value, expr->count + 1);
+  for (size_t i = 0; i < expr->count; i++)
+    items[i] = expr->children[i]->value;
+  return expr->op == VR_OP_LIST ? vr_list(items, expr->count) : vr_record(items, expr->count / 2);
+}
+
+static vr_value joined(vr_arena *arena, const vr_expr *expr) {
+  vr_buffer text = {0};
+  for (size_t i = 0; i < expr->count; i++)
+    vr_print(&text, expr->children[i]->value, VR_PRINT_PLAIN);
+  return vr_string(vr_buffer_finish(&text, arena));
+}
+
+static vr_value indexed(vr_value whole, vr_value key) {
+  const vr_value *found = NULL;
+  if (whole.kind == VR_RECORD && key.kind == VR_TEXT) found = vr_record_find(whole, vr_text_of(key));
+  if (whole.kind == VR_LIST && key.kind == VR_INT) {
+    vr_wide index = vr_wide_of(key) < 0 ? vr_wide_of(key) + whole.len : vr_wide_of(key);
+    if (index >= 0 && index < whole.len) found = &whole.items[(size_t)index];
+  }
+  return found ? *found : vr_missing();
+}
+
+// What an operation gives for constant operands. It is missing if that is left to the VM.
+static vr_value evaluated(vr_arena *arena, const vr_expr *expr) {
+  vr_value x = expr->count > 0 ? expr->children[0]->value : vr_missing();
+  vr_value y = expr->count > 1 ? expr->children[1]->value : vr_missing();
+  if (expr->op >= VR_OP_ADD && expr->op <= VR_OP_MOD) return vr_calculate(arena, expr->op, x, y);
+  if (expr->op >= VR_OP_EQ && expr->op <= VR_OP_GE) return vr_compare(arena, expr->op, x, y);
+  switch (expr->op) {
+  case VR_OP_LIST:
+  case VR_OP_RECORD: return expr->depth < MAX_FOLDED_DEPTH ? gathered(arena, expr) : vr_missing();
+  case VR_OP_CONCAT: return expr->b ? vr_missing() : joined(arena, expr);
+  case VR_OP_INDEX: return indexed(x, y);
+  case VR_OP_NUMBER: return vr_to_number(arena, x);
+  case VR_OP_TRUTH: return vr_to_bool(arena, x);
+  case VR_OP_NEG: return vr_negate(arena, x);
+  case VR_OP_IN: return vr_contains(arena, y, x);
+  case VR_OP_NOT: return vr_bool(!x.i);
+  case VR_OP_HAS: return vr_bool(true);
+  default: return vr_missing();
+  }
+}
+
+// The operand that a constant first operand makes the result, or NULL.
+static const vr_expr *chosen(const vr_expr *expr) {
+  if (expr->count < 2 || !expr->children[0] || expr->children[0]->op != VR_OP_CONST) return NULL;
+  bool truth = vr_is_true(expr->children[0]->value);
+  switch (expr->op) {
+  case VR_OP_AND: return expr->children[truth ? 1 : 0];
+  case VR_OP_OR: return expr->children[truth ? 0 : 1];
+  case VR_OP_CHOOSE: return expr->children[truth ? 1 : 2];
+  case VR_OP_DEFAULT: return expr->children[0];
+  default: return NULL;
+  }
+}
+
+static vr_expr *folded(vr_builder *b, vr_expr *expr) {
+  const vr_expr *operand = chosen(expr);
+  if (operand) {
+    vr_expr *result = vr_placed(b, operand, expr->place);
+    result->type = expr->type;
+    return result;
+  }
+  for (size_t i = 0; i < expr->count; i++)
+    if (!expr->children[i] || expr->children[i]->op != VR_OP_CONST) return expr;
+  vr_value value = evaluated(b->arena, expr);
+  // The fault may lie in a branch that is folded away, so only the emitter can tell that it is an error.
+  if (value.kind == VR_FAULT) expr->fault = vr_text_of(value);
+  if (vr_is_absent(value)) return expr;
+
+  bool is_small = value.kind == VR_BOOL || vr_is_number(value);
+  *expr = (vr_expr){.op = VR_OP_CONST,
+                    .type = expr->type,
+                    .place = expr->place,
+                    .value = value,
+                    .weight = is_small ? 1 : expr->weight,
+                    .depth = vr_item_count(value) ? expr->depth : 0};
+  return expr;
+}
+
+vr_expr *vr_make(vr_builder *b, const vr_expr *draft) {
+  for (size_t i = 0; i < draft->count; i++)
+    if (draft->children[i] && vr_failed(draft->children[i])) return draft->children[i];
+  vr_expr *expr = vr_arena_copy(b->arena, draft, sizeof *draft);
+  if (draft->count)
+    expr->children = vr_arena_copy(b->arena, draft->children, draft->count * sizeof(vr_expr *));
+  find_dependencies(expr);
+  if (expr->weight > MAX_WEIGHT || expr->depth > MAX_DEPTH) {
+    vr_refuse(b, expr->place, "this expression is too large once its lets and defs are written out");
+    return vr_advise(b, "split it over several checks");
+  }
+  return folded(b, expr);
+}
+
+vr_expr *vr_make_constant(vr_builder *b, vr_place place, vr_value scalar) {
+  return vr_make(
+      b, &(vr_expr){.op = VR_OP_CONST, .type = vr_type_of(scalar.kind), .place = place, .value = scalar});
+}
+
+vr_expr *vr_make_unary(vr_builder *b, unsigned op, vr_type type, vr_expr *operand) {
+  return vr_make(b, &(vr_expr){.op = op, .type = type, .place = operand->place, VR_OPERANDS(operand)});
+}
+
+vr_expr *vr_make_binary(vr_builder *b, unsigned op, vr_type type, vr_expr *left, vr_expr *right) {
+  vr_place place = vr_span(left->place, right->place);
+  return vr_make(b, &(vr_expr){.op = op, .type = type, .place = place, VR_OPERANDS(left, right)});
+}
+
+vr_expr *vr_make_local(vr_builder *b, vr_place place, vr_variable *variable, vr_type type) {
+  return vr_make(b, &(vr_expr){.op = VR_OP_LOCAL, .type = type, .place = place, .variable = variable});
+}
+
+vr_expr *vr_make_item(vr_builder *b, vr_expr *list, size_t index, vr_type type) {
+  return vr_make_binary(b, VR_OP_INDEX, type, list, vr_make_constant(b, list->place, vr_int((int64_t)index)));
+}
+
+vr_expr *vr_make_field(vr_builder *b, vr_place place, vr_table table, vr_field field, unsigned side,
+                       uint64_t row) {
+  const char *name = field == VR_F_GAP ? "gap" : vr_field_name(field);
+  vr_text heading = vr_text_format(b->arena, "%s%s%s", side & VR_SIDE_PREV ? "prev." : "",
+                                   side & VR_SIDE_LAUNCH ? "launch." : "", name);
+  return vr_make(b, &(vr_expr){.op = VR_OP_FIELD,
+                               .type = vr_type_of(vr_field_kind(table, field)),
+                               .place = place,
+                               .a = field,
+                               .b = side,
+                               .table = table,
+                               .heading = heading,
+                               .rows = row});
+}
+
+vr_expr *vr_make_selection(vr_builder *b, vr_place place, const vr_selection *draft) {
+  vr_selection *selection = vr_arena_copy(b->arena, draft, sizeof *draft);
+  selection->text = vr_spelling(b, place);
+  return vr_make(b, &(vr_expr){.op = VR_IR_SELECTION, .place = place, .selection = selection});
+}
+
+vr_expr *vr_make_query(vr_builder *b, vr_expr *rows, vr_aggregate aggregate, vr_type type, vr_expr *value,
+                       vr_expr *parameter) {
+  if (vr_failed(rows)) return rows;
+  if (parameter && parameter->rows) return vr_refuse_outer_row(b, parameter->place);
+  return vr_make(b, &(vr_expr){.op = VR_OP_QUERY,
+                               .type = type,
+                               .place = rows->place,
+                               .a = aggregate,
+                               .selection = rows->selection,
+                               VR_OPERANDS(value, parameter)});
+}
+
+vr_expr *vr_make_fold(vr_builder *b, vr_expr *list, vr_aggregate aggregate, vr_type type,
+                      vr_expr *parameter) {
+  if (!parameter) parameter = vr_make_constant(b, list->place, vr_int(0));
+  return vr_make(b, &(vr_expr){.op = VR_OP_FOLD,
+                               .type = type,
+                               .place = list->place,
+                               .a = aggregate,
+                               VR_OPERANDS(list, parameter)});
+}
+
+vr_expr *vr_placed(vr_builder *b, const vr_expr *expr, vr_place place) {
+  vr_expr *copy = vr_arena_copy(b->arena, expr, sizeof *expr);
+  copy->place = place;
+  return copy;
+}

@@ -1,0 +1,311 @@
+// Loads the sources that a pack is made of, and gathers the names that each of them can see.
+#include "compiler/modules/modules.h"
+
+#include "grammar/parse.h"
+
+// A file can be used under many prefixes, so a few files could otherwise stand for very many modules.
+enum { MAX_MODULES = 2000, MAX_USE_DEPTH = 64 };
+
+typedef struct {
+  vr_text name;
+  bool is_function;
+} name_key;
+
+static bool has_name(const void *item, const void *key) {
+  const vr_declaration *declaration = item;
+  const name_key *wanted = key;
+  return (declaration->kind == VR_DECLARED_DEF) == wanted->is_function &&
+         vr_text_equal(declaration->name, wanted->name);
+}
+
+vr_declaration *vr_namespace_find(const vr_namespace *names, vr_text name, bool is_function) {
+  return vr_map_find(&names->by_name, vr_text_hash(name), has_name, &(name_key){name, is_function});
+}
+
+void vr_refuse_clash(vr_builder *b, const char *what, vr_text name, vr_place place, vr_place earlier) {
+  vr_refuse(b, place, "%s`%.*s` is already declared, at %s", what, VR_SHOW(name), vr_whereabouts(b, earlier));
+  if (place.source == earlier.source)
+    vr_advise(b, "rename one of them");
+  else
+    vr_advise(b, "rename one of them, or keep a pack's names apart with `use \"...\" as NAME`");
+}
+
+static void declare(vr_builder *b, vr_namespace *names, vr_declaration *declaration, vr_place place) {
+  vr_declaration *other = vr_namespace_find(names, declaration->name, declaration->kind == VR_DECLARED_DEF);
+  if (!other) {
+    VR_APPEND(b->arena, names->all, declaration);
+    vr_map_add(&names->by_name, vr_text_hash(declaration->name), declaration);
+  } else if (other != declaration && !(other->target && other->target == declaration->target)) {
+    vr_refuse_clash(b, "", declaration->name, place, other->place);
+  }
+}
+
+vr_declaration *vr_declaration_of(vr_builder *b, const vr_node *node, vr_scope scope) {
+  vr_declaration *declaration = VR_NEW(b->arena, vr_declaration);
+  *declaration = (vr_declaration){.name = node->name, .place = node->focus, .node = node, .scope = scope};
+  if (node->kind == VR_N_PARAM) declaration->kind = VR_DECLARED_PARAM;
+  if (node->kind == VR_N_DEF) declaration->kind = VR_DECLARED_DEF;
+  return declaration;
+}
+
+static bool is_declaration(const vr_node *node) {
+  return node->kind == VR_N_PARAM || node->kind == VR_N_LET || node->kind == VR_N_DEF;
+}
+
+static size_t statement_count(const vr_modules *m, const vr_module *module) {
+  return m->compilation->goal == VR_COMPILE_FILES && module->tree.root ? module->tree.root->count : 0;
+}
+
+static vr_module *find_module(const vr_modules *m, vr_text name, const vr_module *like) {
+  for (size_t i = 0; i < m->list.count; i++) {
+    vr_module *module = m->list.items[i];
+    if (!module->is_group && vr_text_equal(m->b->diagnostics->sources.items[module->source].name, name) &&
+        (!like || (vr_text_equal(module->prefix, like->prefix) && module->workload == like->workload)))
+      return module;
+  }
+  return NULL;
+}
+
+static vr_module *add_module(vr_modules *m, vr_source_file file, const vr_module *draft) {
+  vr_builder *b = m->b;
+  vr_module *module = VR_NEW(b->arena, vr_module);
+  const vr_module *twin = find_module(m, file.name, NULL);
+  *module = *draft;
+  if (twin) {
+    module->source = twin->source;
+    module->tree = twin->tree;
+  } else {
+    vr_parse_goal goal =
+        m->compilation->goal == VR_COMPILE_EXPRESSION ? VR_PARSE_EXPRESSION : VR_PARSE_STATEMENTS;
+    module->source = vr_diagnostics_add_source(b->diagnostics, file.name, file.text);
+    if (!vr_parse(b->diagnostics, module->source, goal, b->arena, &module->tree)) m->is_partial = true;
+  }
+  VR_APPEND(b->arena, m->list, module);
+
+  for (size_t i = 0; i < statement_count(m, module); i++) {
+    const vr_node *node = module->tree.root->children[i];
+    if (!is_declaration(node)) continue;
+    vr_declaration *declaration = vr_declaration_of(b, node, (vr_scope){.module = module});
+    VR_APPEND(b->arena, m->declarations, declaration);
+    declare(b, module->names, declaration, node->focus);
+  }
+  return module;
+}
+
+static vr_text name_of(const vr_modules *m, const vr_module *module) {
+  return m->b->diagnostics->sources.items[module->source].name;
+}
+
+// The files that lead from the one with this name to `user`, as in "a -> b"; empty if none do.
+static vr_text chain_from(const vr_modules *m, vr_text name, const vr_module *user) {
+  if (!user) return (vr_text){0};
+  if (user->is_group) return chain_from(m, name, user->loader);
+  if (vr_text_equal(name_of(m, user), name)) return name;
+  vr_text before = chain_from(m, name, user->loader);
+  if (!before.len) return before;
+  return vr_text_format(m->b->arena, "%.*s -> %.*s", VR_SHOW(before), VR_SHOW(name_of(m, user)));
+}
+
+static bool refuse_cycle(vr_modules *m, const vr_module *user, vr_found_sources found, vr_place place) {
+  for (size_t i = 0; i < found.count; i++) {
+    vr_text name = found.files[i].name, chain = chain_from(m, name, user);
+    if (!chain.len) continue;
+    vr_refuse(m->b, place, "%.*s uses itself: %.*s -> %.*s", VR_SHOW(name), VR_SHOW(chain), VR_SHOW(name));
+    vr_advise(m->b, "move what they share into a pack of its own");
+    return true;
+  }
+  return false;
+}
+
+static vr_module *module_of(vr_modules *m, vr_source_file file, const vr_module *draft) {
+  vr_module *module = find_module(m, file.name, draft);
+  return module ? module : add_module(m, file, draft);
+}
+
+static vr_module *group_of(vr_modules *m, vr_found_sources found, const vr_module *draft) {
+  vr_module *first = module_of(m, found.files[0], draft);
+  for (size_t i = 0; i < m->list.count; i++)
+    if (m->list.items[i]->is_group && m->list.items[i]->used.items[0] == first) return m->list.items[i];
+  vr_module *group = VR_NEW(m->b->arena, vr_module);
+  *group = *draft;
+  group->is_group = true;
+  group->source = first->source;
+  for (size_t i = 0; i < found.count; i++)
+    VR_APPEND(m->b->arena, group->used, module_of(m, found.files[i], draft));
+  VR_APPEND(m->b->arena, m->list, group);
+  return group;
+}
+
+// The module that a `use` means, or NULL after an error.
+static vr_module *used_module(vr_modules *m, const vr_module *user, const vr_node *use, unsigned depth) {
+  vr_builder *b = m->b;
+  const vr_node *path = use->children[0];
+  const vr_node *alias = use->children[1];
+  vr_text from = b->diagnostics->sources.items[user->source].name;
+  vr_found_sources found = {0};
+  vr_error error = {"no other pack can be used here"};
+  if (path->count != 1) {
+    vr_refuse(b, path->place, "the path after `use` cannot hold `${...}`");
+  } else if (!m->compilation->find_source ||
+             !m->compilation->find_source(m->compilation->context, from, vr_text_of(path->children[0]->value),
+                                          &found, &error)) {
+    vr_refuse(b, path->place, "%s", error.message);
+  } else if (m->list.count >= m->root_count + MAX_MODULES || depth >= MAX_USE_DEPTH) {
+    vr_refuse(b, path->place, "too many packs are used");
+  } else if (!refuse_cycle(m, user, found, path->place)) {
+    vr_text prefix = user->prefix;
+    if (alias) prefix = vr_text_format(b->arena, "%.*s%.*s.", VR_SHOW(prefix), VR_SHOW(alias->name));
+    vr_module draft = {.prefix = prefix, .workload = user->workload, .names = VR_NEW(b->arena, vr_namespace)};
+    return found.count == 1 ? module_of(m, found.files[0], &draft) : group_of(m, found, &draft);
+  }
+  m->is_partial = true;
+  return NULL;
+}
+
+static void bind(vr_modules *m, vr_module *user, const vr_module *used, const vr_node *pair) {
+  vr_declaration *param = vr_namespace_find(used->names, pair->name, false);
+  if (!param || param->kind != VR_DECLARED_PARAM) {
+    if (m->is_partial) return;
+    vr_suggestion suggestion = {.word = pair->name};
+    for (size_t i = 0; i < used->names->all.count; i++)
+      if (used->names->all.items[i]->kind == VR_DECLARED_PARAM)
+        vr_suggest(&suggestion, used->names->all.items[i]->name);
+    vr_text name = used->is_group ? VR_TEXT_OF("this pack") : name_of(m, used);
+    vr_refuse(m->b, pair->focus, "%.*s has no param `%.*s`", VR_SHOW(name), VR_SHOW(pair->name));
+    vr_advise_nearest(m->b, &suggestion, NULL);
+  } else if (param->binding) {
+    vr_refuse(m->b, pair->focus, "`%.*s` already has a value, from %s", VR_SHOW(pair->name),
+              vr_whereabouts(m->b, param->binding->focus));
+  } else {
+    param->binding = pair;
+    param->binder = user;
+  }
+}
+
+static void load(vr_modules *m, vr_module *module, const vr_module *loader, unsigned depth);
+
+static void use_module(vr_modules *m, vr_module *user, const vr_node *use, unsigned depth) {
+  vr_builder *b = m->b;
+  const vr_node *alias = use->children[1];
+  const vr_node *bindings = use->children[2];
+  vr_module *used = used_module(m, user, use, depth);
+  if (!used) return;
+  VR_APPEND(b->arena, user->used, used);
+  if (used->first_use && (bindings || used->first_use->children[2])) {
+    vr_refuse(b, use->children[0]->place, "this pack is already used with other values, at %s",
+              vr_whereabouts(b, used->first_use->place));
+    vr_advise(b, "give each use its own name with `as`");
+    bindings = NULL;
+  }
+  if (!used->first_use) used->first_use = use;
+  load(m, used, user, depth + 1);
+  for (size_t i = 0; bindings && i < bindings->count; i++)
+    bind(m, user, used, bindings->children[i]);
+
+  if (alias) {
+    vr_declaration *declaration = VR_NEW(b->arena, vr_declaration);
+    *declaration = (vr_declaration){
+        .kind = VR_DECLARED_ALIAS, .name = alias->name, .place = alias->place, .target = used};
+    declare(b, user->names, declaration, alias->place);
+    return;
+  }
+  for (size_t i = 0; used->names != user->names && i < used->names->all.count; i++) {
+    vr_declaration *brought = used->names->all.items[i];
+    const vr_declaration *own =
+        vr_namespace_find(user->names, brought->name, brought->kind == VR_DECLARED_DEF);
+    // A workload may use a pack that its file uses too.
+    if (user->workload && own && memcmp(&own->place, &brought->place, sizeof own->place) == 0) continue;
+    // `with step: step` hands the user's own `step` on, so the two are no clash.
+    if (brought->binder != user || !own) declare(b, user->names, brought, brought->place);
+  }
+}
+
+static void check_version(vr_builder *b, const vr_node *node, size_t position) {
+  vr_value version = node->children[0]->value;
+  if (position > 0) {
+    vr_refuse(b, node->place, "the language version must come first in the file");
+  } else if (version.kind != VR_INT || version.i != 1) {
+    vr_refuse(b, node->children[0]->place, "this release reads only version 1 of the language");
+    vr_advise(b, "a newer vrule may read this pack");
+  }
+}
+
+// A file that was used by itself before has names of its own.
+static void load_members(vr_modules *m, vr_module *group, unsigned depth) {
+  for (size_t i = 0; i < group->used.count; i++) {
+    vr_module *member = group->used.items[i];
+    // So that a waiver in one file reaches the rules of the others, as among roots.
+    if (member->names == group->names) VR_APPEND(m->b->arena, member->used, group);
+    load(m, member, group, depth);
+    for (size_t k = 0; member->names != group->names && k < member->names->all.count; k++)
+      declare(m->b, group->names, member->names->all.items[k], member->names->all.items[k]->place);
+  }
+}
+
+static void load(vr_modules *m, vr_module *module, const vr_module *loader, unsigned depth) {
+  if (module->state != VR_MODULE_NEW) return;
+  module->state = VR_MODULE_LOADING;
+  module->loader = loader;
+  if (module->is_group) load_members(m, module, depth);
+  for (size_t i = 0; i < statement_count(m, module); i++) {
+    const vr_node *node = module->tree.root->children[i];
+    if (node->kind == VR_N_USE)
+      use_module(m, module, node, depth);
+    else if (node->kind == VR_N_VERSION)
+      check_version(m->b, node, i);
+    else if (!is_declaration(node))
+      VR_APPEND(m->b->arena, m->statements, (vr_top_statement){node, module});
+  }
+  module->state = VR_MODULE_LOADED;
+}
+
+static void load_workload(vr_modules *m, const vr_module *file, const vr_node *node) {
+  vr_builder *b = m->b;
+  const vr_node *body = node->children[1];
+  vr_module *block = VR_NEW(b->arena, vr_module);
+  *block = (vr_module){.source = file->source,
+                       .tree = file->tree,
+                       .names = VR_NEW(b->arena, vr_namespace),
+                       .state = VR_MODULE_LOADING,
+                       .workload = (uint32_t)m->workloads.count + 1};
+  VR_APPEND(b->arena, m->list, block);
+  VR_APPEND(b->arena, m->workloads, block);
+  for (size_t i = 0; i < file->names->all.count; i++)
+    declare(b, block->names, file->names->all.items[i], node->focus);
+  for (size_t i = 0; i < body->count; i++) {
+    if (body->children[i]->kind != VR_N_USE) continue;
+    use_module(m, block, body->children[i], 0);
+    VR_APPEND(b->arena, m->statements, (vr_top_statement){body->children[i], block});
+  }
+  block->state = VR_MODULE_LOADED;
+}
+
+void vr_modules_load(vr_modules *modules) {
+  vr_namespace *shared = VR_NEW(modules->b->arena, vr_namespace);
+  for (size_t i = 0; i < modules->compilation->root_count; i++) {
+    vr_source_file root = modules->compilation->roots[i];
+    if (!find_module(modules, root.name, NULL)) add_module(modules, root, &(vr_module){.names = shared});
+  }
+  modules->root_count = modules->list.count;
+  for (size_t i = 0; i < modules->root_count; i++)
+    load(modules, modules->list.items[i], NULL, 0);
+  for (size_t i = 0; i < modules->statements.count; i++) {
+    vr_top_statement top = modules->statements.items[i];
+    if (top.node->kind == VR_N_WORKLOAD && top.module->names == shared)
+      load_workload(modules, top.module, top.node);
+  }
+}
+
+bool vr_modules_is_root(const vr_modules *modules, uint32_t source) {
+  for (size_t i = 0; i < modules->root_count; i++)
+    if (modules->list.items[i]->source == source) return true;
+  return false;
+}
+
+void vr_modules_free(vr_modules *modules) {
+  for (size_t i = 0; i < modules->list.count; i++) {
+    vr_map *map = &modules->list.items[i]->names->by_name;
+    vr_map_free(map);
+    *map = (vr_map){0};
+  }
+}

@@ -1,0 +1,203 @@
+// Turns the state of an aggregate into its result.
+#include "common/operate.h"
+#include "common/print.h"
+#include "runtime/aggregates/ranges.h"
+#include "runtime/aggregates/tally.h"
+
+#include <math.h>
+
+static int by_value(const void *a, const void *b) {
+  return vr_value_order(*(const vr_value *)a, *(const vr_value *)b);
+}
+
+static int by_start(const void *a, const void *b) {
+  return vr_key_order(&((const vr_entry *)a)->key, &((const vr_entry *)b)->key);
+}
+
+static const char *brief(vr_arena *arena, vr_value value) {
+  return vr_printed(arena, value, VR_PRINT_BRIEF).ptr;
+}
+
+static vr_kind kind_of_sum(const vr_tally *tally, const vr_folding *how) {
+  static const vr_kind strongest_first[] = {VR_DURATION, VR_SIZE, VR_FLOAT, VR_INT};
+  for (size_t i = 0; i < VR_COUNT(strongest_first); i++)
+    if (tally->kinds & 1U << strongest_first[i]) return strongest_first[i];
+  return how->kind >= VR_INT && how->kind <= VR_FLOAT ? how->kind : VR_INT;
+}
+
+static vr_value finish_sums(const vr_tally *tally, const vr_folding *how) {
+  vr_kind kind = kind_of_sum(tally, how);
+  const vr_exact *reals = tally->kept ? tally->kept->reals : NULL;
+  if (how->aggregate == VR_AGG_SUM && !reals && kind != VR_FLOAT) return vr_from_wide(kind, tally->integers);
+  vr_exact sum = reals ? *reals : (vr_exact){0};
+  vr_exact_add_wide(&sum, tally->integers);
+  if (how->aggregate == VR_AGG_SUM) return vr_from_real(kind, vr_exact_value(&sum));
+  if (kind != VR_DURATION) kind = VR_FLOAT;
+  if (how->aggregate == VR_AGG_MEAN)
+    return vr_from_real(kind, vr_exact_value(&sum) / (long double)tally->rows);
+  if (tally->rows < 2 || !tally->kept)
+    return vr_textual(VR_EMPTY, VR_TEXT_OF("`stddev` needs two values, and has one"));
+  return vr_from_real(kind, sqrtl(vr_exact_variance(&sum, tally->kept->squares, tally->rows)));
+}
+
+// Interpolates between the two nearest values, as NumPy does.
+static vr_value finish_percentile(const vr_tally *tally, const vr_folding *how, vr_arena *arena) {
+  vr_value percent = vr_to_number(arena, how->parameter);
+  if (vr_is_absent(percent) || vr_real_of(percent) < 0 || vr_real_of(percent) > 100)
+    return vr_not_a(arena, percent, "a percentile from 0 to 100");
+  vr_value *values = tally->kept->values.items;
+  size_t count = tally->kept->values.count;
+  vr_sort(values, count, sizeof *values, by_value);
+  long double position = vr_real_of(percent) * (long double)(count - 1) / 100;
+  size_t below = (size_t)position;
+  long double low = vr_real_of(values[below]);
+  long double high = below + 1 < count ? vr_real_of(values[below + 1]) : low;
+  vr_kind kind = kind_of_sum(tally, how) == VR_DURATION ? VR_DURATION : VR_FLOAT;
+  return vr_from_real(kind, low + (high - low) * (position - (long double)below));
+}
+
+static vr_value finish_list(vr_kept *kept, vr_arena *arena) {
+  vr_sort(kept->entries.items, kept->entries.count, sizeof(vr_entry), by_start);
+  vr_value *items = VR_NEW_ARRAY(arena, vr_value, kept->entries.count);
+  for (size_t i = 0; i < kept->entries.count; i++)
+    items[i] = vr_value_copy(arena, kept->entries.items[i].value);
+  return vr_list(items, kept->entries.count);
+}
+
+static vr_value finish_ascending(vr_kept *kept, vr_arena *arena, vr_buffer *remarks) {
+  const vr_entry *entries = kept->entries.items;
+  vr_sort(kept->entries.items, kept->entries.count, sizeof *entries, by_start);
+  for (size_t i = 1; i < kept->entries.count; i++) {
+    if (vr_value_order(entries[i - 1].value, entries[i].value) <= 0) continue;
+    if (remarks)
+      vr_buffer_printf(remarks, "value %zu, %s, comes after %s\n", i + 1, brief(arena, entries[i].value),
+                       brief(arena, entries[i - 1].value));
+    return vr_bool(false);
+  }
+  return vr_bool(true);
+}
+
+// Two long lists look alike when cut short, so the remark goes to where they part.
+static void remark_difference(vr_value a, vr_value b, vr_arena *arena, vr_buffer *remarks) {
+  if (a.kind != VR_LIST || b.kind != VR_LIST) {
+    vr_buffer_printf(remarks, "they differ: one is %s, another %s\n", brief(arena, a), brief(arena, b));
+    return;
+  }
+  size_t at = 0;
+  while (at < a.len && at < b.len && vr_value_order(a.items[at], b.items[at]) == 0)
+    at++;
+  vr_buffer_printf(remarks, "they differ at item %zu: a list of %u has %s, and a list of %u has %s\n", at + 1,
+                   a.len, at < a.len ? brief(arena, a.items[at]) : "ended", b.len,
+                   at < b.len ? brief(arena, b.items[at]) : "ended");
+}
+
+static vr_value finish_same(const vr_kept *kept, vr_arena *arena, vr_buffer *remarks) {
+  vr_value least = kept->entries.items[0].value;
+  vr_value greatest = kept->entries.items[1].value;
+  if (vr_value_order(least, greatest) == 0) return vr_bool(true);
+  if (remarks) remark_difference(least, greatest, arena, remarks);
+  return vr_bool(false);
+}
+
+static vr_value finish_unique(const vr_kept *kept, vr_arena *arena, vr_buffer *remarks) {
+  if (kept->entries.count && remarks)
+    vr_buffer_printf(remarks, "%s comes more than once\n", brief(arena, kept->entries.items[0].value));
+  return vr_bool(kept->entries.count == 0);
+}
+
+static vr_value finish_ranges(vr_kept *kept, vr_aggregate aggregate, vr_arena *arena) {
+  vr_range *ranges = kept->ranges.items;
+  if (aggregate == VR_AGG_CONCURRENCY) return vr_int(vr_ranges_concurrency(ranges, kept->ranges.count));
+  size_t count = vr_ranges_join(ranges, kept->ranges.count, aggregate == VR_AGG_SPAN);
+  if (aggregate == VR_AGG_SPAN) return vr_from_wide(VR_DURATION, vr_ranges_length(ranges, count));
+  return vr_value_copy(arena, vr_ranges(ranges, count));
+}
+
+// A cut is a flat list of integers: for each process, in order, the key of its last row before the cut.
+enum { CUT_WIDTH = 5 };
+
+static vr_value finish_cut(vr_kept *kept, vr_value n, vr_arena *arena) {
+  vr_tally_trim_cut(kept, n);
+  const vr_entry *entries = kept->entries.items;
+  VR_ARRAY(vr_value) cut = {0};
+  for (size_t i = 0; i < kept->entries.count; i++) {
+    const vr_key *key = &entries[i].key;
+    if (i + 1 < kept->entries.count && entries[i + 1].key.process == key->process) continue;
+    const int64_t parts[CUT_WIDTH] = {key->process, key->start, key->file, key->record, (int64_t)key->tie};
+    for (size_t part = 0; part < CUT_WIDTH; part++)
+      VR_PUSH(cut, vr_int(parts[part]));
+  }
+  vr_value list = vr_value_copy(arena, vr_list(cut.items, cut.count));
+  free(cut.items);
+  return list;
+}
+
+static int by_process(const void *key, const void *item) {
+  return VR_ORDER((int64_t)((const vr_key *)key)->process, ((const vr_value *)item)->i);
+}
+
+bool vr_is_after_cut(vr_value cut, const vr_key *key) {
+  if (cut.len < CUT_WIDTH) return true;
+  const vr_value *last = bsearch(key, cut.items, cut.len / CUT_WIDTH, CUT_WIDTH * sizeof *last, by_process);
+  if (!last) return true;
+  vr_key edge = {last[1].i, last[3].i, NULL, key->process, (uint32_t)last[2].i, (uint64_t)last[4].i};
+  return vr_key_order(key, &edge) > 0;
+}
+
+static vr_value finish_empty(const vr_tally *tally, const vr_folding *how) {
+  switch (how->aggregate) {
+  case VR_AGG_SUM: return finish_sums(tally, how);
+  case VR_AGG_SET:
+  case VR_AGG_LIST:
+  case VR_AGG_CUT: return vr_list(NULL, 0);
+  case VR_AGG_WINDOWS: return vr_ranges(NULL, 0);
+  default: return vr_textual(VR_EMPTY, VR_TEXT_OF("there are no values"));
+  }
+}
+
+vr_value vr_tally_finish(vr_tally *tally, const vr_folding *how, vr_arena *arena, vr_buffer *remarks) {
+  vr_aggregate aggregate = how->aggregate;
+  vr_kept *kept = tally->kept;
+  if (aggregate == VR_AGG_COUNT || aggregate >= VR_AGG_WITNESSES) return vr_int((int64_t)tally->rows);
+  if (aggregate == VR_AGG_CUT && (how->parameter.kind != VR_INT || vr_wide_of(how->parameter) < 0))
+    return vr_not_a(arena, how->parameter, "a number of rows");
+  const vr_trouble *trouble = vr_tally_trouble_of(tally, VR_TROUBLE_VALUE);
+  if (trouble) return vr_value_copy(arena, trouble->first.value);
+  if (tally->rows == 0) return finish_empty(tally, how);
+  switch (aggregate) {
+  case VR_AGG_SUM:
+  case VR_AGG_MEAN:
+  case VR_AGG_STDDEV: return finish_sums(tally, how);
+  case VR_AGG_PERCENTILE: return finish_percentile(tally, how, arena);
+  case VR_AGG_SET:
+    vr_sort(kept->values.items, kept->values.count, sizeof(vr_value), by_value);
+    return vr_value_copy(arena, vr_list(kept->values.items, kept->values.count));
+  case VR_AGG_LIST: return finish_list(kept, arena);
+  case VR_AGG_UNIQUE: return finish_unique(kept, arena, remarks);
+  case VR_AGG_SAME: return finish_same(kept, arena, remarks);
+  case VR_AGG_ASCENDING: return finish_ascending(kept, arena, remarks);
+  case VR_AGG_CUT: return finish_cut(kept, how->parameter, arena);
+  case VR_AGG_MIN:
+  case VR_AGG_MAX:
+  case VR_AGG_FIRST:
+  case VR_AGG_LAST: return vr_value_copy(arena, kept->entries.items[0].value);
+  default: return finish_ranges(kept, aggregate, arena);
+  }
+}
+
+vr_value vr_fold(vr_arena *arena, vr_folding how, vr_value list, vr_buffer *remarks) {
+  if (list.kind != VR_LIST) return vr_not_a(arena, list, "a list");
+  if (vr_aggregate_about(how.aggregate)->has_parameter && vr_is_absent(how.parameter)) return how.parameter;
+  vr_tally tally = {0};
+  for (size_t i = 0; i < list.len; i++)
+    vr_tally_step(&tally, &how, arena, &(vr_key){.record = (int64_t)i}, list.items[i]);
+  vr_value result = vr_tally_finish(&tally, &how, arena, remarks);
+  vr_tally_free(&tally);
+  if (result.kind == VR_EMPTY && list.len == 0)
+    return vr_absent(arena, VR_EMPTY, "`%s` has no values", vr_aggregate_about(how.aggregate)->name);
+  if (result.kind != VR_MISSING) return result;
+  // As a fault, `??` cannot turn one missing value into a default for them all.
+  vr_buffer reason = {0};
+  vr_print_absence(&reason, result);
+  return vr_textual(VR_FAULT, vr_buffer_finish(&reason, arena));
+}

@@ -1,0 +1,106 @@
+// Sets of time ranges.
+#include "runtime/aggregates/ranges.h"
+
+static bool is_time(vr_value value) {
+  return vr_is_integer(value) && !(value.flags & VR_ABOVE_INT64);
+}
+
+vr_value vr_range_of(vr_value process, vr_value start, vr_value end, bool may_be_open, vr_range *range) {
+  if (start.kind == VR_MISSING) start = vr_textual(VR_MISSING, VR_TEXT_OF("start"));
+  if (end.kind == VR_MISSING)
+    end = may_be_open ? vr_int(INT64_MAX) : vr_textual(VR_MISSING, VR_TEXT_OF("end"));
+  vr_value absent = vr_worse(process, vr_worse(start, end));
+  if (vr_is_absent(absent)) return absent;
+  if (!is_time(process) || !is_time(start) || !is_time(end))
+    return vr_textual(VR_FAULT, VR_TEXT_OF("a time is 2^63 ns or more"));
+  if (end.i < start.i) return vr_textual(VR_FAULT, VR_TEXT_OF("a range ends before it starts"));
+  *range = (vr_range){process.i, start.i, end.i};
+  return vr_bool(true);
+}
+
+int vr_range_order(const void *a, const void *b) {
+  const vr_range *x = a;
+  const vr_range *y = b;
+  return x->process != y->process ? VR_ORDER(x->process, y->process) : VR_ORDER(x->start, y->start);
+}
+
+size_t vr_ranges_join(vr_range *ranges, size_t count, bool across_gaps) {
+  vr_sort(ranges, count, sizeof *ranges, vr_range_order);
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    vr_range *last = kept ? &ranges[kept - 1] : NULL;
+    if (!last || last->process != ranges[i].process || (last->end < ranges[i].start && !across_gaps))
+      ranges[kept++] = ranges[i];
+    else if (last->end < ranges[i].end)
+      last->end = ranges[i].end;
+  }
+  return kept;
+}
+
+int64_t vr_ranges_concurrency(vr_range *ranges, size_t count) {
+  // Each end goes in as a range that starts there, so that one order serves both lists.
+  vr_range *ends = vr_alloc(count, sizeof *ends);
+  size_t lasting = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (ranges[i].start == ranges[i].end) continue;
+    ends[lasting] = (vr_range){ranges[i].process, ranges[i].end, 0};
+    ranges[lasting++] = ranges[i];
+  }
+  vr_sort(ranges, lasting, sizeof *ranges, vr_range_order);
+  vr_sort(ends, lasting, sizeof *ends, vr_range_order);
+  size_t most = count > 0;
+  size_t ended = 0;
+  for (size_t i = 0; i < lasting; i++) {
+    while (vr_range_order(&ends[ended], &ranges[i]) <= 0)
+      ended++;
+    if (most < i + 1 - ended) most = i + 1 - ended;
+  }
+  free(ends);
+  return (int64_t)most;
+}
+
+vr_wide vr_ranges_length(const vr_range *ranges, size_t count) {
+  vr_wide length = 0;
+  for (size_t i = 0; i < count; i++)
+    length += (vr_wide)ranges[i].end - ranges[i].start;
+  return length;
+}
+
+vr_wide vr_ranges_overlap(vr_value a, vr_value b) {
+  vr_wide length = 0;
+  for (size_t i = 0, j = 0; i < a.len && j < b.len;) {
+    vr_range x = a.ranges[i];
+    vr_range y = b.ranges[j];
+    int64_t start = x.start > y.start ? x.start : y.start;
+    int64_t end = x.end < y.end ? x.end : y.end;
+    if (x.process == y.process && start < end) length += (vr_wide)end - start;
+    if (x.process != y.process ? x.process < y.process : x.end < y.end)
+      i++;
+    else
+      j++;
+  }
+  return length;
+}
+
+vr_wide vr_ranges_widest_gap(vr_value ranges) {
+  vr_wide widest = 0;
+  for (size_t i = 1; i < ranges.len; i++) {
+    vr_wide gap = (vr_wide)ranges.ranges[i].start - ranges.ranges[i - 1].end;
+    if (ranges.ranges[i].process == ranges.ranges[i - 1].process && gap > widest) widest = gap;
+  }
+  return widest;
+}
+
+bool vr_ranges_hold(vr_value ranges, int64_t process, int64_t time) {
+  const vr_range moment = {process, time, 0};
+  size_t low = 0;
+  size_t high = ranges.len;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (vr_range_order(&ranges.ranges[middle], &moment) <= 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low > 0 && ranges.ranges[low - 1].process == process && time < ranges.ranges[low - 1].end;
+}

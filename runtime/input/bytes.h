@@ -1,0 +1,30 @@
+// The lowest layer of a stream: a file's bytes, decompressed. Readers use stream.h.
+#ifndef VR_INPUT_BYTES_H
+#define VR_INPUT_BYTES_H
+
+#include "runtime/input/decompress.h"
+#include "runtime/input/input.h"
+
+typedef struct {
+  const char *shown;
+  int descriptor;
+  const vr_decompressor *decompressor; // NULL for a plain file
+  void *state;
+  uint8_t *packed; // a piece of the compressed file
+  size_t piece_size;
+  vr_flow flow;
+  uint64_t offset; // how much of the file has been read
+  bool file_ended, in_member;
+} vr_bytes;
+
+// Compressed files are read in pieces of `piece_size`, which is at least 4. Close it whatever the result.
+bool vr_bytes_open(vr_bytes *bytes, const vr_input *input, const vr_decompressor *gzip, size_t piece_size,
+                   vr_error *error);
+// As vr_stream_read(). After an error, `*got` counts the bytes that came before the damage.
+bool vr_bytes_read(vr_bytes *bytes, void *buffer, size_t size, size_t *got, vr_error *error);
+void vr_bytes_close(vr_bytes *bytes);
+
+// Sets the error from errno, and is false.
+bool vr_cannot_read(const char *shown, vr_error *error);
+
+#endif

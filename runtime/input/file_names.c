@@ -1,0 +1,100 @@
+// Reads meaning from the names of files: logs, promised formats, ranks and globs.
+#include "runtime/input/file_names.h"
+
+#include "common/regex.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+vr_text vr_base_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return vr_text_from(slash ? slash + 1 : path);
+}
+
+// The length of the ending that the name has, in any letter case, or 0. NULL ends the list.
+static size_t ending_length(vr_text name, const char *const *endings) {
+  for (; *endings; endings++) {
+    size_t length = strlen(*endings);
+    if (name.len >= length && vr_text_is_any_case(vr_text_slice(name, name.len - length, name.len), *endings))
+      return length;
+  }
+  return 0;
+}
+
+vr_text vr_inner_name(const char *path) {
+  static const char *const endings[] = {".gz", ".zst", ".xz", ".bz2", ".zip", ".tar", ".tgz", NULL};
+  vr_text name = vr_base_name(path);
+  for (size_t length = 1; length > 0; name.len -= length)
+    length = ending_length(name, endings);
+  return name;
+}
+
+bool vr_named_with(const char *path, const char *ending) {
+  return ending_length(vr_inner_name(path), (const char *const[]){ending, NULL}) > 0;
+}
+
+bool vr_named_as_attributes(const char *path) {
+  return vr_text_starts(vr_base_name(path), "._");
+}
+
+bool vr_named_as_output(const char *path) {
+  static const char *const endings[] = {".db", ".sqlite", ".json", ".xml", ".pftrace", ".proto", NULL};
+  return !vr_named_as_attributes(path) && ending_length(vr_inner_name(path), endings) > 0;
+}
+
+bool vr_named_as_data(const char *path) {
+  static const char *const endings[] = {".csv", ".tsv", ".txt", NULL};
+  return vr_named_as_output(path) ||
+         (!vr_named_as_attributes(path) && ending_length(vr_inner_name(path), endings) > 0);
+}
+
+bool vr_named_as_log(const char *path) {
+  static const char *const endings[] = {".log", ".out", ".err", NULL};
+  return ending_length(vr_inner_name(path), endings) > 0;
+}
+
+bool vr_named_as_side_file(const char *path) {
+  static const char *const endings[] = {"-wal", "-shm", "-journal", NULL};
+  return ending_length(vr_base_name(path), endings) > 0;
+}
+
+bool vr_named_as_no_output(const char *path) {
+  static const char *const endings[] = {".so",   ".a",   ".o",   ".hsaco", ".co",    ".cubin", ".c",  ".h",
+                                        ".cpp",  ".hpp", ".cu",  ".hip",   ".py",    ".sh",    ".md", ".yaml",
+                                        ".toml", ".yml", ".cfg", ".conf",  ".cmake", ".vrule", NULL};
+  vr_text name = vr_base_name(path);
+  // A library's name may end in its version.
+  while (name.len > 0 && strchr("0123456789.", name.ptr[name.len - 1]))
+    name.len--;
+  return ending_length(name, endings) > 0;
+}
+
+// The rank that the word at `at` gives, or -1. A local rank repeats on every host, so it is not one.
+static int64_t rank_at(const char *path, size_t at) {
+  enum { MOST_DIGITS = 9 };
+  const size_t local = strlen("local_");
+  if (strncasecmp(path + at, "rank", strlen("rank")) != 0) return -1;
+  if (at > 0 && isalpha((uint8_t)path[at - 1])) return -1;
+  if (at >= local && path[at - 1] != '/' && strncasecmp(path + at - local, "local", local - 1) == 0)
+    return -1;
+  const char *number = path + at + strlen("rank");
+  if (*number && strchr("-_.=", *number)) number++;
+  size_t digits = strspn(number, "0123456789");
+  if (digits == 0 || digits > MOST_DIGITS || isalpha((uint8_t)number[digits])) return -1;
+  return strtol(number, NULL, 10);
+}
+
+int64_t vr_rank_in_path(const vr_input *input) {
+  for (size_t at = strlen(input->relative); at-- > 0;) {
+    int64_t rank = rank_at(input->relative, at);
+    if (rank >= 0) return rank;
+  }
+  return -1;
+}
+
+bool vr_input_matches(const vr_input *input, vr_text glob) {
+  if (!input->is_listed) return false;
+  bool by_path = vr_text_contains(glob, "/");
+  if (vr_text_starts(glob, "./")) glob = vr_text_slice(glob, 2, glob.len);
+  return vr_glob_matches(glob, by_path ? vr_text_from(input->relative) : vr_base_name(input->relative), true);
+}

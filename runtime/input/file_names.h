@@ -1,0 +1,31 @@
+// What a file's name says about it. Those that take a path look at its last part.
+#ifndef VR_INPUT_FILE_NAMES_H
+#define VR_INPUT_FILE_NAMES_H
+
+#include "runtime/input/input.h"
+
+vr_text vr_base_name(const char *path);
+// The name less the endings that compressors and archivers add: `a.db` for `out/a.db.tar.xz`.
+vr_text vr_inner_name(const char *path);
+
+// Whether the inner name has this ending, in any letter case.
+bool vr_named_with(const char *path, const char *ending);
+// It ends as traces and test reports do, whatever program wrote it.
+bool vr_named_as_output(const char *path);
+// The same, or as tables do. Such a file may be empty, but its compression must be sound.
+bool vr_named_as_data(const char *path);
+bool vr_named_as_log(const char *path);
+// macOS writes each file's attributes to a twin whose name begins so, when it archives or copies one.
+bool vr_named_as_attributes(const char *path);
+// One of the files that SQLite keeps beside a database.
+bool vr_named_as_side_file(const char *path);
+// A library, source or settings file, which nobody would take for a trace or a log.
+bool vr_named_as_no_output(const char *path);
+
+// The launcher's rank if the file's path gives one, as in `rank-3.json` or `rank_3/x.db`, or -1.
+int64_t vr_rank_in_path(const vr_input *input);
+
+// Whether the glob of read_json() or read_csv() picks this file. One without a slash looks at names alone.
+bool vr_input_matches(const vr_input *input, vr_text glob);
+
+#endif

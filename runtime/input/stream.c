@@ -1,0 +1,112 @@
+// Stacks a stream's layers: bytes, then text, then console. Each reads straight into the caller's buffer, and
+// copies only from the first byte that it has to change.
+#include "runtime/input/stream.h"
+
+#include "runtime/input/ahead.h"
+#include "runtime/input/encoding.h"
+
+enum { PIECE_SIZE = 128 << 10 };
+
+typedef struct {
+  vr_buffer held;  // read from the layer below, and not yet converted
+  vr_buffer ready; // converted
+  size_t given;    // of `ready`
+  bool ended;      // the layer below has no more
+} layer;
+
+struct vr_stream {
+  vr_bytes bytes;
+  vr_ahead *ahead; // if set, it alone reads the bytes
+  vr_stream_mode mode;
+  vr_encoding encoding;
+  layer text, console;
+};
+
+static size_t give_ready(layer *self, char *buffer, size_t size) {
+  size_t count = self->ready.len - self->given;
+  if (count > size) count = size;
+  if (count > 0) memcpy(buffer, self->ready.data + self->given, count);
+  self->given += count;
+  if (self->given == self->ready.len) self->given = self->ready.len = 0;
+  return count;
+}
+
+// Takes bytes from the layer below, and returns how many of them can stay as they are.
+static size_t convert(vr_stream *stream, layer *self, vr_text fresh) {
+  bool is_console = self == &stream->console;
+  if (!is_console && stream->encoding == VR_UTF8) return fresh.len;
+  size_t clean = is_console && self->held.len == 0 ? vr_console_clean_prefix(fresh) : 0;
+  vr_buffer_add(&self->held, vr_text_slice(fresh, clean, fresh.len));
+  vr_text held = vr_buffer_text(&self->held);
+  size_t used = is_console ? vr_console_convert(held, self->ended, &self->ready)
+                           : vr_utf16_convert(held, stream->encoding, self->ended, &self->ready);
+  self->held.len -= used;
+  if (used > 0) memmove(self->held.data, held.ptr + used, self->held.len);
+  return clean;
+}
+
+static bool read_layer(vr_stream *stream, vr_stream_mode mode, char *buffer, size_t size, size_t *got,
+                       vr_error *error) {
+  if (mode == VR_STREAM_BYTES && stream->ahead) return vr_ahead_read(stream->ahead, buffer, size, got, error);
+  if (mode == VR_STREAM_BYTES) return vr_bytes_read(&stream->bytes, buffer, size, got, error);
+  layer *self = mode == VR_STREAM_TEXT ? &stream->text : &stream->console;
+  vr_stream_mode below = mode == VR_STREAM_TEXT ? VR_STREAM_BYTES : VR_STREAM_TEXT;
+  *got = give_ready(self, buffer, size);
+  while (*got < size && !self->ended) {
+    size_t wanted = size - *got < PIECE_SIZE ? size - *got : PIECE_SIZE;
+    vr_text fresh = {buffer + *got, 0};
+    if (!read_layer(stream, below, buffer + *got, wanted, &fresh.len, error)) return false;
+    self->ended = fresh.len < wanted;
+    *got += convert(stream, self, fresh);
+    *got += give_ready(self, buffer + *got, size - *got);
+  }
+  if (self->ended && self->held.len > 0)
+    return VR_FAIL(error, "%s: the UTF-16 text is cut short: it ends in half a character",
+                   stream->bytes.shown);
+  return true;
+}
+
+static bool find_encoding(vr_stream *stream, vr_error *error) {
+  char sample[VR_ENCODING_SAMPLE];
+  vr_text start = {sample, 0};
+  if (!vr_bytes_read(&stream->bytes, sample, sizeof sample, &start.len, error)) return false;
+  size_t mark = 0;
+  stream->encoding = vr_encoding_of(start, &mark);
+  if (stream->encoding == VR_UTF32)
+    return VR_FAIL(error, "%s: the text is in UTF-32; save it as UTF-8", stream->bytes.shown);
+  start = vr_text_slice(start, mark, start.len);
+  start.len = convert(stream, &stream->text, start);
+  vr_buffer_add(&stream->text.ready, start);
+  return true;
+}
+
+vr_stream *vr_stream_open(const vr_input *input, vr_stream_mode mode, vr_error *error) {
+  vr_stream *stream = vr_alloc(1, sizeof *stream);
+  stream->mode = mode;
+  if (vr_bytes_open(&stream->bytes, input, vr_gzip_decompressor(), PIECE_SIZE, error) &&
+      (mode == VR_STREAM_BYTES || find_encoding(stream, error))) {
+    if (input->has_spare_thread && stream->bytes.decompressor) stream->ahead = vr_ahead_start(&stream->bytes);
+    return stream;
+  }
+  vr_stream_close(stream);
+  return NULL;
+}
+
+bool vr_stream_read(vr_stream *stream, void *buffer, size_t size, size_t *got, vr_error *error) {
+  return read_layer(stream, stream->mode, buffer, size, got, error);
+}
+
+bool vr_stream_is_compressed(const vr_stream *stream) {
+  return stream->bytes.decompressor != NULL;
+}
+
+void vr_stream_close(vr_stream *stream) {
+  if (!stream) return;
+  vr_ahead_stop(stream->ahead);
+  vr_bytes_close(&stream->bytes);
+  vr_buffer_free(&stream->text.held);
+  vr_buffer_free(&stream->text.ready);
+  vr_buffer_free(&stream->console.held);
+  vr_buffer_free(&stream->console.ready);
+  free(stream);
+}

@@ -1,0 +1,22 @@
+// A file's bytes, read once from start to end, with gzip and zstd undone on the way.
+#ifndef VR_INPUT_STREAM_H
+#define VR_INPUT_STREAM_H
+
+#include "runtime/input/input.h"
+
+typedef struct vr_stream vr_stream;
+
+typedef enum {
+  VR_STREAM_BYTES,
+  VR_STREAM_TEXT,    // also without a byte-order mark, and with UTF-16 turned into UTF-8
+  VR_STREAM_CONSOLE, // also valid UTF-8, with LF for CRLF, and without colour codes
+} vr_stream_mode;
+
+vr_stream *vr_stream_open(const vr_input *input, vr_stream_mode mode, vr_error *error);
+// Fills the buffer; `*got` is less than `size` only at the end. Compressed data that is cut short is an
+// error.
+bool vr_stream_read(vr_stream *stream, void *buffer, size_t size, size_t *got, vr_error *error);
+bool vr_stream_is_compressed(const vr_stream *stream);
+void vr_stream_close(vr_stream *stream);
+
+#endif

@@ -1,0 +1,30 @@
+// Rows that a pack asks for in its own words. Each function reads one file into VR_T_ROWS, with the dynamic
+// fields as `args`, and calls vr_sink_recorded() if the file has the place that the pack names, rows or not.
+#ifndef VR_FORMATLESS_FORMATLESS_H
+#define VR_FORMATLESS_FORMATLESS_H
+
+#include "runtime/readers/reader.h"
+
+vr_read_status vr_read_sql(const vr_input *input, vr_text statement, vr_sink *sink, vr_error *error);
+// `table` is a name, a prefix that ends in `*`, or empty to run the statement once.
+vr_read_status vr_read_sql_value(const vr_input *input, vr_text statement, vr_text table, vr_sink *sink,
+                                 vr_error *error);
+vr_read_status vr_read_json(const vr_input *input, vr_text path, vr_sink *sink, vr_error *error);
+// `header` is the regex that finds the table among other text, or missing if the file is the table.
+vr_read_status vr_read_csv(const vr_input *input, vr_value header, vr_sink *sink, vr_error *error);
+
+// The row of `files` for an input that is listed. A command's output has none, but shows that the run's files
+// were looked for, so that a command which wrote none has an empty table.
+vr_read_status vr_list_file(const vr_input *input, vr_sink *sink, vr_error *error);
+
+// One regex to look for in a log.
+typedef struct {
+  vr_value pattern;
+  bool extract;  // a row for each match, of its named groups; otherwise `line` and `text` of the first match
+  vr_sink *sink; // its own
+} vr_search;
+
+// Runs all the searches in one read of the file.
+vr_read_status vr_search_log(const vr_input *input, const vr_search *searches, size_t count, vr_error *error);
+
+#endif

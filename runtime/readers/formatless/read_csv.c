@@ -1,0 +1,79 @@
+// read_csv(): the rows of any table, in a file of its own or inside a log.
+#include "common/regex.h"
+#include "runtime/readers/formatless/formatless.h"
+#include "runtime/syntax/csv/csv.h"
+
+// A column that the pack reads, under the name by which it does.
+typedef struct {
+  vr_text key;
+  size_t column;
+  bool is_named; // the pack names it, and does not merely show whole rows
+} field;
+
+typedef struct {
+  vr_csv *csv;
+  vr_sink *sink;
+  vr_regex *header;
+  VR_ARRAY(field) fields;
+} reading;
+
+static bool matches_header(void *context, vr_text line) {
+  const reading *r = context;
+  vr_error limit;
+  vr_match match = vr_regex_search(r->header, line, 0, 0, &limit);
+  if (match == VR_MATCH_ERROR) return vr_csv_fail(r->csv, "%s", limit.message);
+  return match == VR_MATCH_YES;
+}
+
+static bool has_field(const reading *r, vr_text key) {
+  for (size_t i = 0; i < r->fields.count; i++)
+    if (vr_text_equal(r->fields.items[i].key, key)) return true;
+  return false;
+}
+
+static void choose_fields(reading *r) {
+  const vr_columns *wanted = &vr_sink_request(r->sink, VR_T_ROWS)->columns;
+  r->fields.count = 0;
+  for (size_t i = 0; i < wanted->args.count; i++) {
+    field named = {wanted->args.items[i], vr_csv_column(r->csv, wanted->args.items[i]), true};
+    if (named.column != VR_CSV_NO_COLUMN) VR_PUSH(r->fields, named);
+  }
+  for (size_t i = 0; i < vr_csv_width(r->csv); i++) {
+    vr_text name = vr_csv_name(r->csv, i);
+    if (name.len > 0 && vr_sink_wants_arg(r->sink, VR_T_ROWS, name) && !has_field(r, name))
+      VR_PUSH(r->fields, (field){name, i, false});
+  }
+}
+
+static void send_row(const reading *r) {
+  vr_sink_row(r->sink, VR_T_ROWS);
+  for (size_t i = 0; i < r->fields.count; i++) {
+    const field *each = &r->fields.items[i];
+    vr_text cell = vr_csv_cell(r->csv, each->column);
+    if (cell.len > 0 && (!each->is_named || vr_csv_require_unambiguous(r->csv, each->column)))
+      vr_sink_arg(r->sink, each->key, vr_sink_text(r->sink, cell));
+  }
+  vr_sink_emit(r->sink, VR_T_ROWS, "line", vr_csv_line(r->csv));
+}
+
+vr_read_status vr_read_csv(const vr_input *input, vr_value header, vr_sink *sink, vr_error *error) {
+  reading r = {.sink = sink};
+  vr_csv_options options = {.raw_quotes = input->reader && input->reader->format == VR_FORMAT_ROCPROF_CSV};
+  if (header.kind == VR_REGEX) {
+    r.header = vr_regex_compile(header, NULL, error);
+    if (!r.header) return VR_READ_REFUSED;
+    options.is_header = matches_header;
+    options.context = &r;
+    options.in_log = true;
+  }
+  r.csv = vr_csv_open(input, options, error);
+  while (vr_csv_next_table(r.csv)) {
+    vr_sink_recorded(sink, VR_T_ROWS);
+    choose_fields(&r);
+    while (vr_csv_next_row(r.csv))
+      send_row(&r);
+  }
+  free(r.fields.items);
+  if (r.header) vr_regex_free(r.header);
+  return vr_csv_close(r.csv) ? VR_READ_OK : VR_READ_DAMAGED;
+}

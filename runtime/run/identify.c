@@ -1,0 +1,202 @@
+// Shows the start of a file to each reader, and judges the files that none of them knows.
+#include "runtime/run/identify.h"
+
+#include "runtime/input/bytes.h"
+#include "runtime/input/encoding.h"
+#include "runtime/input/file_names.h"
+#include "runtime/readers/reader.h"
+#include "runtime/run/remnant.h"
+
+enum { HEAD_SIZE = 64 << 10, PIECE_SIZE = 16 << 10 };
+#define SQLITE_SIGNATURE "SQLite format 3"
+
+extern const vr_reader vr_rocpd_index_reader;
+
+typedef struct {
+  vr_head head;
+  char *bytes;
+  vr_buffer converted;
+  bool is_damaged; // its compression is, and `head` has what came before the damage
+} sample;
+
+// A damaged file is sampled too, with the error set, since it matters only if it was a trace or a log.
+static bool take_sample(sample *file, const vr_input *input, vr_error *error) {
+  vr_bytes bytes;
+  size_t got = 0;
+  file->bytes = vr_resize(NULL, HEAD_SIZE + 1, 1);
+  bool opened = vr_bytes_open(&bytes, input, vr_gzip_decompressor(), PIECE_SIZE, error);
+  bool whole = opened && vr_bytes_read(&bytes, file->bytes, HEAD_SIZE + 1, &got, error);
+  file->is_damaged = opened && !whole && bytes.decompressor;
+  vr_bytes_close(&bytes);
+
+  vr_head *head = &file->head;
+  head->is_whole = whole && got <= HEAD_SIZE;
+  head->bytes = (vr_text){file->bytes, got < HEAD_SIZE ? got : HEAD_SIZE};
+  size_t mark = 0;
+  vr_encoding encoding = vr_encoding_of(head->bytes, &mark);
+  head->text = vr_text_slice(head->bytes, mark, head->bytes.len);
+  if (encoding == VR_UTF16_LE || encoding == VR_UTF16_BE) {
+    vr_utf16_convert(head->text, encoding, head->is_whole, &file->converted);
+    head->text = vr_buffer_text(&file->converted);
+  }
+  return whole || file->is_damaged;
+}
+
+static bool has_at(vr_text bytes, size_t offset, const char *magic) {
+  return bytes.len > offset && vr_text_starts(vr_text_slice(bytes, offset, bytes.len), magic);
+}
+
+// What to tell the user of an archive, or NULL if it is none.
+static const char *about_archive(vr_text bytes) {
+  enum { TAR_MAGIC_AT = 257 };
+  if (has_at(bytes, 0, "\3757zXZ")) return "it is compressed with xz; unpack it with `xz -dk`";
+  if (has_at(bytes, 0, "BZh") && has_at(bytes, 4, "1AY&SY"))
+    return "it is compressed with bzip2; unpack it with `bzip2 -dk`";
+  if (has_at(bytes, 0, "PK\3\4")) return "it is a zip archive; unpack it with `unzip`";
+  if (has_at(bytes, TAR_MAGIC_AT, "ustar") && memchr(bytes.ptr, '\0', TAR_MAGIC_AT))
+    return "it is a tar archive; unpack it with `tar -xf`";
+  if (vr_zlib_decompressor.begins(bytes) || vr_zstd_decompressor.begins(bytes))
+    return "it is compressed twice; undo the outer layer with `gzip -d` or `zstd -d`";
+  return NULL;
+}
+
+// The same of a profiler's own format that no reader takes.
+static const char *about_native_format(const char *path, vr_text bytes) {
+  vr_text name = vr_inner_name(path);
+  if (vr_text_ends(name, ".qdstrm"))
+    return "it is a raw Nsight Systems capture; make a report of it with `QdstrmImporter -i FILE`, and "
+           "convert "
+           "that with `nsys export --type sqlite`";
+  if (vr_text_ends(name, ".nsys-rep") || vr_text_ends(name, ".qdrep") ||
+      has_at(bytes, 0, "NVIDIA Tegra Profiler Report"))
+    return "it is an Nsight Systems report; convert it with `nsys export --type sqlite FILE`";
+  if (vr_text_ends(name, ".ncu-rep"))
+    return "it is an Nsight Compute report; print it with `ncu --import FILE --csv`, and use read_csv()";
+  if (vr_text_ends(name, ".otf2"))
+    return "it is an OTF2 trace, which vrule does not read; record with `rocprofv3 --output-format rocpd`";
+  if (vr_text_ends(name, ".rpd"))
+    return "it is an RPD database; convert it to Chrome JSON with rocmProfileData's `rpd2tracing.py FILE "
+           "OUT.json`";
+  return NULL;
+}
+
+static bool is_binary(vr_text text) {
+  enum { TOLERATED_ONE_IN = 50 };
+  size_t controls = 0;
+  for (size_t i = 0; i < text.len; i++) {
+    uint8_t byte = (uint8_t)text.ptr[i];
+    if (byte == 0) return true;
+    controls += byte < '\a' || (byte > '\r' && byte < ' ' && byte != '\033');
+  }
+  return controls > text.len / TOLERATED_ONE_IN;
+}
+
+static size_t span_of(vr_text text, size_t from, const char *bytes) {
+  while (from < text.len && text.ptr[from] && strchr(bytes, text.ptr[from]))
+    from++;
+  return from;
+}
+
+// Many logs begin with a bracket too, as in `[INFO]`, `[ RUN      ]` and `[[4711,1],0]`.
+static bool is_json(const vr_input *input, vr_text text) {
+  if (vr_named_with(input->shown, ".json")) return true;
+  text = vr_text_trim(text);
+  if (!vr_text_starts(text, "{") && !vr_text_starts(text, "[")) return false;
+  size_t inner = span_of(text, 0, "[{ \t\r\n");
+  return has_at(text, inner, "\"") || span_of(text, inner, "[]{} \t\r\n,0123456789.eE+-") == text.len;
+}
+
+static const vr_reader *recognise(const vr_input *input, const vr_head *head) {
+  if (head->bytes.len == 0 || vr_named_as_side_file(input->shown)) return NULL;
+  for (const vr_reader *const *reader = vr_readers(); *reader; reader++)
+    if ((*reader)->recognise && (*reader)->recognise(input, head)) return *reader;
+  return NULL;
+}
+
+// A crash can leave NULs in a log, so the name is believed, unless the file is a trace or an `a.out`.
+static bool is_log_by_name(const vr_input *input, const vr_head *head) {
+  if (!vr_named_as_log(input->shown) || has_at(head->bytes, 0, "\177ELF")) return false;
+  return !input->reader || !is_binary(head->text);
+}
+
+static bool is_named_as_database(const vr_input *input) {
+  return vr_named_with(input->shown, ".db") || vr_named_with(input->shown, ".sqlite");
+}
+
+// SQLite's signature is text, so what is left of such a file would pass for a log.
+static bool is_cut_in_signature(const vr_input *input, const vr_head *head) {
+  vr_text signature = VR_TEXT_OF(SQLITE_SIGNATURE);
+  if (head->bytes.len == 0 || head->bytes.len > signature.len || !is_named_as_database(input)) return false;
+  return vr_text_equal(head->bytes, vr_text_slice(signature, 0, head->bytes.len));
+}
+
+static const char *about_json(const vr_head *head) {
+  vr_text text = vr_text_trim(head->text);
+  bool is_open = (vr_text_starts(text, "{") && !vr_text_ends(text, "}")) ||
+                 (vr_text_starts(text, "[") && !vr_text_ends(text, "]"));
+  if (head->is_whole && is_open)
+    return "it is JSON of no known format, and it is cut short before its last bracket";
+  return "it is JSON of no known format; read_json() can read it";
+}
+
+static bool judge_given(vr_input *input, const vr_head *head, vr_error *error) {
+  if (head->text.len == 0) return VR_FAIL(error, "%s: the file is empty", input->shown);
+  if (input->unknown) return VR_FAIL(error, "%s: %s", input->shown, input->unknown);
+  if (is_binary(head->text))
+    return VR_FAIL(error, "%s: it is a binary file of no known format", input->shown);
+  if (is_json(input, head->text))
+    input->unknown = about_json(head);
+  else if (vr_promised_reader(input->shown) || is_named_as_database(input))
+    input->unknown = "it is text of no known format, although it is named like a trace";
+  else
+    input->is_log = true;
+  return !input->is_log || vr_refuse_remnant(input, head, error);
+}
+
+static bool judge_found(const vr_input *input, const vr_head *head, vr_error *error) {
+  const vr_reader *promised = vr_promised_reader(input->shown);
+  // Other programs' databases end so too, but what is no database at all is an export that failed.
+  if (vr_named_with(input->shown, ".sqlite") && vr_named_as_output(input->shown) &&
+      !has_at(head->bytes, 0, SQLITE_SIGNATURE))
+    return VR_FAIL(error, "%s: it is named like a SQLite database, but %s", input->shown,
+                   head->text.len == 0 ? "it is empty" : "it is not one");
+  if (!promised) return vr_refuse_remnant(input, head, error);
+  return VR_FAIL(error, "%s: it is named like a %s file, but %s", input->shown, promised->name,
+                 head->text.len == 0 ? "it is empty" : "its contents are of no known format");
+}
+
+static bool stays_a_log(const vr_input *input, vr_arrival arrival, const vr_head *head) {
+  if (!input->reader || !input->reader->yields_to_log) return false;
+  return vr_named_as_log(input->shown) || (arrival == VR_GIVEN_AS_RUN && !is_json(input, head->text));
+}
+
+static bool judge(vr_input *input, vr_arrival arrival, const sample *file, vr_error *error) {
+  const vr_head *head = &file->head;
+  const char *archive = about_archive(head->bytes);
+  if (!archive && arrival != VR_GIVEN_AS_LOG) input->reader = recognise(input, head);
+  if (stays_a_log(input, arrival, head)) input->reader = NULL;
+  bool matters = arrival != VR_FOUND_IN_DIRECTORY || input->reader || vr_named_as_log(input->shown) ||
+                 vr_promised_reader(input->shown);
+  if (file->is_damaged) return !matters && !vr_named_as_data(input->shown);
+  if (!input->reader) input->unknown = archive ? archive : about_native_format(input->shown, head->bytes);
+  if (archive) return !matters || VR_FAIL(error, "%s: %s", input->shown, archive);
+  if (arrival == VR_GIVEN_AS_LOG || is_log_by_name(input, head)) input->is_log = true;
+  if (arrival == VR_GIVEN_AS_RUN && input->reader == &vr_rocpd_index_reader)
+    return VR_FAIL(error, "%s: it only lists rocpd databases; give the directory that holds them",
+                   input->shown);
+  // Console output stays searchable although a reader finds a table in it.
+  if (arrival == VR_GIVEN_AS_RUN && input->reader && input->reader->scan_log && !is_json(input, head->text))
+    input->is_log = true;
+  if (input->reader || input->is_log) return true;
+  if (is_cut_in_signature(input, head))
+    return VR_FAIL(error, "%s: byte %zu: the database is cut short", input->shown, head->bytes.len);
+  return arrival == VR_GIVEN_AS_RUN ? judge_given(input, head, error) : judge_found(input, head, error);
+}
+
+bool vr_identify(vr_input *input, vr_arrival arrival, vr_error *error) {
+  sample file = {0};
+  bool ok = take_sample(&file, input, error) && judge(input, arrival, &file, error);
+  vr_buffer_free(&file.converted);
+  free(file.bytes);
+  return ok;
+}

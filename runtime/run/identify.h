@@ -1,0 +1,13 @@
+// Decides what one file is.
+#ifndef VR_RUN_IDENTIFY_H
+#define VR_RUN_IDENTIFY_H
+
+#include "runtime/run/run.h"
+
+typedef enum { VR_FOUND_IN_DIRECTORY, VR_GIVEN_AS_RUN, VR_GIVEN_AS_LOG } vr_arrival;
+
+// Sets the input's `reader` and `unknown`, and `is_log` if it is one. Fails if the file cannot be read, or
+// cannot be what its name or the user says that it is.
+bool vr_identify(vr_input *input, vr_arrival arrival, vr_error *error);
+
+#endif

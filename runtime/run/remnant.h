@@ -1,0 +1,11 @@
+// Notices what is left of an output whose writer died before it showed its format.
+#ifndef VR_RUN_REMNANT_H
+#define VR_RUN_REMNANT_H
+
+#include "runtime/readers/reader.h"
+
+// For a file that no reader recognises. Fails if its name ends as a trace's or a report's may, and it is
+// empty or cut short: a run that only listed it would pass on the other ranks' files.
+bool vr_refuse_remnant(const vr_input *input, const vr_head *head, vr_error *error);
+
+#endif

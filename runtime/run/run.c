@@ -1,0 +1,126 @@
+// Opens a run: lists its files, and has each one identified.
+#include "runtime/run/run.h"
+
+#include "runtime/input/bytes.h"
+#include "runtime/input/file_names.h"
+#include "runtime/run/identify.h"
+#include "runtime/run/twins.h"
+#include "runtime/run/walk.h"
+
+#include <sys/stat.h>
+
+// Looks at what the user named, which may be a link.
+static bool look_at(const char *path, const char *shown, struct stat *status, vr_error *error) {
+  bool is_input = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+  if (!is_input && stat(path, status) != 0) return vr_cannot_read(shown, error);
+  if (!is_input && (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))) return true;
+  return VR_FAIL(
+      error, "%s: a pipe or device cannot be read twice; save its contents to a file, and give that", shown);
+}
+
+static vr_input named_input(vr_run *run, const char *path, const char *shown, const struct stat *status) {
+  vr_input input = {.path = vr_text_copy(&run->arena, vr_text_from(path)).ptr,
+                    .shown = vr_text_copy(&run->arena, vr_text_from(shown)).ptr,
+                    .size = (uint64_t)status->st_size};
+  input.relative = vr_base_name(input.shown).ptr;
+  return input;
+}
+
+// The input that is this very file, under whatever name, or NULL.
+static vr_input *find_same_file(const vr_run *run, const struct stat *wanted) {
+  for (size_t i = 0; i < run->inputs.count; i++) {
+    vr_input *input = &run->inputs.items[i];
+    struct stat status;
+    if (input->is_alias || input->size != (uint64_t)wanted->st_size || stat(input->path, &status) != 0)
+      continue;
+    if (status.st_dev == wanted->st_dev && status.st_ino == wanted->st_ino) return input;
+  }
+  return NULL;
+}
+
+// A link's target is read under its own name, so that nothing counts twice. What the link's name promises
+// must hold for the target.
+static bool identify_alias(vr_run *run, const vr_input *alias, vr_error *error) {
+  vr_input named = *alias;
+  struct stat status;
+  if (!vr_identify(&named, VR_FOUND_IN_DIRECTORY, error)) return false;
+  if (!named.is_log) return true;
+  if (stat(alias->path, &status) != 0) return vr_cannot_read(alias->shown, error);
+  vr_input *target = find_same_file(run, &status);
+  if (!target) return VR_FAIL(error, "%s: it changed while the run was being listed", alias->shown);
+  target->is_log = true;
+  return true;
+}
+
+bool vr_run_open_folder(vr_run *run, const char *path, vr_error *error) {
+  *run = (vr_run){0};
+  run->name = vr_text_copy(&run->arena, vr_text_from(path)).ptr;
+  if (!vr_walk(run, error)) return false;
+  for (size_t i = 0; i < run->inputs.count; i++) {
+    vr_input *input = &run->inputs.items[i];
+    if (input->off_limits) continue;
+    if (input->is_alias ? !identify_alias(run, input, error)
+                        : !vr_identify(input, VR_FOUND_IN_DIRECTORY, error))
+      return false;
+  }
+  vr_set_twins_aside(run);
+  return true;
+}
+
+bool vr_run_open(vr_run *run, const char *path, vr_error *error) {
+  *run = (vr_run){0};
+  struct stat status;
+  if (!look_at(path, path, &status, error)) return false;
+  if (S_ISDIR(status.st_mode))
+    return vr_run_open_folder(run, path, error) &&
+           (run->inputs.count > 0 || VR_FAIL(error, "%s: the directory holds no files", path));
+  run->name = vr_text_copy(&run->arena, vr_text_from(path)).ptr;
+  vr_input input = named_input(run, path, path, &status);
+  input.is_listed = true;
+  if (!vr_identify(&input, VR_GIVEN_AS_RUN, error)) return false;
+  VR_PUSH(run->inputs, input);
+  return true;
+}
+
+bool vr_run_add_log(vr_run *run, const char *path, const char *shown, vr_error *error) {
+  struct stat status;
+  if (!look_at(path, shown, &status, error)) return false;
+  if (S_ISDIR(status.st_mode)) return VR_FAIL(error, "%s: it is a directory, not a log", shown);
+  vr_input input = named_input(run, path, shown, &status);
+  if (!vr_identify(&input, VR_GIVEN_AS_LOG, error)) return false;
+  vr_input *same = find_same_file(run, &status);
+  if (same)
+    same->is_log = true;
+  else
+    VR_PUSH(run->inputs, input);
+  return true;
+}
+
+static void list_some(const vr_run *run, vr_buffer *out) {
+  enum { MOST_SHOWN = 5 };
+  for (size_t i = 0; i < run->inputs.count && i < MOST_SHOWN; i++)
+    vr_buffer_printf(out, "%s%s", i ? ", " : "", run->inputs.items[i].relative);
+  if (run->inputs.count > MOST_SHOWN) vr_buffer_printf(out, " and %zu more", run->inputs.count - MOST_SHOWN);
+}
+
+bool vr_run_require_known(const vr_run *run, vr_error *error) {
+  const vr_input *explained = NULL;
+  for (size_t i = 0; i < run->inputs.count; i++) {
+    const vr_input *input = &run->inputs.items[i];
+    if (input->reader || input->is_log) return true;
+    if (input->unknown && !explained) explained = input;
+  }
+  if (explained) return VR_FAIL(error, "%s: %s", explained->shown, explained->unknown);
+  vr_buffer names = {0};
+  list_some(run, &names);
+  vr_error_set(error, "%s: no file in it is a log or of a known format; it holds %.*s", run->name,
+               VR_SHOW(vr_buffer_text(&names)));
+  vr_buffer_free(&names);
+  return false;
+}
+
+void vr_run_close(vr_run *run) {
+  free(run->inputs.items);
+  vr_arena_free(&run->arena);
+  *run = (vr_run){0};
+}

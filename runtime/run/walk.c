@@ -1,0 +1,123 @@
+// Walks a directory in natural order, without leaving it.
+//
+// Packs must not read outside the run, and no trace may be dropped in silence. So what cannot be opened (a
+// link that leads outside or nowhere, a pipe, a socket) is an error unless it is plainly no trace or log, and
+// is then only listed.
+#include "runtime/run/walk.h"
+
+#include "runtime/input/bytes.h"
+#include "runtime/input/file_names.h"
+#include "runtime/readers/reader.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+typedef struct {
+  vr_run *run;
+  const char *root;     // the directory's path with links resolved
+  size_t prefix_length; // of each path, before the part that is relative to the run
+  vr_error *error;
+} walker;
+
+static bool is_inside(const walker *walk, const char *resolved) {
+  size_t length = strlen(walk->root);
+  if (strncmp(resolved, walk->root, length) != 0) return false;
+  return resolved[length] == '\0' || resolved[length] == '/' || walk->root[length - 1] == '/';
+}
+
+static bool add(walker *walk, vr_input input) {
+  if (input.off_limits) input.path = "";
+  VR_PUSH(walk->run->inputs, input);
+  return true;
+}
+
+static bool named_as_data(const char *path) {
+  return vr_named_as_log(path) || vr_promised_reader(path);
+}
+
+static bool add_special(walker *walk, vr_input input) {
+  input.off_limits = "it is a pipe, socket or device, not a file";
+  if (named_as_data(input.shown)) return VR_FAIL(walk->error, "%s: %s", input.shown, input.off_limits);
+  return add(walk, input);
+}
+
+// Formats are known by content, which is not to be read here, so any name but a harmless one may be a
+// trace's.
+static bool add_outside(walker *walk, vr_input input, const char *target, const struct stat *status) {
+  bool is_program = (status->st_mode & S_IXUSR) && !vr_text_contains(vr_base_name(input.shown), ".");
+  bool is_harmless = S_ISREG(status->st_mode) && !named_as_data(input.shown) && !named_as_data(target) &&
+                     (is_program || vr_named_as_no_output(target));
+  input.off_limits = "it is a link that leads outside the run, and such links are not followed";
+  if (is_harmless) return add(walk, input);
+  return VR_FAIL(walk->error, "%s: %s; put a copy or a hard link in its place, or give it as an input itself",
+                 input.shown, input.off_limits);
+}
+
+static bool add_link(walker *walk, vr_input input) {
+  struct stat status;
+  char *target = realpath(input.path, NULL);
+  bool ok = true;
+  if (!target || stat(target, &status) != 0) {
+    input.off_limits = "it is a link that leads to no file that can be read";
+    ok = vr_named_as_no_output(input.shown) ? add(walk, input)
+                                            : VR_FAIL(walk->error, "%s: %s", input.shown, input.off_limits);
+  } else if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
+    ok = add_special(walk, input);
+  } else if (!is_inside(walk, target)) {
+    ok = add_outside(walk, input, target, &status);
+  } else if (S_ISREG(status.st_mode)) { // A directory inside is walked under its own name.
+    input.size = (uint64_t)status.st_size;
+    input.is_alias = true;
+    ok = add(walk, input);
+  }
+  free(target);
+  return ok;
+}
+
+static int is_named(const struct dirent *entry) {
+  return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static int by_name(const struct dirent **a, const struct dirent **b) {
+  int order = vr_text_compare_natural(vr_text_from((*a)->d_name), vr_text_from((*b)->d_name));
+  return order ? order : strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static bool walk_directory(walker *walk, const char *directory);
+
+static bool add_entry(walker *walk, const char *directory, const char *name) {
+  const char *slash = vr_text_ends(vr_text_from(directory), "/") ? "" : "/";
+  const char *path = vr_text_format(&walk->run->arena, "%s%s%s", directory, slash, name).ptr;
+  vr_input input = {.path = path, .shown = path, .relative = path + walk->prefix_length, .is_listed = true};
+  struct stat status;
+  if (lstat(path, &status) != 0) return vr_cannot_read(path, walk->error);
+  if (S_ISDIR(status.st_mode)) return walk_directory(walk, path);
+  if (S_ISLNK(status.st_mode)) return add_link(walk, input);
+  if (!S_ISREG(status.st_mode)) return add_special(walk, input);
+  input.size = (uint64_t)status.st_size;
+  return add(walk, input);
+}
+
+// The system's limit on the length of a path bounds the recursion.
+static bool walk_directory(walker *walk, const char *directory) {
+  struct dirent **entries = NULL;
+  int count = scandir(directory, &entries, is_named, by_name);
+  if (count < 0) return vr_cannot_read(directory, walk->error);
+  bool ok = true;
+  for (int i = 0; i < count; i++) {
+    ok = ok && add_entry(walk, directory, entries[i]->d_name);
+    free(entries[i]);
+  }
+  free(entries);
+  return ok;
+}
+
+bool vr_walk(vr_run *run, vr_error *error) {
+  char *root = realpath(run->name, NULL);
+  if (!root) return vr_cannot_read(run->name, error);
+  vr_text name = vr_text_from(run->name);
+  walker walk = {run, root, name.len + !vr_text_ends(name, "/"), error};
+  bool ok = walk_directory(&walk, run->name);
+  free(root);
+  return ok;
+}

@@ -1,0 +1,48 @@
+// Rows in bulk, holding only the fields that are wanted.
+#ifndef VR_SINK_BATCH_H
+#define VR_SINK_BATCH_H
+
+#include "common/model.h"
+
+enum { VR_BATCH_ROWS = 512 };
+
+// Which cell of a row holds which field.
+typedef struct {
+  size_t width;
+  uint8_t field[VR_FIELD_COUNT]; // by cell
+  uint8_t cell[VR_FIELD_COUNT];  // by field
+  vr_fields fields;
+} vr_layout;
+
+// It always has a cell for `start`, which orders rows.
+vr_layout vr_layout_of(vr_fields fields);
+
+// Where a row is in its file.
+typedef struct {
+  const char *noun;
+  int64_t record;
+  uint32_t repeat; // how many rows just before it had the same record
+} vr_mark;
+
+// Rows of one table, file and process.
+typedef struct {
+  vr_table table;
+  uint32_t file; // an index of the run's inputs
+  uint32_t process;
+  const vr_layout *layout;
+  size_t count;
+  vr_value *cells; // row after row
+  vr_mark *marks;
+} vr_batch;
+
+static inline vr_value *vr_batch_row(const vr_batch *batch, size_t row) {
+  return batch->cells + row * batch->layout->width;
+}
+static inline vr_value *vr_batch_cell(const vr_batch *batch, size_t row, vr_field field) {
+  return vr_batch_row(batch, row) + batch->layout->cell[field];
+}
+
+// Takes a batch, which lasts until it returns. It may change the cells.
+typedef void vr_take_batch(void *context, vr_batch *batch);
+
+#endif

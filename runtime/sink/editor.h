@@ -1,0 +1,33 @@
+// Lets the owner of a check see, change, drop and add rows between a trace's reader and the engine. Whatever
+// follows from other fields or rows is derived afterwards, so it follows the edit.
+#ifndef VR_SINK_EDITOR_H
+#define VR_SINK_EDITOR_H
+
+#include "runtime/sink/sink.h"
+
+typedef struct {
+  vr_sink *sink;
+  vr_format format;
+  vr_table table;
+  uint32_t process;
+  int64_t rank;
+  vr_value *fields; // by vr_field. A derived one that is made missing is derived again
+} vr_edited_row;
+
+typedef enum { VR_EDIT_KEEP, VR_EDIT_DROP, VR_EDIT_KEEP_AND_ADD } vr_edit;
+
+// Any thread that reads may call the functions. All but `edit` may be NULL.
+typedef struct vr_editor {
+  vr_columns columns[VR_TABLE_COUNT]; // what it needs of each table, beside what the rules do
+  void *context;
+  // The reading begins, or starts over.
+  void (*begin)(void *context);
+  // Is given each row of a wanted table. No SQL filter keeps one from it.
+  vr_edit (*edit)(void *context, const vr_edited_row *row);
+  // After VR_EDIT_KEEP_AND_ADD: emits further rows, as a reader would.
+  void (*add)(void *context, vr_sink *sink, vr_format format);
+  // Whether the edits leave no sign that a table was recorded or, if `api` is not empty, that api's calls.
+  bool (*hides)(void *context, vr_format format, vr_table table, vr_text api);
+} vr_editor;
+
+#endif

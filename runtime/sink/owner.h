@@ -1,0 +1,64 @@
+// The side of a sink that its owner sees: the engine, or a test.
+#ifndef VR_SINK_OWNER_H
+#define VR_SINK_OWNER_H
+
+#include "runtime/sink/batch.h"
+#include "runtime/sink/editor.h"
+#include "runtime/sink/facts.h"
+#include "runtime/sink/names.h"
+#include "runtime/sink/sink.h"
+
+// What is wanted of every table. All zeroes wants nothing.
+typedef struct {
+  vr_request requests[VR_TABLE_COUNT];
+  vr_layout layouts[VR_TABLE_COUNT];
+  const vr_editor *editor; // NULL unless rows are edited
+  vr_format format;        // for the editor
+} vr_wants;
+
+// Wants the rows of a table, or of each table of a union, with these fields as well.
+void vr_wants_add(vr_wants *wants, vr_table table, const vr_columns *columns);
+// Has the editor see the rows of this format, with the fields that it needs.
+void vr_wants_edit(vr_wants *wants, const vr_editor *editor, vr_format format);
+void vr_wants_free(vr_wants *wants);
+
+// How the run knows one of a file's processes.
+typedef struct {
+  uint32_t process;
+  int64_t rank;
+  bool is_repeat; // another file supplies it
+} vr_process_number;
+
+typedef struct {
+  const struct vr_crew *crew; // NULL if the file has one thread
+  const vr_wants *wants;
+  vr_name_cache *names;
+  vr_facts *facts;
+  vr_take_batch *take;
+  void *context;
+  uint32_t file;
+  vr_text file_name;
+  const vr_process *surveyed; // with `numbers`, one for each process; with none, there is just process 0
+  const vr_process_number *numbers;
+  size_t process_count;
+  const vr_process *saved; // see vr_sink_saved()
+  size_t saved_count;
+  bool thorough;
+} vr_sink_setup;
+
+// Where the further threads of one file send their rows.
+typedef struct vr_crew {
+  size_t threads;
+  // Gives a copy of a sink's setup `names` and a `context` that no other thread is using.
+  void (*lend)(vr_sink_setup *setup);
+  void (*take_back)(const vr_sink_setup *setup);
+} vr_crew;
+
+vr_sink *vr_sink_open(const vr_sink_setup *setup);
+const vr_sink_setup *vr_sink_setup_of(const vr_sink *sink);
+// What vr_sink_process() was last given.
+size_t vr_sink_present_process(const vr_sink *sink);
+// Hands on the last rows.
+void vr_sink_close(vr_sink *sink);
+
+#endif

@@ -1,0 +1,317 @@
+// Gathers a reader's rows into batches, and derives the fields that follow from others.
+#include "common/print.h"
+#include "common/utf8.h"
+#include "runtime/sink/owner.h"
+
+// A batch goes early when its texts take this much, so that long lines do not add up.
+enum { BATCH_BYTES = 1 << 20 };
+
+#define XYZ(field) (VR_F(field##_X) | VR_F(field##_Y) | VR_F(field##_Z))
+#define SHAPE (XYZ(GRID) | XYZ(BLOCKS) | XYZ(WORKGROUP))
+
+typedef struct {
+  vr_value row[VR_FIELD_COUNT];
+  vr_layout asked; // the fields that the reader may set and the sink reads, to be cleared after each row
+  vr_batch batch;
+  vr_mark last;
+} table_state;
+
+struct vr_sink {
+  vr_sink_setup setup;
+  size_t process;
+  vr_process_number current;
+  vr_value file_name;
+  vr_arena arena;
+  VR_ARRAY(vr_value) args;
+  vr_name_memo blocking;
+  table_state *tables[VR_TABLE_COUNT];
+};
+
+// The fields that the wanted ones are derived from.
+static vr_fields sources_of(vr_fields wanted) {
+  vr_fields sources = 0;
+  if (wanted & VR_F(DURATION)) sources |= VR_F(START) | VR_F(END);
+  if (wanted & VR_F(BLOCKING)) sources |= VR_F(NAME);
+  for (unsigned axis = 0; axis < 3; axis++)
+    if (wanted & (VR_F(GRID_X) | VR_F(BLOCKS_X)) << axis)
+      sources |= (VR_F(GRID_X) | VR_F(BLOCKS_X) | VR_F(WORKGROUP_X)) << axis;
+  return sources;
+}
+
+void vr_wants_add(vr_wants *wants, vr_table table, const vr_columns *columns) {
+  for (unsigned member = 0; member < VR_TABLE_COUNT; member++) {
+    if (!(vr_table_about(table)->members & VR_TABLE_BIT(member))) continue;
+    vr_columns *asked = &wants->requests[member].columns;
+    vr_columns_add(asked, columns);
+    // `file` costs a reader nothing, and says that rows are wanted even if no field is.
+    asked->fields |= sources_of(columns->fields) | VR_F(FILE);
+    wants->layouts[member] = vr_layout_of(wants->layouts[member].fields | columns->fields);
+  }
+}
+
+void vr_wants_edit(vr_wants *wants, const vr_editor *editor, vr_format format) {
+  wants->editor = editor;
+  wants->format = format;
+  for (unsigned table = 0; table < VR_TABLE_COUNT; table++)
+    if (editor->columns[table].fields) vr_wants_add(wants, table, &editor->columns[table]);
+}
+
+void vr_wants_free(vr_wants *wants) {
+  for (size_t table = 0; table < VR_TABLE_COUNT; table++)
+    vr_columns_free(&wants->requests[table].columns);
+}
+
+vr_sink *vr_sink_open(const vr_sink_setup *setup) {
+  vr_sink *sink = vr_alloc(1, sizeof *sink);
+  sink->setup = *setup;
+  if (setup->process_count) sink->current = setup->numbers[0];
+  sink->file_name = vr_intern(setup->names, setup->file_name);
+  if (vr_is_absent(sink->file_name)) sink->file_name = vr_string(setup->file_name);
+  return sink;
+}
+
+static void flush(vr_sink *sink) {
+  for (size_t table = 0; table < VR_TABLE_COUNT; table++) {
+    if (!sink->tables[table] || sink->tables[table]->batch.count == 0) continue;
+    vr_batch *batch = &sink->tables[table]->batch;
+    batch->process = sink->current.process;
+    sink->setup.take(sink->setup.context, batch);
+    batch->count = 0;
+  }
+}
+
+void vr_sink_close(vr_sink *sink) {
+  flush(sink);
+  for (size_t table = 0; table < VR_TABLE_COUNT; table++) {
+    if (!sink->tables[table]) continue;
+    free(sink->tables[table]->batch.cells);
+    free(sink->tables[table]->batch.marks);
+    free(sink->tables[table]);
+  }
+  free(sink->blocking.items);
+  free(sink->args.items);
+  vr_arena_free(&sink->arena);
+  free(sink);
+}
+
+const vr_request *vr_sink_request(const vr_sink *sink, vr_table table) {
+  return &sink->setup.wants->requests[table];
+}
+
+bool vr_sink_wants(const vr_sink *sink, vr_table table) {
+  return vr_sink_request(sink, table)->columns.fields != 0;
+}
+
+size_t vr_sink_process_count(const vr_sink *sink) {
+  return sink->setup.process_count ? sink->setup.process_count : 1;
+}
+
+const vr_process *vr_sink_surveyed(const vr_sink *sink, size_t index) {
+  static const vr_process only = {.rank = -1};
+  return index < sink->setup.process_count ? &sink->setup.surveyed[index] : &only;
+}
+
+const vr_sink_setup *vr_sink_setup_of(const vr_sink *sink) {
+  return &sink->setup;
+}
+
+size_t vr_sink_present_process(const vr_sink *sink) {
+  return sink->process;
+}
+
+bool vr_sink_is_thorough(const vr_sink *sink) {
+  return sink->setup.thorough;
+}
+
+bool vr_sink_process(vr_sink *sink, size_t index) {
+  if (index < sink->setup.process_count) {
+    if (sink->setup.numbers[index].process != sink->current.process) flush(sink);
+    sink->current = sink->setup.numbers[index];
+    sink->process = index;
+  }
+  return !sink->current.is_repeat;
+}
+
+void vr_sink_log_rank(vr_sink *sink, int64_t rank) {
+  flush(sink);
+  vr_sink_process(sink, 0);
+  if (rank >= 0) sink->current = (vr_process_number){.process = (uint32_t)rank, .rank = rank};
+}
+
+const vr_process *vr_sink_saved(const vr_sink *sink, size_t index) {
+  return index < sink->setup.saved_count ? &sink->setup.saved[index] : NULL;
+}
+
+static table_state *state_of(vr_sink *sink, vr_table table) {
+  if (sink->tables[table]) return sink->tables[table];
+  table_state *state = sink->tables[table] = vr_alloc(1, sizeof *state);
+  const vr_layout *layout = &sink->setup.wants->layouts[table];
+  state->asked = vr_layout_of(vr_sink_request(sink, table)->columns.fields);
+  state->batch = (vr_batch){.table = table, .file = sink->setup.file, .layout = layout};
+  state->batch.cells = vr_resize(NULL, VR_BATCH_ROWS * layout->width, sizeof(vr_value));
+  state->batch.marks = vr_resize(NULL, VR_BATCH_ROWS, sizeof(vr_mark));
+  return state;
+}
+
+vr_value *vr_sink_row(vr_sink *sink, vr_table table) {
+  return state_of(sink, table)->row;
+}
+
+static void set_if_it_fits(vr_value *cell, vr_kind kind, vr_wide number) {
+  if (vr_is_absent(*cell) && vr_wide_fits(number)) *cell = vr_integer(kind, number);
+}
+
+static void derive_shape(vr_value *row) {
+  for (unsigned axis = 0; axis < 3; axis++) {
+    vr_value *grid = &row[VR_F_GRID_X + axis];
+    vr_value *blocks = &row[VR_F_BLOCKS_X + axis];
+    if (!vr_is_integer(row[VR_F_WORKGROUP_X + axis])) continue;
+    vr_wide size = vr_wide_of(row[VR_F_WORKGROUP_X + axis]);
+    vr_wide product = 0;
+    if (vr_is_integer(*blocks) && !__builtin_mul_overflow(vr_wide_of(*blocks), size, &product))
+      set_if_it_fits(grid, VR_INT, product);
+    // On AMD the last workgroup may be a partial one.
+    if (vr_is_integer(*grid) && size > 0)
+      set_if_it_fits(blocks, VR_INT, (vr_wide_of(*grid) + size - 1) / size);
+  }
+}
+
+static vr_value is_blocking(vr_sink *sink, vr_value name) {
+  if (name.kind != VR_TEXT) return vr_missing();
+  uint8_t *memo = vr_memo_slot(&sink->blocking, name);
+  if (!memo) return vr_bool(vr_call_blocks(vr_text_of(name)));
+  if (*memo == VR_MEMO_UNKNOWN) *memo = vr_call_blocks(vr_text_of(name)) ? VR_MEMO_TRUE : VR_MEMO_FALSE;
+  return vr_bool(*memo == VR_MEMO_TRUE);
+}
+
+// Some formats write a dynamic value as a number and others as text, so it is text in all.
+static vr_value as_text(vr_sink *sink, vr_value value) {
+  if (!vr_is_number(value) && value.kind != VR_BOOL) return value;
+  return vr_string(vr_printed(&sink->arena, value, VR_PRINT_PLAIN));
+}
+
+static vr_value take_args(vr_sink *sink, vr_table table) {
+  if (sink->args.count == 0) return vr_record(NULL, 0);
+  vr_value *pairs = vr_arena_copy(&sink->arena, sink->args.items, sink->args.count * sizeof *pairs);
+  for (size_t i = 1; vr_table_about(table)->traced && i < sink->args.count; i += 2)
+    pairs[i] = as_text(sink, pairs[i]);
+  return vr_record(pairs, sink->args.count / 2);
+}
+
+static void derive(vr_sink *sink, vr_table table, vr_fields wanted, vr_value *row) {
+  if (wanted & VR_F(FILE)) row[VR_F_FILE] = sink->file_name;
+  if (wanted & VR_F(PROCESS)) row[VR_F_PROCESS] = vr_int(sink->current.process);
+  if (wanted & VR_F(RANK)) row[VR_F_RANK] = vr_int(sink->current.rank);
+  if ((wanted & VR_F(DURATION)) && vr_is_integer(row[VR_F_START]) && vr_is_integer(row[VR_F_END]))
+    set_if_it_fits(&row[VR_F_DURATION], VR_DURATION, vr_wide_of(row[VR_F_END]) - vr_wide_of(row[VR_F_START]));
+  if (wanted & SHAPE) derive_shape(row);
+  if (wanted & VR_F(BLOCKING)) row[VR_F_BLOCKING] = is_blocking(sink, row[VR_F_NAME]);
+  if (wanted & VR_F(RETVAL)) row[VR_F_RETVAL] = as_text(sink, row[VR_F_RETVAL]);
+  if ((wanted & VR_F(ARGS)) && vr_is_absent(row[VR_F_ARGS])) row[VR_F_ARGS] = take_args(sink, table);
+  if ((wanted & VR_F(KIND)) && (vr_table_about(VR_T_EVENTS)->members & VR_TABLE_BIT(table)))
+    row[VR_F_KIND] = vr_sink_name(sink, vr_text_from(vr_table_about(table)->singular));
+}
+
+static void end_row(vr_sink *sink, table_state *state) {
+  for (size_t i = 0; i < state->asked.width; i++)
+    state->row[state->asked.field[i]] = vr_missing();
+  sink->args.count = 0;
+  if (state->batch.count < VR_BATCH_ROWS && sink->arena.held < BATCH_BYTES) return;
+  flush(sink);
+  vr_arena_reset(&sink->arena);
+}
+
+void vr_sink_discard(vr_sink *sink, vr_table table) {
+  end_row(sink, state_of(sink, table));
+}
+
+static inline void keep_row(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
+  table_state *state = state_of(sink, table);
+  vr_batch *batch = &state->batch;
+  vr_sink_recorded(sink, table);
+  if (vr_sink_wants(sink, table) && !sink->current.is_repeat) {
+    // A start that nobody asked for may come and go with the reader's own needs, so it must not count.
+    if (!(vr_sink_request(sink, table)->columns.fields & VR_F(START))) state->row[VR_F_START] = vr_missing();
+    derive(sink, table, batch->layout->fields, state->row);
+    vr_value *cells = vr_batch_row(batch, batch->count);
+    for (size_t i = 0; i < batch->layout->width; i++)
+      cells[i] = state->row[batch->layout->field[i]];
+    bool repeats = state->last.noun && state->last.record == record;
+    state->last = (vr_mark){noun, record, repeats ? state->last.repeat + 1 : 0};
+    batch->marks[batch->count++] = state->last;
+  }
+  end_row(sink, state);
+}
+
+static void edit_row(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
+  const vr_wants *wants = sink->setup.wants;
+  const vr_editor *editor = wants->editor;
+  table_state *state = state_of(sink, table);
+  derive(sink, table, state->batch.layout->fields, state->row);
+  vr_edited_row row = {sink, wants->format, table, sink->current.process, sink->current.rank, state->row};
+  vr_edit edit = editor->edit(editor->context, &row);
+  if (edit == VR_EDIT_DROP)
+    end_row(sink, state);
+  else
+    keep_row(sink, table, noun, record);
+  if (edit == VR_EDIT_KEEP_AND_ADD) editor->add(editor->context, sink, wants->format);
+}
+
+void vr_sink_emit(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
+  if (sink->setup.wants->editor && vr_sink_wants(sink, table) && !sink->current.is_repeat)
+    edit_row(sink, table, noun, record);
+  else
+    keep_row(sink, table, noun, record);
+}
+
+vr_value vr_sink_text(vr_sink *sink, vr_text text) {
+  if (vr_utf8_valid_prefix(text) == text.len) return vr_value_copy(&sink->arena, vr_string(text));
+  vr_buffer mended = {0};
+  vr_utf8_mend(&mended, text);
+  return vr_string(vr_buffer_finish(&mended, &sink->arena));
+}
+
+vr_value vr_sink_name(vr_sink *sink, vr_text text) {
+  vr_value name = vr_intern(sink->setup.names, text);
+  return vr_is_absent(name) ? vr_sink_text(sink, text) : name;
+}
+
+vr_arena *vr_sink_arena(vr_sink *sink) {
+  return &sink->arena;
+}
+
+bool vr_sink_wants_arg(vr_sink *sink, vr_table table, vr_text key) {
+  const vr_columns *columns = &vr_sink_request(sink, table)->columns;
+  if (!(columns->fields & VR_F(ARGS))) return false;
+  vr_facts_add_arg_key(sink->setup.facts, key);
+  for (size_t i = 0; i < columns->args.count; i++)
+    if (vr_text_equal(columns->args.items[i], key)) return true;
+  return columns->all_args;
+}
+
+void vr_sink_arg(vr_sink *sink, vr_text key, vr_value value) {
+  VR_PUSH(sink->args, vr_sink_name(sink, key));
+  VR_PUSH(sink->args, value);
+}
+
+void vr_sink_carries(vr_sink *sink, vr_table table, vr_fields fields) {
+  fields |= VR_F(FILE) | VR_F(PROCESS) | VR_F(RANK);
+  if ((fields & VR_F(START)) && (fields & VR_F(END))) fields |= VR_F(DURATION);
+  if (table == VR_T_CALLS && (fields & VR_F(NAME))) fields |= VR_F(BLOCKING);
+  if (vr_table_about(VR_T_EVENTS)->members & VR_TABLE_BIT(table)) fields |= VR_F(KIND);
+  if ((fields & VR_F(WORKGROUP_X)) && (fields & (VR_F(GRID_X) | VR_F(BLOCKS_X)))) fields |= SHAPE;
+  sink->setup.facts->carried[table] |= fields;
+}
+
+static bool is_hidden(const vr_sink *sink, vr_table table, vr_text api) {
+  const vr_editor *editor = sink->setup.wants->editor;
+  return editor && editor->hides && editor->hides(editor->context, sink->setup.wants->format, table, api);
+}
+
+void vr_sink_recorded(vr_sink *sink, vr_table table) {
+  if (!is_hidden(sink, table, (vr_text){0})) sink->setup.facts->recorded |= VR_TABLE_BIT(table);
+}
+
+void vr_sink_saw_call(vr_sink *sink, vr_text api, vr_text name) {
+  if (!is_hidden(sink, VR_T_CALLS, api)) vr_facts_add_call(sink->setup.facts, api, name);
+}

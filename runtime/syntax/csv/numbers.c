@@ -1,0 +1,132 @@
+// Reads cells as numbers, and refuses those that a spreadsheet or a locale has made uncertain.
+#include "common/number.h"
+#include "runtime/syntax/csv/csv.h"
+
+#include <ctype.h>
+
+static vr_text unsigned_part(vr_text cell) {
+  return vr_text_slice(cell, cell.len > 0 && (*cell.ptr == '-' || *cell.ptr == '+'), cell.len);
+}
+
+static size_t take_digits(vr_text *rest) {
+  size_t count = 0;
+  while (count < rest->len && isdigit((uint8_t)rest->ptr[count]))
+    count++;
+  *rest = vr_text_slice(*rest, count, rest->len);
+  return count;
+}
+
+static bool take(vr_text *rest, const char *prefix) {
+  if (!vr_text_starts(*rest, prefix)) return false;
+  *rest = vr_text_slice(*rest, strlen(prefix), rest->len);
+  return true;
+}
+
+static bool has_decimal_comma(vr_text rest) {
+  if (!take_digits(&rest) || !take(&rest, ",") || !take_digits(&rest)) return false;
+  if (take(&rest, "e") || take(&rest, "E")) {
+    rest = unsigned_part(rest);
+    take_digits(&rest);
+  }
+  return rest.len == 0;
+}
+
+static bool has_groups(vr_text rest, const char *mark) {
+  size_t leading = take_digits(&rest);
+  size_t groups = 0;
+  for (; take(&rest, mark); groups++)
+    if (take_digits(&rest) != 3) return false;
+  bool has_fraction = (take(&rest, ".") || take(&rest, ",")) && take_digits(&rest);
+  bool is_plain = *mark == '.' && groups == 1 && !has_fraction;
+  return leading >= 1 && leading <= 3 && groups > 0 && rest.len == 0 && !is_plain;
+}
+
+// A spreadsheet shows a number of twelve digits or more with six at most, and saves what it shows.
+static bool was_rounded(vr_text rest) {
+  enum { MOST_DECIMALS = 5 };
+  if (take_digits(&rest) != 1 || (take(&rest, ".") && take_digits(&rest) > MOST_DECIMALS)) return false;
+  return take(&rest, "E+") && rest.len == 2 && vr_text_compare(rest, VR_TEXT_OF("11")) >= 0 &&
+         take_digits(&rest) == 2;
+}
+
+static const char *doubt_about(vr_text cell) {
+  static const char *const marks[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
+  vr_text digits = unsigned_part(cell);
+  vr_text rest = digits;
+  if (!take_digits(&rest) || rest.len == 0) return NULL;
+  if (was_rounded(digits)) return "which a spreadsheet has rounded; use the file as it was first written";
+  bool is_grouped = has_decimal_comma(digits);
+  for (size_t i = 0; !is_grouped && i < VR_COUNT(marks); i++)
+    is_grouped = *rest.ptr == *marks[i] && has_groups(digits, marks[i]);
+  return is_grouped ? "which has a decimal comma or thousands separators; write numbers like 1234.5" : NULL;
+}
+
+static bool refuse(vr_csv *csv, size_t column, const char *why) {
+  enum { MOST_SHOWN = 60 };
+  vr_text cell = vr_csv_cell(csv, column);
+  bool is_long = cell.len > MOST_SHOWN;
+  if (is_long) cell.len = MOST_SHOWN;
+  return vr_csv_fail(csv, "`%.*s` is \"%.*s%s\", %s", VR_SHOW(vr_csv_name(csv, column)), VR_SHOW(cell),
+                     is_long ? "..." : "", why);
+}
+
+// 12.000 is twelve thousand in a row that writes its fractions with a comma.
+static bool has_thousands_point(const vr_csv *csv, vr_text rest) {
+  size_t leading = take_digits(&rest);
+  if (leading < 1 || leading > 3 || !take(&rest, ".") || take_digits(&rest) != 3 || rest.len > 0)
+    return false;
+  for (size_t i = 0; i < vr_csv_width(csv); i++)
+    if (has_decimal_comma(unsigned_part(vr_csv_cell(csv, i)))) return true;
+  return false;
+}
+
+bool vr_csv_require_unambiguous(vr_csv *csv, size_t column) {
+  vr_text cell = vr_csv_cell(csv, column);
+  const char *doubt = doubt_about(cell);
+  if (vr_csv_separator(csv) != ',' && has_thousands_point(csv, unsigned_part(cell)))
+    doubt = "whose point may mark thousands, since the row has a decimal comma; write numbers like 1234.5";
+  return !doubt || refuse(csv, column, doubt);
+}
+
+static bool is_not_finite(vr_text cell) {
+  cell = unsigned_part(cell);
+  return vr_text_is_any_case(cell, "nan") || vr_text_is_any_case(cell, "nan(ind)") ||
+         vr_text_is_any_case(cell, "inf") || vr_text_is_any_case(cell, "infinity");
+}
+
+vr_value vr_csv_number(vr_csv *csv, size_t column) {
+  vr_text cell = vr_csv_cell(csv, column);
+  vr_value number = vr_missing();
+  if (cell.len == 0 || vr_parse_number(cell, &number)) return number;
+  if (!is_not_finite(cell) && vr_csv_require_unambiguous(csv, column))
+    refuse(csv, column, "which is not a number");
+  return vr_missing();
+}
+
+// Whether it is written with an exponent, but down to its last digit, as 4.096E+3 is.
+static bool spells_every_digit(vr_text rest) {
+  size_t decimals = take_digits(&rest) && take(&rest, ".") ? take_digits(&rest) : 0;
+  vr_value exponent;
+  return (take(&rest, "E+") || take(&rest, "e+")) && vr_parse_number(rest, &exponent) &&
+         vr_real_of(exponent) == (long double)decimals;
+}
+
+// The rare forms: a sign, hexadecimal, an exponent, or the `.0` that pandas adds to a column with gaps.
+static vr_value unusual_integer(vr_csv *csv, size_t column, vr_kind kind) {
+  vr_text cell = vr_csv_cell(csv, column);
+  if (vr_text_ends(cell, ".0")) cell.len -= strlen(".0");
+  vr_value number;
+  if (vr_parse_number(cell, &number) && vr_is_integer(number)) return vr_integer(kind, vr_wide_of(number));
+  vr_wide exact = 0;
+  if (spells_every_digit(cell) && vr_parse_scaled(cell, 0, &exact) && vr_wide_fits(exact))
+    return vr_integer(kind, exact);
+  if (vr_csv_require_unambiguous(csv, column)) refuse(csv, column, "which is not an exact whole number");
+  return vr_missing();
+}
+
+vr_value vr_csv_integer(vr_csv *csv, size_t column, vr_kind kind) {
+  vr_text cell = vr_csv_cell(csv, column);
+  if (cell.len == 0) return vr_missing();
+  uint64_t number = 0;
+  return vr_parse_digits(cell, &number) ? vr_integer(kind, number) : unusual_integer(csv, column, kind);
+}

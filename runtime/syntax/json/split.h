@@ -1,0 +1,55 @@
+// Reads one long array of objects on several threads. It is cut into ranges at guessed boundaries between
+// items. A guess is proved when the range before it comes to an item at that very byte, so every byte is
+// checked as one scanner would have checked it.
+#ifndef VR_JSON_SPLIT_H
+#define VR_JSON_SPLIT_H
+
+#include "runtime/sink/sink.h"
+#include "runtime/syntax/json/json.h"
+
+// One pass over a file.
+typedef struct {
+  const vr_input *input;
+  vr_json_options options; // as the file was opened; the reader keeps `inside` true of the array to be shared
+  size_t threads;
+  VR_ARRAY(uint64_t) starts; // of the ranges that were last planned
+  bool was_shared;
+  bool was_misled; // the rows that were sent may be wrong, though the file may be sound
+} vr_json_split;
+
+// Runs a reader's scan, and makes its errors those that one thread gives.
+typedef vr_read_status vr_json_scan(vr_json_split *split, vr_sink *sink, vr_error *error);
+vr_read_status vr_json_scan_split(const vr_input *input, vr_json_options options, vr_json_scan *scan,
+                                  vr_sink *sink, vr_error *error);
+
+// Reads an object, and says whether it looks like an item of the array.
+typedef bool vr_json_resembles(void *context, vr_json *json);
+// Plans the ranges of the array that `json` has just entered. Gives how many parts will share them, or 0 if
+// the caller is to read the array itself.
+size_t vr_json_plan(vr_json_split *split, const vr_json *json, vr_json_resembles *resembles, void *context);
+
+// The items from where the scanner stands, up to the one at `stop` or the array's end.
+typedef struct {
+  vr_json *json;
+  uint64_t stop;
+  bool met_stop;
+} vr_json_range;
+
+static inline vr_json_range vr_json_rest(vr_json *json) {
+  return (vr_json_range){.json = json, .stop = UINT64_MAX};
+}
+
+static inline bool vr_json_next_in(vr_json_range *range) {
+  if (!vr_json_next_item(range->json)) return false;
+  uint64_t offset = vr_json_offset(range->json);
+  range->met_stop = offset == range->stop;
+  return offset < range->stop;
+}
+
+// Reads a range. Each part gets its ranges in file order. False if it cannot be read apart from the others.
+typedef bool vr_json_range_work(void *context, size_t part, vr_sink *sink, vr_json_range *range);
+// Reads the planned ranges. Afterwards `json` has left the array, or has failed.
+void vr_json_share(vr_json_split *split, vr_json *json, vr_sink *sink, vr_json_range_work *work,
+                   void *context);
+
+#endif

@@ -1,0 +1,227 @@
+// A read-only connection to a SQLite trace, and scans of its tables.
+#include "runtime/syntax/sqlite/database.h"
+
+#include "common/utf8.h"
+#include "runtime/syntax/sqlite/guard.h"
+
+// The budget grows with the file, so that only a query far worse than a few sorts of it runs out.
+enum { BASE_STEPS = 100 * 1000 * 1000, STEPS_PER_BYTE = 100, STEPS_PER_TICK = 1000 };
+// SQLite's own check decodes every record, which on a large file takes longer than reading the trace.
+enum { FULL_CHECK_BYTES = 8 << 20 };
+
+struct vr_database_visit {
+  vr_database_visitor *visitor;
+  void *context;
+  bool stopped;
+};
+
+bool vr_is_sqlite(const vr_head *head) {
+  return vr_text_starts(head->bytes, "SQLite format 3");
+}
+
+static int spend_steps(void *context) {
+  vr_database *database = context;
+  database->steps += STEPS_PER_TICK;
+  return database->steps > database->budget;
+}
+
+static void visit_row(sqlite3_context *call, int count, sqlite3_value **cells) {
+  (void)count;
+  struct vr_database_visit *visit = ((vr_database *)sqlite3_user_data(call))->visit;
+  if (visit && visit->visitor(visit->context, cells)) return;
+  if (visit) visit->stopped = true;
+  sqlite3_result_error(call, "no such function: vr_visit", -1);
+}
+
+static void end_visit(sqlite3_context *call) {
+  sqlite3_result_null(call);
+}
+
+// An immutable file is read without locks, and without making -wal or -shm files beside it.
+static bool open_handle(vr_database *database, const char *path) {
+  vr_buffer uri = {0};
+  vr_buffer_puts(&uri, "file:");
+  for (const char *at = path; *at; at++)
+    vr_buffer_printf(&uri, "%%%02x", (unsigned char)*at);
+  vr_buffer_puts(&uri, "?immutable=1");
+  int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+  int status = sqlite3_open_v2(uri.data, &database->handle, flags, NULL);
+  vr_buffer_free(&uri);
+  if (!database->handle) vr_out_of_memory();
+  return status == SQLITE_OK;
+}
+
+static bool set_up(vr_database *database, const vr_sqlite_file *file) {
+  if (!open_handle(database, file->path)) return false;
+  sqlite3 *handle = database->handle;
+  database->budget = BASE_STEPS + STEPS_PER_BYTE * file->size;
+  sqlite3_progress_handler(handle, STEPS_PER_TICK, spend_steps, database);
+  return sqlite3_create_function(handle, "vr_visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
+                                 visit_row, end_visit) == SQLITE_OK &&
+         vr_guard_install(handle);
+}
+
+static void open_helpers(vr_database *database, size_t count) {
+  database->helpers = vr_alloc(count, sizeof *database->helpers);
+  for (; database->helper_count < count; database->helper_count++) {
+    vr_database *helper = &database->helpers[database->helper_count];
+    helper->shown = database->shown;
+    if (set_up(helper, &database->file)) continue;
+    sqlite3_close(helper->handle);
+    return;
+  }
+}
+
+bool vr_database_open_shared(vr_database *database, const vr_input *input, size_t threads, vr_error *error) {
+  *database = (vr_database){.shown = input->shown};
+  if (!vr_sqlite_file_open(&database->file, input, error)) return false;
+  if (!set_up(database, &database->file)) return vr_database_fail(database, error);
+  if (threads > 1)
+    open_helpers(database, (threads < VR_MOST_CONNECTIONS ? threads : VR_MOST_CONNECTIONS) - 1);
+  vr_sqlite_file_unlink(&database->file);
+  return vr_database_accepts(database, "SELECT name FROM sqlite_master") || vr_database_fail(database, error);
+}
+
+bool vr_database_open(vr_database *database, const vr_input *input, vr_error *error) {
+  return vr_database_open_shared(database, input, 1, error);
+}
+
+void vr_database_close(vr_database *database) {
+  for (size_t i = 0; i < database->helper_count; i++)
+    sqlite3_close(database->helpers[i].handle);
+  free(database->helpers);
+  free((void *)database->walked.items);
+  sqlite3_close(database->handle);
+  vr_sqlite_file_close(&database->file);
+}
+
+bool vr_database_recognise(const vr_input *input, const vr_head *head, const char *prefix) {
+  if (!vr_is_sqlite(head)) return false;
+  vr_database database;
+  vr_error error;
+  bool found = true;
+  if (vr_database_open(&database, input, &error)) {
+    sqlite3_stmt *query =
+        vr_database_prepare(&database, "SELECT 1 FROM sqlite_master WHERE instr(name, ?) = 1");
+    sqlite3_bind_text(query, 1, prefix, -1, SQLITE_STATIC);
+    found = sqlite3_step(query) != SQLITE_DONE;
+    sqlite3_finalize(query);
+  }
+  vr_database_close(&database);
+  return found;
+}
+
+static bool fail_with(const vr_database *database, const char *lead, vr_text cause, vr_error *error) {
+  vr_buffer printable = {0};
+  vr_utf8_printable(&printable, cause);
+  vr_error_set(error, "%s: %s%s", database->shown, lead, vr_buffer_text(&printable).ptr);
+  vr_buffer_free(&printable);
+  return false;
+}
+
+bool vr_database_fail(const vr_database *database, vr_error *error) {
+  if (sqlite3_errcode(database->handle) == SQLITE_INTERRUPT)
+    return VR_FAIL(error, "%s: the query ran past its budget of steps", database->shown);
+  return fail_with(database, "", vr_text_from(sqlite3_errmsg(database->handle)), error);
+}
+
+bool vr_database_is_damaged(const vr_database *database) {
+  int code = sqlite3_errcode(database->handle);
+  return code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_IOERR || code == SQLITE_CANTOPEN ||
+         code == SQLITE_FULL || code == SQLITE_NOMEM;
+}
+
+sqlite3_stmt *vr_database_prepare(vr_database *database, const char *sql) {
+  sqlite3_stmt *statement = NULL;
+  if (sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL) == SQLITE_NOMEM) vr_out_of_memory();
+  return statement;
+}
+
+bool vr_database_accepts(vr_database *database, const char *sql) {
+  sqlite3_stmt *statement = vr_database_prepare(database, sql);
+  sqlite3_finalize(statement);
+  return statement != NULL;
+}
+
+bool vr_database_scan(vr_database *database, const char *columns, const char *source,
+                      vr_database_visitor *visitor, void *context, vr_error *error) {
+  vr_buffer sql = {0};
+  vr_buffer_printf(&sql, "SELECT vr_visit(%s) FROM %s", columns, source);
+  sqlite3_stmt *statement = vr_database_prepare(database, sql.data);
+  vr_buffer_free(&sql);
+  struct vr_database_visit visit = {visitor, context, false};
+  struct vr_database_visit *outer = database->visit;
+  database->visit = &visit;
+  bool ok = statement && sqlite3_step(statement) == SQLITE_ROW;
+  database->visit = outer;
+  if (!ok && !visit.stopped) vr_database_fail(database, error);
+  sqlite3_finalize(statement);
+  return ok;
+}
+
+// The first finding of SQLite's own check follows a line that names the database.
+static bool check_records(vr_database *database, vr_error *error) {
+  vr_guard_lift(database->handle, true);
+  sqlite3_stmt *check = vr_database_prepare(database, "PRAGMA quick_check(1)");
+  bool ok = (check && sqlite3_step(check) == SQLITE_ROW) || vr_database_fail(database, error);
+  vr_text finding = ok ? vr_cell_text(sqlite3_column_value(check, 0)) : VR_TEXT_OF("ok");
+  if (vr_text_starts(finding, "*** "))
+    finding = vr_text_slice(finding, vr_text_find(finding, VR_TEXT_OF("\n")) + 1, finding.len);
+  if (!vr_text_is(finding, "ok")) ok = fail_with(database, "the database is damaged: ", finding, error);
+  sqlite3_finalize(check);
+  vr_guard_lift(database->handle, false);
+  return ok;
+}
+
+typedef struct {
+  vr_database *database;
+  vr_error *error;
+} walk;
+
+// Counting a table's rows loads each of its pages, and checks where their cells lie.
+bool vr_database_walk(vr_database *database, const char *name) {
+  char *sql = sqlite3_mprintf("SELECT count(*) FROM \"%w\" NOT INDEXED", name);
+  if (!sql) vr_out_of_memory();
+  sqlite3_stmt *count = vr_database_prepare(database, sql);
+  bool ok = count && sqlite3_step(count) == SQLITE_ROW;
+  sqlite3_finalize(count);
+  sqlite3_free(sql);
+  return ok;
+}
+
+void vr_database_note_walked(vr_database *database, const char *name) {
+  VR_PUSH(database->walked, vr_text_copy(&database->file.arena, vr_text_from(name)).ptr);
+}
+
+static bool check_pages(void *context, sqlite3_value **cells) {
+  const walk *self = context;
+  vr_text name = vr_cell_text(cells[0]);
+  for (size_t i = 0; i < self->database->walked.count; i++)
+    if (vr_text_is(name, self->database->walked.items[i])) return true;
+  return vr_database_walk(self->database, name.ptr) ||
+         fail_with(self->database, "the database is damaged in table ", name, self->error);
+}
+
+bool vr_database_verify(vr_database *database, vr_error *error) {
+  walk self = {database, error};
+  database->steps = 0;
+  bool sound = database->file.size <= FULL_CHECK_BYTES
+                   ? check_records(database, error)
+                   : vr_database_scan(database, "name", "sqlite_master WHERE type = 'table' AND rootpage > 0",
+                                      check_pages, &self, error);
+  return vr_sqlite_file_unchanged(&database->file, error) && sound;
+}
+
+vr_text vr_cell_text(sqlite3_value *cell) {
+  const char *text = (const char *)sqlite3_value_text(cell);
+  return text ? (vr_text){text, (size_t)sqlite3_value_bytes(cell)} : VR_TEXT_OF("");
+}
+
+bool vr_cell_integer(sqlite3_value *cell, int64_t *number) {
+  const int64_t exact = INT64_C(1) << 53U;
+  int type = sqlite3_value_type(cell);
+  if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) return false;
+  *number = sqlite3_value_int64(cell);
+  if (type == SQLITE_INTEGER) return true;
+  return *number > -exact && *number < exact && (double)*number == sqlite3_value_double(cell);
+}

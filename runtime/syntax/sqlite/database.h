@@ -1,0 +1,64 @@
+// A read-only connection to a SQLite trace. Neither the file's views nor a pack's SQL can write, attach
+// another file, read the captured environment or run without end.
+#ifndef VR_SQLITE_DATABASE_H
+#define VR_SQLITE_DATABASE_H
+
+#include "runtime/sink/sink.h"
+#include "runtime/syntax/sqlite/file.h"
+
+#include <sqlite3.h>
+
+// Takes one row. To stop the scan, it sets the scan's error and returns false.
+typedef bool vr_database_visitor(void *context, sqlite3_value **cells);
+
+enum { VR_MOST_CONNECTIONS = 8 };
+
+typedef struct vr_database {
+  sqlite3 *handle;
+  const char *shown;
+  vr_sqlite_file file;
+  uint64_t budget, steps; // of SQLite's virtual machine, over the life of the connection
+  struct vr_database_visit *visit;
+  struct vr_database *helpers; // further connections to the same bytes, one for each further thread
+  size_t helper_count;
+  bool needs_one_thread;         // work on several threads failed, and must be done again on one
+  VR_ARRAY(const char *) walked; // the tables whose every page has been loaded
+} vr_database;
+
+bool vr_is_sqlite(const vr_head *head);
+// Whether the file is a SQLite database with a table or view whose name begins with `prefix`. One that cannot
+// be opened counts, so that its damage is reported rather than passed over.
+bool vr_database_recognise(const vr_input *input, const vr_head *head, const char *prefix);
+
+// The database must not move. Close it whatever the result.
+bool vr_database_open(vr_database *database, const vr_input *input, vr_error *error);
+// The same, with helpers for as many of the threads as it can.
+bool vr_database_open_shared(vr_database *database, const vr_input *input, size_t threads, vr_error *error);
+// Loads each page of the table with this name. False if one is damaged.
+bool vr_database_walk(vr_database *database, const char *name);
+// Spares vr_database_verify() a table that has been walked, or scanned to its end without an index.
+void vr_database_note_walked(vr_database *database, const char *name);
+// Looks for damage in the whole file. Call it after the last read: it also notices a writer.
+bool vr_database_verify(vr_database *database, vr_error *error);
+void vr_database_close(vr_database *database);
+
+// Sets the error to "PATH: " and why the last call to SQLite failed, and is false.
+bool vr_database_fail(const vr_database *database, vr_error *error);
+// Whether that failure was the file's doing, and not the statement's.
+bool vr_database_is_damaged(const vr_database *database);
+
+// NULL if SQLite refuses it. Write names in `backticks`: SQLite reads an unknown "name" as a text.
+sqlite3_stmt *vr_database_prepare(vr_database *database, const char *sql);
+// Whether the tables and columns that the query names exist.
+bool vr_database_accepts(vr_database *database, const char *sql);
+// Visits each row of `SELECT columns FROM source`. The visitor runs inside an aggregate function, which costs
+// far less than stepping to each row, so an ORDER BY belongs in a subquery. Scans may nest.
+bool vr_database_scan(vr_database *database, const char *columns, const char *source,
+                      vr_database_visitor *visitor, void *context, vr_error *error);
+
+// Empty for NULL. It is not checked to be UTF-8, and lasts as long as the cell.
+vr_text vr_cell_text(sqlite3_value *cell);
+// False for NULL, for text, and for a real that is not whole or is too large to have kept all its digits.
+bool vr_cell_integer(sqlite3_value *cell, int64_t *number);
+
+#endif

@@ -1,0 +1,19 @@
+// What SQL may do on a connection to a trace, and the checks on SQL that a pack wrote.
+#ifndef VR_SQLITE_GUARD_H
+#define VR_SQLITE_GUARD_H
+
+#include "runtime/syntax/sqlite/database.h"
+
+bool vr_guard_install(sqlite3 *handle);
+// Makes the entries of an Nsight export's StringIds that may hold the environment read as NULL. If it fails,
+// the connection must not be used.
+bool vr_guard_hide_strings(vr_database *database);
+// Sets the authorizer aside for a statement of our own, or puts it back.
+void vr_guard_lift(sqlite3 *handle, bool lifted);
+// Prepares a pack's SQL, which must be one query. An unknown "name" in it is an error, not a text.
+vr_read_status vr_guard_prepare_foreign(vr_database *database, vr_text sql, sqlite3_stmt **statement,
+                                        vr_error *error);
+// Sets the error from the last call to SQLite, and says whether the file or the statement was at fault.
+vr_read_status vr_guard_failure(const vr_database *database, vr_error *error);
+
+#endif

@@ -1,0 +1,30 @@
+// Turns row ids into positions 0, 1, 2... so that arrays can stand in for joins.
+#include "runtime/syntax/sqlite/ids.h"
+
+bool vr_id_index_add(vr_id_index *index, int64_t id) {
+  if (index->count && id <= index->last) return false;
+  if (index->count == 0) {
+    index->first = id;
+  } else if (index->listed.count || id != index->last + 1) {
+    for (size_t i = index->listed.count; i < index->count; i++)
+      VR_PUSH(index->listed, index->first + (int64_t)i);
+    VR_PUSH(index->listed, id);
+  }
+  index->last = id;
+  index->count++;
+  return true;
+}
+
+size_t vr_id_index_find(const vr_id_index *index, int64_t id) {
+  if (index->count == 0 || id < index->first || id > index->last) return SIZE_MAX;
+  if (index->listed.count == 0) return (size_t)(id - index->first);
+  size_t low = 0;
+  for (size_t span = index->count; span > 1; span -= span / 2)
+    low += index->listed.items[low + span / 2] <= id ? span / 2 : 0;
+  return index->listed.items[low] == id ? low : SIZE_MAX;
+}
+
+void vr_id_index_free(vr_id_index *index) {
+  free(index->listed.items);
+  *index = (vr_id_index){0};
+}

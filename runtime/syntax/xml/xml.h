@@ -1,0 +1,38 @@
+// Streams an XML report through expat, to the handlers of one vocabulary.
+#ifndef VR_XML_XML_H
+#define VR_XML_XML_H
+
+#include "runtime/input/input.h"
+
+// No text of one test may be longer.
+enum { VR_XML_LONGEST_TEXT = 256 << 20 };
+
+typedef struct {
+  void *parser;
+  const char *shown;
+  vr_error *error;
+  bool failed;
+  size_t depth;    // of the element that a handler is called for; the root's is 1
+  vr_buffer *text; // where character data goes, if anywhere; handlers set it
+  void *state;     // the handlers' own
+} vr_xml;
+
+typedef struct {
+  void (*start)(vr_xml *xml, vr_text name, const char **attributes);
+  void (*end)(vr_xml *xml, vr_text name);
+} vr_xml_handlers;
+
+// The name of the root element, or as much of it as the text has. `ptr` is NULL if the text is not XML.
+vr_text vr_xml_root(vr_text head);
+// Reads the whole file. Entity declarations are refused, and no other file is ever opened.
+bool vr_xml_read(const vr_input *input, vr_xml_handlers handlers, void *state, vr_error *error);
+// For XML of any vocabulary. Fails if it is cut short or cannot be read, but not for another flaw.
+bool vr_xml_require_whole(const vr_input *input, vr_error *error);
+
+// Its `ptr` is NULL if there is none.
+vr_text vr_xml_attribute(const char **attributes, const char *name);
+int64_t vr_xml_line(const vr_xml *xml);
+// Stops the reading with "FILE: line 3: CAUSE".
+void vr_xml_fail(vr_xml *xml, const char *cause);
+
+#endif
