@@ -18,6 +18,9 @@ struct vr_regex {
   pcre2_jit_stack *stack; // made when the machine's own stack proves too small
   uint32_t compiled;      // the JIT modes that have been tried
   int group_count;        // how many the last match set
+  vr_buffer mended;       // the last subject that was not UTF-8
+  PCRE2_SPTR *names;      // for each name, the entry of its first group in PCRE2's table
+  size_t name_count;
 };
 
 static void *made(void *object) {
@@ -25,18 +28,62 @@ static void *made(void *object) {
   return object;
 }
 
+// Subjects are mended instead of matched with PCRE2_MATCH_INVALID_UTF, under which the JIT of releases before
+// 10.43 finds no \S, \W or \D outside ASCII, and the interpreter checks the whole subject in each search.
 static uint32_t options_of(vr_value pattern) {
-  return PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C |
-         (pattern.flags & VR_REGEX_I ? PCRE2_CASELESS : 0) |
+  return PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | (pattern.flags & VR_REGEX_I ? PCRE2_CASELESS : 0) |
          (pattern.flags & VR_REGEX_M ? PCRE2_MULTILINE : 0) |
          (pattern.flags & VR_REGEX_S ? PCRE2_DOTALL : 0) | (pattern.flags & VR_REGEX_X ? PCRE2_EXTENDED : 0);
+}
+
+static uint32_t number_about(const vr_regex *regex, uint32_t what) {
+  uint32_t number = 0;
+  (void)pcre2_pattern_info(regex->code, what, &number);
+  return number;
+}
+
+// An entry of PCRE2's table of names is a two-byte group number, then the name.
+static uint32_t group_of(PCRE2_SPTR entry) {
+  return (uint32_t)entry[0] << 8U | entry[1];
+}
+
+static const char *name_of(PCRE2_SPTR entry) {
+  return (const char *)entry + 2;
+}
+
+static int by_group(const void *a, const void *b) {
+  return (int)group_of(*(const PCRE2_SPTR *)a) - (int)group_of(*(const PCRE2_SPTR *)b);
+}
+
+// The table is in alphabetical order. Under (?J), several groups may have one name.
+static void list_names(vr_regex *regex) {
+  PCRE2_SPTR entry = NULL;
+  (void)pcre2_pattern_info(regex->code, PCRE2_INFO_NAMETABLE, &entry);
+  size_t size = number_about(regex, PCRE2_INFO_NAMEENTRYSIZE);
+  size_t count = number_about(regex, PCRE2_INFO_NAMECOUNT);
+  if (count == 0) return;
+  regex->names = VR_NEW_ARRAY(&regex->arena, PCRE2_SPTR, count);
+  for (size_t i = 0; i < count; i++, entry += size)
+    if (i == 0 || strcmp(name_of(entry), name_of(entry - size)) != 0)
+      regex->names[regex->name_count++] = entry;
+  qsort((void *)regex->names, regex->name_count, sizeof *regex->names, by_group);
+}
+
+// What `.`, `$` and \R take for a line's end is otherwise the choice of whoever built PCRE2.
+static pcre2_code *compile(vr_value pattern, int *flaw, PCRE2_SIZE *place) {
+  pcre2_compile_context *context = made(pcre2_compile_context_create(NULL));
+  pcre2_set_newline(context, PCRE2_NEWLINE_LF);
+  pcre2_set_bsr(context, PCRE2_BSR_UNICODE);
+  pcre2_code *code = pcre2_compile((PCRE2_SPTR)(pattern.len ? pattern.s : ""), pattern.len,
+                                   options_of(pattern), flaw, place, context);
+  pcre2_compile_context_free(context);
+  return code;
 }
 
 vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error) {
   int flaw = 0;
   PCRE2_SIZE place = 0;
-  pcre2_code *code = pcre2_compile((PCRE2_SPTR)(pattern.len ? pattern.s : ""), pattern.len,
-                                   options_of(pattern), &flaw, &place, NULL);
+  pcre2_code *code = compile(pattern, &flaw, &place);
   if (!code) {
     if (flaw == PCRE2_ERROR_HEAP_FAILED) vr_out_of_memory();
     (void)pcre2_get_error_message(flaw, (PCRE2_UCHAR *)error->message, sizeof error->message);
@@ -51,6 +98,7 @@ vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error) {
   regex->limits = made(pcre2_match_context_create(NULL));
   pcre2_set_match_limit(regex->limits, MATCH_STEPS);
   pcre2_set_heap_limit(regex->limits, HEAP_KIB);
+  list_names(regex);
   return regex;
 }
 
@@ -60,6 +108,7 @@ void vr_regex_free(vr_regex *regex) {
   pcre2_match_context_free(regex->limits);
   pcre2_match_data_free(regex->groups);
   pcre2_code_free(regex->code);
+  vr_buffer_free(&regex->mended);
   vr_arena_free(&regex->arena);
   free(regex);
 }
@@ -71,20 +120,38 @@ static int match(vr_regex *regex, vr_text subject, size_t from, uint32_t options
   regex->compiled |= mode;
   for (;;) {
     int result = pcre2_match(regex->code, (PCRE2_SPTR)(subject.len ? subject.ptr : ""), subject.len, from,
-                             options, regex->groups, regex->limits);
+                             options | PCRE2_NO_UTF_CHECK, regex->groups, regex->limits);
     if (result != PCRE2_ERROR_JIT_STACKLIMIT || regex->stack) return result;
     regex->stack = made(pcre2_jit_stack_create(STACK_BYTES / 32, STACK_BYTES, NULL));
     pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
   }
 }
 
+static vr_text as_utf8(vr_regex *regex, vr_text subject) {
+  if (vr_utf8_valid_prefix(subject) == subject.len) return subject;
+  regex->mended.len = 0;
+  vr_utf8_mend(&regex->mended, subject);
+  return vr_buffer_text(&regex->mended);
+}
+
+// PCRE2 refuses \K in a lookaround, but not in a group that one calls. Such a match may end before it begins,
+// or begin before the search does, and so be found for ever.
+static vr_match check_bounds(vr_regex *regex, size_t from, vr_error *error) {
+  const PCRE2_SIZE *pair = pcre2_get_ovector_pointer(regex->groups);
+  if (from <= pair[0] && pair[0] <= pair[1]) return VR_MATCH_YES;
+  vr_error_set(error, "the regex %s reaches \\K from a lookahead or lookbehind, which is not allowed",
+               vr_printed(&regex->arena, regex->pattern, VR_PRINT_BRIEF).ptr);
+  return VR_MATCH_ERROR;
+}
+
 vr_match vr_regex_search(vr_regex *regex, vr_text subject, size_t from, unsigned options, vr_error *error) {
+  if (!(options & VR_MATCH_IS_UTF8)) subject = as_utf8(regex, subject);
   int result = match(regex, subject, from,
                      (options & VR_MATCH_MORE_FOLLOWS ? PCRE2_PARTIAL_HARD : 0) |
                          (options & VR_MATCH_NOT_AT_START ? PCRE2_NOTBOL : 0) |
                          (options & VR_MATCH_NOT_EMPTY ? PCRE2_NOTEMPTY_ATSTART : 0));
   regex->group_count = result == PCRE2_ERROR_PARTIAL ? 1 : result;
-  if (result > 0) return VR_MATCH_YES;
+  if (result > 0) return check_bounds(regex, from, error);
   if (result == PCRE2_ERROR_NOMATCH) return VR_MATCH_NO;
   if (result == PCRE2_ERROR_PARTIAL) return VR_MATCH_PARTIAL;
   PCRE2_UCHAR cause[128];
@@ -102,33 +169,21 @@ bool vr_regex_group(const vr_regex *regex, uint32_t group, size_t *start, size_t
   return pair[0] != PCRE2_UNSET;
 }
 
-static uint32_t number_about(const vr_regex *regex, uint32_t what) {
-  uint32_t number = 0;
-  (void)pcre2_pattern_info(regex->code, what, &number);
-  return number;
-}
-
 size_t vr_regex_name_count(const vr_regex *regex) {
-  return number_about(regex, PCRE2_INFO_NAMECOUNT);
+  return regex->name_count;
 }
 
-// PCRE2's table is in alphabetical order. Each entry is a two-byte group number, then the name.
 vr_text vr_regex_name(const vr_regex *regex, size_t index, uint32_t *group) {
-  PCRE2_SPTR table = NULL;
-  (void)pcre2_pattern_info(regex->code, PCRE2_INFO_NAMETABLE, &table);
-  size_t size = number_about(regex, PCRE2_INFO_NAMEENTRYSIZE);
-  size_t count = vr_regex_name_count(regex);
-  for (size_t i = 0; i < count; i++) {
-    PCRE2_SPTR entry = table + i * size;
-    size_t earlier = 0;
-    for (size_t j = 0; j < count; j++)
-      earlier += memcmp(table + j * size, entry, 2) < 0;
-    if (earlier != index) continue;
-    *group = (uint32_t)entry[0] << 8U | entry[1];
-    return vr_text_from((const char *)entry + 2);
-  }
-  *group = 0;
-  return VR_TEXT_OF("");
+  const char *name = name_of(regex->names[index]);
+  PCRE2_SPTR entry = NULL;
+  PCRE2_SPTR last = NULL;
+  int size = pcre2_substring_nametable_scan(regex->code, (PCRE2_SPTR)name, &entry, &last);
+  size_t start = 0;
+  size_t end = 0;
+  while (entry < last && !vr_regex_group(regex, group_of(entry), &start, &end))
+    entry += size;
+  *group = group_of(entry);
+  return vr_text_from(name);
 }
 
 size_t vr_regex_reach_back(const vr_regex *regex) {
@@ -139,6 +194,11 @@ size_t vr_regex_reach_back(const vr_regex *regex) {
   return 4 * (groups * number_about(regex, PCRE2_INFO_MAXLOOKBEHIND) + 1);
 }
 
+// The option `x` passes over these, as it does over a space.
+static bool is_wide_space(uint32_t code) {
+  return code == 0x85 || code == 0x200e || code == 0x200f || code == 0x2028 || code == 0x2029;
+}
+
 void vr_regex_escape(vr_buffer *out, vr_text text) {
   for (size_t i = 0; i < text.len; i++) {
     uint8_t byte = (uint8_t)text.ptr[i];
@@ -146,7 +206,8 @@ void vr_regex_escape(vr_buffer *out, vr_text text) {
       vr_buffer_printf(out, "\\x%02x", byte);
       continue;
     }
-    if (strchr("\\^$.|?*+()[]{}-# ", byte)) vr_buffer_putc(out, '\\');
+    if (strchr("\\^$.|?*+()[]{}-# ", byte) || is_wide_space(vr_utf8_code(vr_text_slice(text, i, text.len))))
+      vr_buffer_putc(out, '\\');
     vr_buffer_putc(out, (char)byte);
   }
 }
@@ -160,6 +221,8 @@ static size_t translate_class(vr_buffer *out, vr_text glob) {
     end++;
   if (end >= glob.len) return 0;
   vr_buffer_puts(out, negated ? "[^" : "[");
+  // PCRE2 would take [:a:] and [=a=] for POSIX classes.
+  if (glob.ptr[first] == ':' || glob.ptr[first] == '=') vr_buffer_putc(out, '\\');
   for (size_t i = first; i < end; i++)
     if (glob.ptr[i] == '-')
       vr_buffer_putc(out, '-');
@@ -192,18 +255,25 @@ void vr_regex_from_glob(vr_buffer *out, vr_text glob, bool path) {
   vr_buffer_puts(out, "\\z");
 }
 
+// This matcher does not backtrack, so no glob runs into a limit, and one short match is not worth the JIT.
+static bool matches_in_one_pass(vr_regex *regex, vr_text subject) {
+  int result = PCRE2_ERROR_DFA_WSSIZE;
+  for (size_t room = 256; result == PCRE2_ERROR_DFA_WSSIZE; room *= 2) {
+    int *states = vr_resize(NULL, room, sizeof *states);
+    result = pcre2_dfa_match(regex->code, (PCRE2_SPTR)(subject.len ? subject.ptr : ""), subject.len, 0, 0,
+                             regex->groups, NULL, states, room);
+    free(states);
+  }
+  return result >= 0;
+}
+
 bool vr_glob_matches(vr_text glob, vr_text text, bool path) {
   vr_buffer pattern = {0};
-  vr_buffer subject = {0};
   vr_regex_from_glob(&pattern, glob, path);
-  vr_utf8_mend(&subject, text);
   vr_error error;
   vr_regex *regex = vr_regex_compile(vr_textual(VR_REGEX, vr_buffer_text(&pattern)), NULL, &error);
-  // One short match is not worth the JIT's time.
-  if (regex) regex->compiled = PCRE2_JIT_COMPLETE;
-  bool matches = regex && vr_regex_search(regex, vr_buffer_text(&subject), 0, 0, &error) == VR_MATCH_YES;
+  bool matches = regex && matches_in_one_pass(regex, as_utf8(regex, text));
   vr_regex_free(regex);
-  vr_buffer_free(&subject);
   vr_buffer_free(&pattern);
   return matches;
 }

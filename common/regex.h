@@ -16,19 +16,23 @@ typedef enum {
   VR_MATCH_NO,
   VR_MATCH_YES,
   VR_MATCH_PARTIAL, // more text could change the answer, from the start of group 0 on
-  VR_MATCH_ERROR,   // the engine hit a limit
+  VR_MATCH_ERROR,   // the engine hit a limit, or the match makes no sense
 } vr_match;
 
 enum {
   VR_MATCH_MORE_FOLLOWS = 1 << 0, // the subject is a window, and the text goes on after it
   VR_MATCH_NOT_AT_START = 1 << 1, // the subject is a window, and the text began before it
   VR_MATCH_NOT_EMPTY = 1 << 2,    // an empty match at `from` does not count
+  // The subject is known to be UTF-8. Any other is checked, and offsets count in it as vr_utf8_mend() leaves
+  // it.
+  VR_MATCH_IS_UTF8 = 1 << 3,
 };
 
 vr_match vr_regex_search(vr_regex *regex, vr_text subject, size_t from, unsigned options, vr_error *error);
 // Where a group of the last match lies in the subject. False if it took no part.
 bool vr_regex_group(const vr_regex *regex, uint32_t group, size_t *start, size_t *end);
-// The named groups, in the order in which the pattern has them.
+// The names of groups, in the order in which the pattern has them. Of several groups with one name, `group`
+// is the first that took part in the last match.
 size_t vr_regex_name_count(const vr_regex *regex);
 vr_text vr_regex_name(const vr_regex *regex, size_t index, uint32_t *group);
 // How many bytes before `from` a search may look at.

@@ -152,6 +152,8 @@ static bool take(const window *view, cursor *self, vr_text subject, uint64_t sta
 static bool search_to(const window *view, cursor *self, uint64_t trusted, uint64_t end, unsigned options) {
   uint64_t base = back_from(view, self->from, self->reach_back);
   vr_text subject = text_between(view, base, end);
+  // The stream mends the text, and both ends lie between characters.
+  options |= VR_MATCH_IS_UTF8;
   if (base > 0) options |= VR_MATCH_NOT_AT_START;
   while (!self->done && self->from < trusted) {
     vr_error cause;
