@@ -37,7 +37,5 @@ typedef struct vr_reader {
 
 // Every reader, in the order in which they are asked to recognise a file. NULL ends the list.
 const vr_reader *const *vr_readers(void);
-// The first reader that expects a file of this name to be its own, or NULL.
-const vr_reader *vr_promised_reader(const char *path);
 
 #endif

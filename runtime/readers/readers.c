@@ -40,10 +40,3 @@ const vr_reader *const *vr_readers(void) {
   };
   return readers;
 }
-
-const vr_reader *vr_promised_reader(const char *path) {
-  if (vr_named_as_attributes(path)) return NULL;
-  for (const vr_reader *const *reader = vr_readers(); *reader; reader++)
-    if ((*reader)->promises && (*reader)->promises(vr_inner_name(path))) return *reader;
-  return NULL;
-}

@@ -4,7 +4,6 @@
 #include "runtime/input/bytes.h"
 #include "runtime/input/encoding.h"
 #include "runtime/input/file_names.h"
-#include "runtime/readers/reader.h"
 #include "runtime/run/remnant.h"
 
 enum { HEAD_SIZE = 64 << 10, PIECE_SIZE = 16 << 10 };
@@ -104,6 +103,13 @@ static bool is_json(const vr_input *input, vr_text text) {
   if (!vr_text_starts(text, "{") && !vr_text_starts(text, "[")) return false;
   size_t inner = span_of(text, 0, "[{ \t\r\n");
   return has_at(text, inner, "\"") || span_of(text, inner, "[]{} \t\r\n,0123456789.eE+-") == text.len;
+}
+
+const vr_reader *vr_promised_reader(const char *path) {
+  if (vr_named_as_attributes(path)) return NULL;
+  for (const vr_reader *const *reader = vr_readers(); *reader; reader++)
+    if ((*reader)->promises && (*reader)->promises(vr_inner_name(path))) return *reader;
+  return NULL;
 }
 
 static const vr_reader *recognise(const vr_input *input, const vr_head *head) {

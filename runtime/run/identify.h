@@ -2,6 +2,7 @@
 #ifndef VR_RUN_IDENTIFY_H
 #define VR_RUN_IDENTIFY_H
 
+#include "runtime/readers/reader.h"
 #include "runtime/run/run.h"
 
 typedef enum { VR_FOUND_IN_DIRECTORY, VR_GIVEN_AS_RUN, VR_GIVEN_AS_LOG } vr_arrival;
@@ -9,5 +10,7 @@ typedef enum { VR_FOUND_IN_DIRECTORY, VR_GIVEN_AS_RUN, VR_GIVEN_AS_LOG } vr_arri
 // Sets the input's `reader` and `unknown`, and `is_log` if it is one. Fails if the file cannot be read, or
 // cannot be what its name or the user says that it is.
 bool vr_identify(vr_input *input, vr_arrival arrival, vr_error *error);
+// The first reader that expects a file of this name to be its own, or NULL.
+const vr_reader *vr_promised_reader(const char *path);
 
 #endif

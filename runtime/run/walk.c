@@ -7,7 +7,7 @@
 
 #include "runtime/input/bytes.h"
 #include "runtime/input/file_names.h"
-#include "runtime/readers/reader.h"
+#include "runtime/run/identify.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
