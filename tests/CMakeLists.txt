@@ -40,6 +40,11 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/../shared/traces)
   vrule_python_tests(shared "-m;unittest" shared/test_*.py)
 endif()
 
+set(libraries common grammar compiler runtime driver)
+list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:vrule_\\0>")
+add_test(NAME layers
+  COMMAND ${VRULE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/tools/check_layers.py ${PROJECT_SOURCE_DIR} ${libraries})
+
 add_executable(check_json tools/check_json.c)
 set_target_properties(check_json PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(check_json PRIVATE test_memory vrule_runtime)

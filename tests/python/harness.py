@@ -3,6 +3,8 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+import unittest
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,13 @@ TIME_LIMIT = 300
 sys.path.insert(0, str(ROOT / "tests"))
 
 Result = subprocess.CompletedProcess[str]
+
+
+class FolderTest(unittest.TestCase):
+    """Gives each test an empty `folder`, and removes it afterwards."""
+
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
 
 def _run(program: str, args: tuple[object, ...], cwd: Path | str | None, env: dict[str, str] | None,
