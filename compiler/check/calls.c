@@ -179,8 +179,10 @@ vr_expr *vr_check_call(vr_checker *c, const vr_node *node) {
   }
   // A def comes first, so that a new built-in function cannot change what a pack means.
   vr_declaration *def = vr_find_declaration(c, callee->name, true);
-  if (def) return vr_call_def(c, def, node);
-  for (size_t i = 0; i < VR_COUNT(built_ins); i++)
-    if (vr_text_equal(name_of(&built_ins[i]), callee->name)) return call_built_in(c, &built_ins[i], node);
-  return refuse_function(c, callee);
+  for (size_t i = 0; i < VR_COUNT(built_ins); i++) {
+    if (!vr_text_equal(name_of(&built_ins[i]), callee->name)) continue;
+    if (!def) return call_built_in(c, &built_ins[i], node);
+    if (vr_refuse_takeover(c, def, callee)) return vr_failure(c->b);
+  }
+  return def ? vr_call_def(c, def, node) : refuse_function(c, callee);
 }

@@ -80,6 +80,8 @@ vr_value vr_written_pattern(vr_checker *c, const vr_expr *regex);
 
 // names.c
 
+// For a name that is also built in: a used pack may not change what it means in a root. True after the error.
+bool vr_refuse_takeover(vr_checker *c, const vr_declaration *declaration, const vr_node *name);
 vr_declaration *vr_find_declaration(const vr_checker *c, vr_text name, bool is_function);
 void vr_suggest_declarations(const vr_checker *c, vr_suggestion *suggestion, bool functions);
 // The module that an alias, or a path of aliases, stands for; NULL if the node is anything else.

@@ -26,10 +26,34 @@ static void suggest_tables(vr_suggestion *suggestion) {
     vr_suggest(suggestion, vr_text_from(vr_table_about(table)->name));
 }
 
+static bool is_built_in_name(vr_text name) {
+  for (size_t i = 0; i < VR_COUNT(built_in_names); i++)
+    if (vr_text_is(name, built_in_names[i])) return true;
+  vr_table table;
+  vr_format format;
+  return vr_table_find(name, &table) || vr_format_find(name, &format);
+}
+
+static bool comes_from_use(const vr_checker *c, const vr_declaration *declaration, const vr_node *name) {
+  return declaration->kind < VR_DECLARED_ARGUMENT &&
+         !vr_modules_is_root(c->modules, declaration->place.source) &&
+         vr_modules_is_root(c->modules, name->place.source);
+}
+
+bool vr_refuse_takeover(vr_checker *c, const vr_declaration *declaration, const vr_node *name) {
+  if (!comes_from_use(c, declaration, name)) return false;
+  vr_refuse(c->b, name->place, "a used pack declares `%.*s`, at %s, which hides the built-in one",
+            VR_SHOW(name->name), vr_whereabouts(c->b, declaration->place));
+  vr_advise(c->b, "keep that pack's names apart with `use \"...\" as NAME`");
+  return true;
+}
+
 const vr_module *vr_find_alias(const vr_checker *c, const vr_node *node) {
   const vr_declaration *declaration = NULL;
   if (node->kind == VR_N_NAME && !(c->scope.row && vr_row_has(c->scope.row, node->name))) {
     declaration = vr_find_declaration(c, node->name, false);
+    // The name is then checked as a value, and refused.
+    if (declaration && is_built_in_name(node->name) && comes_from_use(c, declaration, node)) return NULL;
   } else if (node->kind == VR_N_MEMBER) {
     const vr_module *outer = vr_find_alias(c, node->children[0]);
     if (outer) declaration = vr_namespace_find(outer->names, node->name, false);
@@ -60,6 +84,11 @@ static vr_expr *use_declaration(vr_checker *c, vr_declaration *declaration, vr_p
   value = vr_placed(c->b, value, place);
   if (declaration->kind != VR_DECLARED_VARIABLE) value->name = vr_spelling(c->b, place);
   return value;
+}
+
+static vr_expr *use_name(vr_checker *c, vr_declaration *declaration, const vr_node *node) {
+  if (is_built_in_name(node->name) && vr_refuse_takeover(c, declaration, node)) return vr_failure(c->b);
+  return use_declaration(c, declaration, node->place);
 }
 
 static vr_expr *table_rows(vr_checker *c, vr_place place, vr_table table, vr_format format) {
@@ -143,7 +172,7 @@ vr_expr *vr_check_name(vr_checker *c, const vr_node *node) {
               is_field ? "the field of that name" : "the row of that name");
     return vr_advise(c->b, "rename the declaration");
   }
-  if (declaration) return use_declaration(c, declaration, node->place);
+  if (declaration) return use_name(c, declaration, node);
   if (whole_row && !is_field) return whole_row;
   if (row && vr_failed(row->rows)) return row->rows;
   bool is_outdir = c->scope.module->workload && vr_text_is(node->name, "outdir");
@@ -162,7 +191,7 @@ vr_expr *vr_check_name(vr_checker *c, const vr_node *node) {
 vr_expr *vr_check_table_name(vr_checker *c, const vr_node *node) {
   vr_declaration *declaration = vr_find_declaration(c, node->name, false);
   vr_table table;
-  if (declaration) return use_declaration(c, declaration, node->place);
+  if (declaration) return use_name(c, declaration, node);
   if (vr_table_find(node->name, &table)) return table_rows(c, node->place, table, VR_FORMAT_NONE);
   if (c->modules->is_partial) return vr_failure(c->b);
 

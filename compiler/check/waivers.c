@@ -65,24 +65,40 @@ static bool has_module(const module_set *set, const vr_module *module) {
   return false;
 }
 
-static void add_with_used(vr_arena *arena, module_set *set, const vr_module *module) {
-  if (has_module(set, module)) return;
+// It does not go through the files that have the names of `barrier`, which may be NULL.
+static void add_with_used(vr_arena *arena, module_set *set, const vr_module *module,
+                          const vr_module *barrier) {
+  if (has_module(set, module) || (barrier && module->names == barrier->names)) return;
   VR_APPEND(arena, *set, module);
   for (size_t i = 0; i < module->used.count; i++)
-    add_with_used(arena, set, module->used.items[i]);
+    add_with_used(arena, set, module->used.items[i], barrier);
+}
+
+// What would be checked even if this used pack were not, and so is not its to waive.
+static module_set used_without(vr_checker *c, const vr_module *module) {
+  const vr_modules *modules = c->modules;
+  module_set others = {0};
+  for (size_t i = 0; i < modules->root_count; i++)
+    add_with_used(c->b->arena, &others, modules->list.items[i], module);
+  for (size_t i = 0; i < modules->workloads.count; i++)
+    add_with_used(c->b->arena, &others, modules->workloads.items[i], module);
+  return others;
 }
 
 typedef struct {
   vr_arena *arena;
   vr_suggestion suggestion; // its word is the pattern
   VR_ARRAY(vr_value) names;
+  bool has_match;
 } matching;
 
 // The pattern does not see the prefix under which its own pack is used.
-static void offer(matching *m, vr_text name, size_t prefix) {
+static bool matches(matching *m, vr_text name, size_t prefix) {
   vr_text own = vr_text_slice(name, prefix, name.len);
   vr_suggest(&m->suggestion, own);
-  if (vr_glob_matches(m->suggestion.word, own, false)) VR_APPEND(m->arena, m->names, vr_string(name));
+  bool is_match = vr_glob_matches(m->suggestion.word, own, false);
+  m->has_match |= is_match;
+  return is_match;
 }
 
 // Whether it is a file of the command line, or the block of one of their workloads.
@@ -94,21 +110,23 @@ static bool is_outermost(const vr_modules *modules, const vr_module *module) {
 static void resolve(vr_checker *c, vr_checked_waiver *waiver) {
   const vr_module *module = waiver->module;
   bool reaches_all = is_outermost(c->modules, module);
-  module_set own = {0};
-  add_with_used(c->b->arena, &own, module);
+  module_set own = {0}, others = reaches_all ? own : used_without(c, module);
+  add_with_used(c->b->arena, &own, module, NULL);
   matching m = {.arena = c->b->arena, .suggestion.word = waiver->pattern};
   for (size_t i = 0; i < c->pack->rules.count; i++) {
     const vr_checked_rule *rule = &c->pack->rules.items[i];
     bool shares_cells = !module->workload || !rule->workload || rule->workload == module->workload;
-    if (reaches_all ? shares_cells : has_module(&own, rule->module))
-      offer(&m, rule->name, module->prefix.len);
+    if ((reaches_all ? shares_cells : has_module(&own, rule->module)) &&
+        matches(&m, rule->name, module->prefix.len) && !has_module(&others, rule->module))
+      VR_APPEND(m.arena, m.names, vr_string(rule->name));
   }
   waiver->rules = vr_list(m.names.items, m.names.count);
-  m = (matching){.arena = m.arena, .suggestion = m.suggestion};
+  m = (matching){.arena = m.arena, .suggestion = m.suggestion, .has_match = m.has_match};
   for (size_t i = 0; reaches_all && i < c->pack->workloads.count; i++)
-    if (!module->workload || module->workload == i + 1) offer(&m, c->pack->workloads.items[i].name, 0);
+    if ((!module->workload || module->workload == i + 1) && matches(&m, c->pack->workloads.items[i].name, 0))
+      VR_APPEND(m.arena, m.names, vr_string(c->pack->workloads.items[i].name));
   waiver->workloads = vr_list(m.names.items, m.names.count);
-  if (waiver->rules.len || waiver->workloads.len || c->modules->is_partial) return;
+  if (m.has_match || c->modules->is_partial) return;
   vr_refuse(c->b, waiver->place, "this pattern matches no rule or workload");
   const char *reach = module->workload ? "inside a workload, a waiver reaches only what runs in it" : NULL;
   vr_advise_nearest(c->b, &m.suggestion, reaches_all ? reach : "a used pack can waive only its own rules");

@@ -38,10 +38,11 @@ vr_expr *vr_call_probe(vr_checker *c, const vr_call *call) {
   bool runs = call->id == VR_OP_OUTPUT_OF;
   vr_expr *argument =
       runs ? check_command(c, call->arguments[0]) : vr_as_text(c->b, vr_check_value(c, call->arguments[0]));
+  unsigned consent = vr_modules_is_root(c->modules, call->node->place.source) ? 0 : VR_NEEDS_CONSENT;
   return vr_make(c->b, &(vr_expr){.op = call->id,
                                   .type = vr_type_of(call->id == VR_OP_EXISTS ? VR_BOOL : VR_TEXT),
                                   .place = call->node->place,
-                                  .needs = runs ? VR_NEEDS_COMMAND : VR_NEEDS_LOOK,
+                                  .needs = (runs ? VR_NEEDS_COMMAND : VR_NEEDS_LOOK) | consent,
                                   VR_OPERANDS(argument)});
 }
 
@@ -49,7 +50,21 @@ static vr_expr *keep_of(const vr_expr *value) {
   return value->op == VR_IR_OPAQUE && value->children[0]->op == VR_OP_KEEP ? value->children[0] : NULL;
 }
 
+// Otherwise a used pack's rule could read such a let, and so run a command that the suite never asked for.
+static vr_expr *with_consent(vr_checker *c, const vr_declaration *declaration, vr_expr *value) {
+  if (!(value->needs & VR_NEEDS_CONSENT)) return value;
+  vr_place place = declaration->binding ? declaration->binding->focus : declaration->place;
+  if (!vr_modules_is_root(c->modules, place.source)) {
+    vr_refuse(c->b, place, "a used pack cannot look at the machine by itself, as `%.*s` would",
+              VR_SHOW(declaration->name));
+    return vr_advise(c->b, "make it a `def` for the suite to call, or a param for the suite to set");
+  }
+  value->needs &= ~(unsigned)VR_NEEDS_CONSENT;
+  return value;
+}
+
 vr_expr *vr_keep(vr_checker *c, const vr_declaration *declaration, vr_expr *value) {
+  value = with_consent(c, declaration, value);
   if (declaration->is_in_rule || !(value->needs & VR_NEEDS_MACHINE) || value->level != VR_LEVEL_STATIC ||
       keep_of(value))
     return value;

@@ -35,6 +35,7 @@ enum {
   VR_NEEDS_COMMAND = 1 << 1, // output_of()
   VR_NEEDS_OUTDIR = 1 << 2,
   VR_NEEDS_SHARD = 1 << 3,
+  VR_NEEDS_CONSENT = 1 << 4, // a used pack looks at the machine, and no root has yet taken that as its own
   VR_NEEDS_MACHINE = VR_NEEDS_LOOK | VR_NEEDS_COMMAND
 };
 

@@ -117,6 +117,19 @@ static bool refuse_cycle(vr_modules *m, const vr_module *user, vr_found_sources 
   return false;
 }
 
+// Such a file may call env() and hold workloads. Its user could call its defs, and set its params.
+static bool refuse_root(vr_modules *m, const vr_module *user, vr_found_sources found, vr_place place) {
+  for (size_t i = 0; i < found.count && !vr_modules_is_root(m, user->source); i++) {
+    const vr_module *known = find_module(m, found.files[i].name, NULL);
+    if (!known || !vr_modules_is_root(m, known->source)) continue;
+    vr_refuse(m->b, place, "%.*s is part of the PACK on the command line, so a used pack cannot use it",
+              VR_SHOW(found.files[i].name));
+    vr_advise(m->b, "move what they share into a file in a folder below, and use that from both");
+    return true;
+  }
+  return false;
+}
+
 static vr_module *module_of(vr_modules *m, vr_source_file file, const vr_module *draft) {
   vr_module *module = find_module(m, file.name, draft);
   return module ? module : add_module(m, file, draft);
@@ -152,7 +165,7 @@ static vr_module *used_module(vr_modules *m, const vr_module *user, const vr_nod
     vr_refuse(b, path->place, "%s", error.message);
   } else if (m->list.count >= m->root_count + MAX_MODULES || depth >= MAX_USE_DEPTH) {
     vr_refuse(b, path->place, "too many packs are used");
-  } else if (!refuse_cycle(m, user, found, path->place)) {
+  } else if (!refuse_cycle(m, user, found, path->place) && !refuse_root(m, user, found, path->place)) {
     vr_text prefix = user->prefix;
     if (alias) prefix = vr_text_format(b->arena, "%.*s%.*s.", VR_SHOW(prefix), VR_SHOW(alias->name));
     vr_module draft = {.prefix = prefix, .workload = user->workload, .names = VR_NEW(b->arena, vr_namespace)};
