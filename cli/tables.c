@@ -36,6 +36,8 @@ const vr_option_row vr_options[VR_OPTION_COUNT] = {
     [VR_OPTION_CELL] = {"--cell", "GLOB", IN(RUN), "run only the cells with such a name (repeatable)", NULL},
     [VR_OPTION_SHARD] = {"--shard", "I/N", IN(RUN), "run the I-th of N shares of the cells, from 1", NULL},
     [VR_OPTION_DRY_RUN] = {"--dry-run", NULL, IN(RUN), "print the cells' commands, and run none", NULL},
+    [VR_OPTION_PROBE] = {"--probe", NULL, IN(RUN), "with --dry-run, do run the commands of output_of()",
+                         NULL},
     [VR_OPTION_OUT] = {"--out", "DIR", IN(RUN), "where the commands' files go (default: under TMPDIR)", NULL},
     [VR_OPTION_KEEP] = {"--keep", NULL, IN(RUN), "keep those files even after a pass", NULL},
     [VR_OPTION_SEED] = {"--seed", "N", IN(MUTATE), "chooses where the faults go (default: 1)", NULL},

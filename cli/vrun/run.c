@@ -18,6 +18,8 @@ static bool check_usage(vr_invocation *call) {
   if (!call->subject) return VR_FAIL(&call->error, "no SUITE was given; see vrun --help");
   if (call->inputs.count)
     return VR_FAIL(&call->error, "vrun run takes one SUITE and no INPUT, so not '%s'", call->inputs.items[0]);
+  if (!is_dry && has_option(call, VR_OPTION_PROBE))
+    return VR_FAIL(&call->error, "--probe goes with --dry-run");
   if (lists && is_dry) return VR_FAIL(&call->error, "give either --list or --dry-run");
   if ((lists || is_dry) && has_option(call, VR_OPTION_REPORT))
     return VR_FAIL(&call->error, "%s checks nothing, so it has no --report", lists ? "--list" : "--dry-run");
@@ -74,7 +76,8 @@ static bool list(vr_invocation *call, const vr_suite *suite) {
 
 static bool dry_run(vr_invocation *call, const vr_suite *suite) {
   if (!vr_interrupts_catch(&call->error)) return false;
-  if (!vr_suite_dry_run(suite, &call->text) || vr_interrupted()) call->exit_code = VR_EXIT_FAILED;
+  if (!vr_suite_dry_run(suite, has_option(call, VR_OPTION_PROBE), &call->text) || vr_interrupted())
+    call->exit_code = VR_EXIT_FAILED;
   return vr_cli_print_text(call);
 }
 

@@ -28,11 +28,13 @@ typedef struct {
   vr_value *params; // the cell's, for its rules too
   bool *is_kept;    // for each param
   VR_ARRAY(vr_env_variable) env;
-  vr_text failure; // of an output_of() in the action at hand
+  vr_text failure;  // of an output_of() in the action at hand
+  vr_text withheld; // the command of the output_of() that `no_commands` stopped
 
   // The caller may set these between cues.
-  bool only_lets; // pass over all else: the cell has failed, but its rules still need their values
-  bool no_lets;   // work a let out only when it is used
+  bool only_lets;   // pass over all else: the cell has failed, but its rules still need their values
+  bool no_commands; // output_of() fails, and runs nothing
+  bool no_lets;     // work a let out only when it is used
 } vr_actor;
 
 void vr_actor_open(vr_actor *actor, const vr_suite *suite, const vr_planned_cell *cell, const char *outdir);

@@ -35,18 +35,22 @@ static void add_command(vr_buffer *out, const vr_exec *exec, vr_arena *arena) {
   vr_buffer_putc(out, '\n');
 }
 
-static bool preview_cell(const vr_suite *suite, const vr_planned_cell *cell, vr_arena *arena,
+static bool preview_cell(const vr_suite *suite, const vr_planned_cell *cell, bool probes, vr_arena *arena,
                          vr_buffer *out) {
   const char *folder = vr_cell_folder(suite, cell, arena);
   vr_actor actor;
   vr_actor_open(&actor, suite, cell, folder ? vr_attempt_outdir(arena, folder) : "<outdir>");
+  actor.no_commands = !probes;
   add_comment(out, "", vr_cell_name(suite, cell, arena));
   vr_cue cue = vr_actor_next(&actor);
   bool has_run = cue.kind == VR_CUE_RUN;
   actor.no_lets = true;
   for (; cue.kind == VR_CUE_RUN; cue = vr_actor_next(&actor))
     add_command(out, &cue.exec, arena);
-  if (has_run && cue.kind != VR_CUE_END)
+  bool is_withheld = actor.withheld.len > 0;
+  if (is_withheld)
+    add_comment(out, "the rest needs --probe, which runs: ", actor.withheld);
+  else if (has_run && cue.kind != VR_CUE_END)
     add_comment(out, "the rest depends on what the commands do", (vr_text){0});
   else if (cue.kind == VR_CUE_SKIP)
     add_comment(out, "skipped: ", cue.why);
@@ -55,14 +59,14 @@ static bool preview_cell(const vr_suite *suite, const vr_planned_cell *cell, vr_
   else if (!has_run)
     add_comment(out, "fails: no command would run", (vr_text){0});
   vr_actor_free(&actor);
-  return has_run || cue.kind == VR_CUE_SKIP;
+  return has_run || is_withheld || cue.kind == VR_CUE_SKIP;
 }
 
-bool vr_suite_dry_run(const vr_suite *suite, vr_buffer *out) {
+bool vr_suite_dry_run(const vr_suite *suite, bool probes, vr_buffer *out) {
   vr_arena arena = {0};
   bool all_start = true;
   for (size_t i = 0; i < suite->cells.count; i++)
-    all_start &= preview_cell(suite, &suite->cells.items[i], &arena, out);
+    all_start &= preview_cell(suite, &suite->cells.items[i], probes, &arena, out);
   vr_arena_free(&arena);
   return all_start;
 }

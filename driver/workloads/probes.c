@@ -2,6 +2,7 @@
 #include "common/operate.h"
 #include "common/print.h"
 #include "driver/commands/environment.h"
+#include "driver/commands/quote.h"
 #include "driver/workloads/actor.h"
 
 #include <unistd.h>
@@ -56,6 +57,12 @@ static vr_value output_of(vr_actor *actor, vr_value command) {
   vr_exec exec = {0};
   vr_value sound = vr_command_of(actor, command, &exec);
   if (vr_is_absent(sound)) return sound;
+  if (actor->no_commands) {
+    vr_buffer line = {0};
+    vr_quote_words(&line, exec.argv);
+    actor->failure = actor->withheld = vr_buffer_finish(&line, arena);
+    return vr_textual(VR_FAULT, actor->failure);
+  }
   vr_text output;
   vr_error error;
   if (vr_exec_output(&exec, arena, &output, &error)) return vr_string(output);

@@ -59,7 +59,7 @@ bool vr_suite_check_kept(const vr_suite *suite, const char *out, vr_report *repo
 
 // preview.c: for --list.
 void vr_suite_list_cells(const vr_suite *suite, vr_buffer *out);
-// For --dry-run. False if a cell would fail before its first command.
-bool vr_suite_dry_run(const vr_suite *suite, vr_buffer *out);
+// For --dry-run. It runs output_of() only if `probes`. False if a cell would fail before its first command.
+bool vr_suite_dry_run(const vr_suite *suite, bool probes, vr_buffer *out);
 
 #endif

@@ -96,7 +96,7 @@ class HipTests(unittest.TestCase):
             self.vrun(0, **env)
             self.assertEqual({"LD_PRELOAD=libm.so.6", "HSA_XNACK=1"} <= set(self.seen()), is_on)
             self.assertIn(f"LD_LIBRARY_PATH={self.rocm}/lib", self.seen())
-            self.assertIn(f"--timeout {1500 if is_on else 600} ", self.vrun(0, "--dry-run", **env))
+            self.assertIn(f"--timeout {1500 if is_on else 600} ", self.vrun(0, "--dry-run", "--probe", **env))
         clang.unlink()
         self.assertIn("clang++' was not found", self.vrun(1, HIP_TESTS_ASAN="1"))
 

@@ -73,7 +73,7 @@ class Suite(unittest.TestCase):
 
     def commands(self, cell, *args, **variables):
         """A cell's commands and time limits, without their variables and with OUT for its directory."""
-        result = self.vrun("--dry-run", "--cell", cell, *args, **variables)
+        result = self.vrun("--dry-run", "--probe", "--cell", cell, *args, **variables)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         found = []
         for line in result.stdout.splitlines()[1:]:
