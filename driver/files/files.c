@@ -47,6 +47,16 @@ bool vr_read_whole(const char *path, vr_arena *arena, vr_text *contents, vr_erro
   return contents->len <= limit || VR_FAIL(error, "%s: it is larger than %d MiB", path, SMALL_FILE_MIB);
 }
 
+bool vr_refuse_disguise(const char *path, vr_arena *arena, vr_error *error) {
+  const char *real = vr_path_real(arena, path);
+  if (!real) return true;
+  vr_text name = vr_text_from(path), target = vr_text_from(real);
+  if (vr_named_as_source(name) && !vr_named_as_source(target))
+    return VR_FAIL(error, "%s: it is a link to something other than a " VR_SOURCE_SUFFIX " file", path);
+  return !vr_named_as_legacy(name) || vr_named_as_legacy(target) ||
+         VR_FAIL(error, "%s: it is a link to something other than a .json file", path);
+}
+
 static bool copy_to_temporary(int from, const char *shown, int *copy, vr_error *error) {
   char block[BLOCK_SIZE];
   *copy = vr_temporary_file();

@@ -13,6 +13,9 @@ bool vr_read_start(const char *path, size_t limit, vr_arena *arena, vr_text *con
 // Reads a file that is meant to be small, such as a pack.
 bool vr_read_whole(const char *path, vr_arena *arena, vr_text *contents, vr_error *error);
 
+// An error may quote a file of rules, so a link with such a name must not lead to just any file.
+bool vr_refuse_disguise(const char *path, vr_arena *arena, vr_error *error);
+
 // Copies a pipe, or standard input for `-`, to a file that has no name and goes when `*copy` is closed.
 bool vr_spool(const char *path, const char *shown, int *copy, vr_error *error);
 

@@ -64,7 +64,7 @@ static bool compile_again(vr_loaded *loaded, const char *path, vr_error *error) 
   *old = (vr_pack){0};
   loaded->sources.is_closed = true;
   if (loaded->sources.roots.count == 0)
-    return VR_FAIL(error, "%s: another version of vrule compiled it, and it carries no source", path);
+    return VR_FAIL(error, "%s: it must be compiled again, and it carries no source", path);
   if (compile(loaded, VR_COMPILE_FILES, error)) return true;
   // These sources are not on disk, so their errors must say where they are.
   for (size_t i = 0; i < loaded->diagnostics.sources.count; i++) {
@@ -74,13 +74,21 @@ static bool compile_again(vr_loaded *loaded, const char *path, vr_error *error) 
   return false;
 }
 
+static bool reaches_outside_the_run(const vr_pack *pack) {
+  for (size_t i = 0; i < pack->code.count; i++)
+    if (pack->code.items[i].op == VR_OP_CALL && pack->code.items[i].b == VR_FN_env) return true;
+  return pack->workloads.count > 0;
+}
+
+// Bytecode does not say which source it came from, so only the compiler may grant env() and commands.
 static bool load_compiled(vr_loaded *loaded, const char *path, vr_text bytes, vr_error *error) {
   loaded->sources.folder = vr_text_copy(&loaded->sources.arena, vr_path_folder(vr_text_from(path)));
   vr_error flaw;
   vr_pack_status status = vr_pack_decode(bytes, &loaded->pack, &flaw);
   if (status != VR_PACK_OK && status != VR_PACK_OTHER_VERSION)
     return VR_FAIL(error, "%s: %s", path, flaw.message);
-  return read_record(loaded, path, error) && (status == VR_PACK_OK || compile_again(loaded, path, error));
+  bool runs_as_it_is = status == VR_PACK_OK && !reaches_outside_the_run(&loaded->pack);
+  return read_record(loaded, path, error) && (runs_as_it_is || compile_again(loaded, path, error));
 }
 
 // A pipe has no name to go by, so it is read whole. A large trace given in place of the pack is not.

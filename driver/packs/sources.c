@@ -65,6 +65,7 @@ static bool govern_root(vr_sources *sources, const char *path, const char *folde
 bool vr_sources_add_root(vr_sources *sources, const char *path, vr_text text, vr_error *error) {
   vr_arena *arena = &sources->arena;
   vr_text folder = vr_text_copy(arena, vr_path_folder(vr_text_from(path)));
+  if (!vr_refuse_disguise(path, arena, error)) return false;
   if (!has_files(sources)) sources->folder = folder;
   const char *from = vr_path_real(arena, sources->folder.ptr), *to = vr_path_real(arena, folder.ptr);
   if (!from || !to) return vr_fail_on_file(error, path);

@@ -94,11 +94,7 @@ static bool find_on_disk(request *use, vr_text name) {
   const char *path = vr_path_join(use->arena, use->sources->folder, name);
   const char *real = vr_path_real(use->arena, path);
   if (!real) return vr_fail_on_file(use->error, path) || advise_on_dependencies(use);
-  // A compile error would quote the file, so a link must not lead a stranger's pack to just any file.
-  bool is_legacy = vr_named_as_legacy(name);
-  if (!(is_legacy ? vr_named_as_legacy : vr_named_as_source)(vr_text_from(real)))
-    return VR_FAIL(use->error, "%s: it is a link to something other than a %s file", path,
-                   is_legacy ? ".json" : VR_SOURCE_SUFFIX);
+  if (!vr_refuse_disguise(path, use->arena, use->error)) return false;
   if (use->user.project && !vr_project_require_inside(use->user.project, path, real, use->error))
     return false;
   if (give_known(use, name, real)) return true;

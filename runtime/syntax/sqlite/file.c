@@ -123,6 +123,10 @@ static int64_t checkpoint(const char *path) {
 
 // SQLite stops without a word at the first frame that is damaged or uncommitted, so the frames are counted.
 static bool fold_wal(vr_sqlite_file *file, vr_error *error) {
+  struct stat status;
+  if (lstat(file->wal, &status) == 0 && S_ISLNK(status.st_mode))
+    return VR_FAIL(error, "%s: the -wal file beside it is a link, which could lead to any database's log",
+                   file->input->shown);
   vr_input wal = {.path = file->wal, .shown = beside(file, file->input->shown, "-wal")};
   const char *copy = beside(file, file->path, "-wal");
   vr_stream *stream = vr_stream_open(&wal, VR_STREAM_BYTES, error);

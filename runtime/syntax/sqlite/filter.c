@@ -16,7 +16,9 @@ static sqlite3_stmt *prepare(const vr_row_filter *filter, vr_database *database,
   vr_buffer_printf(&sql, ") WHERE (%.*s)", VR_SHOW(where));
   sqlite3_stmt *test = NULL;
   vr_error unused;
-  (void)vr_guard_prepare_foreign(database, vr_buffer_text(&sql), &test, &unused);
+  // A compiled pack may hold any filter, and on this connection nothing hides the environment in StringIds.
+  if (!strcasestr(sql.data, "StringIds"))
+    (void)vr_guard_prepare_foreign(database, vr_buffer_text(&sql), &test, &unused);
   vr_buffer_free(&sql);
   return test;
 }

@@ -57,6 +57,7 @@ bool vr_guard_install(sqlite3 *handle) {
   sqlite3_limit(handle, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, MAX_PATTERN_BYTES);
   sqlite3_limit(handle, SQLITE_LIMIT_ATTACHED, 0);
   return sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL) == SQLITE_OK &&
+         sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL) == SQLITE_OK &&
          sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, trusted, NULL) == SQLITE_OK &&
          sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DDL, 1, NULL) == SQLITE_OK &&
          sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 1, NULL) == SQLITE_OK &&
@@ -132,12 +133,16 @@ static void requote(vr_buffer *out, const char *sql) {
 }
 
 // SQLite does not ask the authorizer about the columns that a NATURAL or USING join compares.
+static bool may_join_on(const char *sql, const char *table, const char *column) {
+  return strcasestr(sql, table) &&
+         (strcasestr(sql, "natural") || (strcasestr(sql, "using") && strcasestr(sql, column)));
+}
+
 static bool may_join_on_secret(const char *sql) {
   for (size_t i = 0; i < VR_COUNT(secrets); i++)
-    if (strcasestr(sql, secrets[i].table) &&
-        (strcasestr(sql, "natural") || (strcasestr(sql, "using") && strcasestr(sql, secrets[i].column))))
-      return true;
-  return false;
+    if (may_join_on(sql, secrets[i].table, secrets[i].column)) return true;
+  // Unless its schema is named, StringIds is the safe view.
+  return strcasestr(sql, "main") && may_join_on(sql, "StringIds", "value");
 }
 
 vr_read_status vr_guard_failure(const vr_database *database, vr_error *error) {
