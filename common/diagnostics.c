@@ -146,7 +146,7 @@ static void print_one(const vr_diagnostics *diagnostics, const vr_diagnostic *on
     const vr_source_file *file = &diagnostics->sources.items[one->place.source];
     line = find_line(file->text, one->place);
     vr_buffer_puts(out, paint(colour, "\033[1m"));
-    vr_utf8_printable(out, file->name);
+    vr_show_text(out, file->name);
     vr_buffer_printf(out, ":%zu:%zu:%s ", line.number, column_of(line), plain);
   }
   vr_buffer_printf(out, "%s%s:%s ", paint(colour, one->is_error ? "\033[1;31m" : "\033[1;35m"),

@@ -73,10 +73,14 @@ void vr_utf8_mend(vr_buffer *out, vr_text text) {
   }
 }
 
-// The C0 and C1 controls, line separators, and the marks that reorder text.
-static bool is_control(uint32_t code) {
-  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
-         (code >= 0x2066 && code <= 0x2069);
+bool vr_is_control(uint32_t code) {
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || code == 0x61C || code == 0x200E || code == 0x200F ||
+         (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+bool vr_completes_a_command(vr_text before, uint32_t code) {
+  return code == '[' &&
+         (vr_text_ends(before, "##") || vr_text_ends(before, "##vso") || vr_text_ends(before, "##teamcity"));
 }
 
 void vr_utf8_printable(vr_buffer *out, vr_text text) {
@@ -91,10 +95,30 @@ void vr_utf8_printable(vr_buffer *out, vr_text text) {
       vr_buffer_puts(out, "\\t");
     else if (code == '\r')
       vr_buffer_puts(out, "\\r");
-    else if (is_control(code))
+    else if (vr_is_control(code) || vr_completes_a_command(vr_buffer_text(out), code))
       vr_buffer_printf(out, "\\u{%x}", code);
     else
       vr_buffer_add(out, vr_text_slice(text, 0, step));
     text = vr_text_slice(text, step ? step : 1, text.len);
   }
+}
+
+// Some runners skip any Unicode space before they look for `::`, so all that is not ASCII counts as a space.
+static bool may_be_blank(char byte) {
+  return byte == ' ' || (uint8_t)byte >= 0x80;
+}
+
+static bool would_begin_a_command(const vr_buffer *out, vr_text text) {
+  size_t first = 0, end = out->len;
+  while (first < text.len && may_be_blank(text.ptr[first]))
+    first++;
+  if (!vr_text_starts(vr_text_slice(text, first, text.len), "::")) return false;
+  while (end > 0 && may_be_blank(out->data[end - 1]))
+    end--;
+  return end == 0 || out->data[end - 1] == '\n';
+}
+
+void vr_show_text(vr_buffer *out, vr_text text) {
+  if (would_begin_a_command(out, text)) vr_buffer_putc(out, '\\');
+  vr_utf8_printable(out, text);
 }

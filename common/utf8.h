@@ -14,7 +14,17 @@ size_t vr_utf8_length(vr_text text);
 void vr_utf8_encode(vr_buffer *out, uint32_t code_point);
 // Adds the text with U+FFFD for each byte that is not part of a character.
 void vr_utf8_mend(vr_buffer *out, vr_text text);
-// Adds the text with control characters spelt as escapes, so that it cannot drive a terminal or begin a line.
+
+// The C0 and C1 controls, the line separators, and the marks that reorder text.
+bool vr_is_control(uint32_t code);
+// Whether the character would make `##[`, `##vso[` or `##teamcity[`, which CI systems obey anywhere in a
+// line.
+bool vr_completes_a_command(vr_text before, uint32_t code);
+// Adds the text with both of those spelt as the language's escapes, so that it cannot drive a terminal or
+// begin a line.
 void vr_utf8_printable(vr_buffer *out, vr_text text);
+// The same for text that may be the first of its line, where CI systems obey `::`. That gets a backslash
+// first.
+void vr_show_text(vr_buffer *out, vr_text text);
 
 #endif

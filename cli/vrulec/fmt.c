@@ -37,7 +37,7 @@ static bool read_source(const char *path, vr_arena *arena, vr_text *text, vr_err
   if (!vr_named_as_source(vr_text_from(path)))
     return VR_FAIL(error, "%s: only " VR_SOURCE_SUFFIX " files can be formatted", path);
   if (!vr_is_regular_file(path)) return VR_FAIL(error, "%s: it is not a regular file", path);
-  return vr_read_whole(path, arena, text, error);
+  return vr_refuse_disguise(path, arena, error) && vr_read_whole(path, arena, text, error);
 }
 
 static void note_difference(vr_vrulec_invocation *call, vr_source_file file, vr_text formatted) {
@@ -48,7 +48,7 @@ static void note_difference(vr_vrulec_invocation *call, vr_source_file file, vr_
   const char *cause = at < file.text.len && file.text.ptr[at] == '\r' ? " (it has CRLF line ends)" : "";
   if (vr_text_starts(file.text, "\xef\xbb\xbf")) cause = " (it has a byte order mark)";
   if (call->exit_code == VR_EXIT_OK) call->exit_code = VR_EXIT_FAILED;
-  vr_utf8_printable(&call->text, file.name);
+  vr_show_text(&call->text, file.name);
   vr_buffer_printf(&call->text, ":%zu: not formatted%s\n", line, cause);
 }
 

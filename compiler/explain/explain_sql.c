@@ -60,11 +60,11 @@ static void add_select(vr_buffer *out, vr_need *need, vr_table table) {
 
 static void add_lines(vr_buffer *out, vr_text text) {
   for (size_t end; (end = vr_text_find(text, VR_TEXT_OF("\n"))) != SIZE_MAX;) {
-    vr_utf8_printable(out, vr_text_slice(text, 0, end));
+    vr_show_text(out, vr_text_slice(text, 0, end));
     vr_buffer_putc(out, '\n');
     text = vr_text_slice(text, end + 1, text.len);
   }
-  vr_utf8_printable(out, text);
+  vr_show_text(out, text);
 }
 
 static void add_table(vr_buffer *out, const vr_pack *pack, vr_need *need, vr_table table) {

@@ -1,18 +1,27 @@
 // Quotes words for a POSIX shell.
 #include "driver/commands/quote.h"
 
-#include <ctype.h>
+#include "common/utf8.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
 
-// Reports spell control characters out, which only $'...' reads back.
+static bool is_printable(const char *word) {
+  vr_buffer shown = {0};
+  vr_utf8_printable(&shown, vr_text_from(word));
+  bool is_same = vr_text_is(vr_buffer_text(&shown), word);
+  vr_buffer_free(&shown);
+  return is_same;
+}
+
+// What a report would spell out goes in $'...', which a shell reads back as the same bytes.
 static void add_escaped(vr_buffer *out, const char *word) {
   vr_buffer_puts(out, "$'");
   for (; *word; word++) {
-    if (*word == '\n')
+    unsigned byte = (unsigned char)*word;
+    if (byte == '\n')
       vr_buffer_puts(out, "\\n");
-    else if (iscntrl((unsigned char)*word))
-      vr_buffer_printf(out, "\\%03o", (unsigned)(unsigned char)*word);
+    else if (byte < ' ' || byte > '~' || vr_completes_a_command(vr_buffer_text(out), byte))
+      vr_buffer_printf(out, "\\%03o", byte);
     else
       vr_buffer_printf(out, "%s%c", strchr("\\'", *word) ? "\\" : "", *word);
   }
@@ -20,8 +29,7 @@ static void add_escaped(vr_buffer *out, const char *word) {
 }
 
 static void add_quoted(vr_buffer *out, const char *word) {
-  for (const char *at = word; *at; at++) {
-    if (!iscntrl((unsigned char)*at)) continue;
+  if (!is_printable(word)) {
     add_escaped(out, word);
     return;
   }
@@ -34,7 +42,8 @@ static void add_quoted(vr_buffer *out, const char *word) {
 }
 
 void vr_quote_word(vr_buffer *out, const char *word) {
-  if (*word && !word[strspn(word, PLAIN)])
+  // A CI system would obey a line that begins with `::`.
+  if (*word && !word[strspn(word, PLAIN)] && !vr_text_starts(vr_text_from(word), "::"))
     vr_buffer_puts(out, word);
   else
     add_quoted(out, word);

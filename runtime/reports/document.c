@@ -100,13 +100,16 @@ cJSON *vr_doc_value(vr_value value) {
 void vr_doc_finish(vr_buffer *out, cJSON *document) {
   char *json = cJSON_Print(document);
   if (!json) vr_out_of_memory();
-  for (const char *at = json; *at; at++) {
-    if (*at == '\t')
-      vr_buffer_puts(out, at[-1] == ':' ? " " : "  ");
-    else if (*at == '\x7f' || vr_completes_a_command(out, *at))
-      vr_buffer_printf(out, "\\u%04x", (unsigned)*at);
+  for (vr_text rest = vr_text_from(json); rest.len;) {
+    uint32_t code = vr_utf8_code(rest);
+    size_t step = vr_utf8_step(rest);
+    if (code == '\t')
+      vr_buffer_puts(out, rest.ptr[-1] == ':' ? " " : "  ");
+    else if (code != '\n' && (vr_is_control(code) || vr_completes_a_command(vr_buffer_text(out), code)))
+      vr_buffer_printf(out, "\\u%04x", code);
     else
-      vr_buffer_putc(out, *at);
+      vr_utf8_encode(out, code);
+    rest = vr_text_slice(rest, step ? step : 1, rest.len);
   }
   vr_buffer_putc(out, '\n');
   cJSON_free(json);

@@ -11,7 +11,8 @@ static void add_escaped(vr_buffer *out, vr_text text) {
   while (text.len) {
     uint32_t code = vr_utf8_code(text);
     size_t step = vr_utf8_step(text);
-    if (code == '&' || code == '<' || code == '>' || code == '"' || vr_completes_a_command(out, text.ptr[0]))
+    if (code == '&' || code == '<' || code == '>' || code == '"' ||
+        vr_completes_a_command(vr_buffer_text(out), code))
       vr_buffer_printf(out, "&#%u;", code);
     else
       vr_utf8_encode(out, code == 0xFFFE || code == 0xFFFF ? 0xFFFD : code);
@@ -21,7 +22,14 @@ static void add_escaped(vr_buffer *out, vr_text text) {
 
 static void add_attribute(vr_buffer *out, const char *name, vr_text value) {
   vr_buffer printable = {0};
-  vr_utf8_printable(&printable, value);
+  // add_escaped() disarms a CI command in a way that keeps the name.
+  for (size_t step = 0; value.len; value = vr_text_slice(value, step, value.len)) {
+    step = vr_utf8_step(value) ? vr_utf8_step(value) : 1;
+    if (value.ptr[0] == '[')
+      vr_buffer_putc(&printable, '[');
+    else
+      vr_utf8_printable(&printable, vr_text_slice(value, 0, step));
+  }
   vr_buffer_printf(out, " %s=\"", name);
   add_escaped(out, vr_buffer_text(&printable));
   vr_buffer_putc(out, '"');

@@ -1,38 +1,6 @@
 // Safe lines and aligned tables.
 #include "runtime/reports/layout.h"
 
-#include "common/utf8.h"
-
-static bool line_is_blank_so_far(const vr_buffer *out) {
-  size_t at = out->len;
-  while (at > 0 && out->data[at - 1] == ' ')
-    at--;
-  return at == 0 || out->data[at - 1] == '\n';
-}
-
-// Some runners skip any Unicode space before they look for `::`, so all that is not ASCII counts as a space.
-static bool looks_like_a_command(vr_text text) {
-  size_t at = 0;
-  while (at < text.len && (text.ptr[at] == ' ' || (unsigned char)text.ptr[at] >= 0x80))
-    at++;
-  return vr_text_starts(vr_text_slice(text, at, text.len), "::");
-}
-
-bool vr_completes_a_command(const vr_buffer *out, char byte) {
-  return byte == '[' &&
-         (vr_text_ends(vr_buffer_text(out), "##") || vr_text_ends(vr_buffer_text(out), "##vso"));
-}
-
-void vr_show_text(vr_buffer *out, vr_text text) {
-  if (looks_like_a_command(text) && line_is_blank_so_far(out)) vr_buffer_putc(out, '\\');
-  for (size_t at; (at = vr_text_find(text, VR_TEXT_OF("["))) != SIZE_MAX;) {
-    vr_utf8_printable(out, vr_text_slice(text, 0, at));
-    vr_buffer_puts(out, vr_completes_a_command(out, '[') ? "\\[" : "[");
-    text = vr_text_slice(text, at + 1, text.len);
-  }
-  vr_utf8_printable(out, text);
-}
-
 void vr_show_value(vr_buffer *out, vr_value value, vr_print_style style) {
   vr_buffer printed = {0};
   vr_print(&printed, value, style);

@@ -3,12 +3,8 @@
 #define VR_REPORTS_LAYOUT_H
 
 #include "common/print.h"
+#include "common/utf8.h"
 
-// Whether the byte would make `##[` or `##vso[`, which CI systems obey anywhere in a line.
-bool vr_completes_a_command(const vr_buffer *out, char byte);
-// Adds the text with its control characters spelt out. CI systems also obey a line whose first word begins
-// with `::`. That, and the bracket of the other commands, gets a backslash first.
-void vr_show_text(vr_buffer *out, vr_text text);
 void vr_show_value(vr_buffer *out, vr_value value, vr_print_style style);
 // Takes the first line off `rest`, and returns it without its line break.
 vr_text vr_take_line(vr_text *rest);
