@@ -43,7 +43,7 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.32)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
-pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat>=2.4) # which limits the expansion of entities
 pkg_check_modules(MD REQUIRED IMPORTED_TARGET libmd)
 if(VRULE_ISAL)
   pkg_check_modules(ISAL IMPORTED_TARGET libisal)

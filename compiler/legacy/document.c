@@ -6,6 +6,8 @@
 
 #include <ctype.h>
 
+enum { DEEPEST = 1000 }; // cJSON's own limit
+
 void vr_legacy_complain(vr_legacy_document *document, const char *format, ...) {
   if (document->has_failed) return;
   document->has_failed = true;
@@ -56,12 +58,37 @@ static size_t find_nul(vr_text json) {
   return SIZE_MAX;
 }
 
+static bool is_hex(const char *digits) {
+  return strspn(digits, "0123456789abcdefABCDEF") >= 4;
+}
+
+// cJSON takes a malformed \u for a NUL, lets control characters into strings, and gives no cause when it
+// finds the nesting too deep.
+static bool check_for_cjson(vr_legacy_document *document, vr_text json) {
+  bool quoted = false;
+  int depth = 0;
+  for (size_t at = 0; at < json.len; at++) {
+    char byte = json.ptr[at];
+    if (byte == '"') quoted = !quoted;
+    if (quoted && (uint8_t)byte < ' ' && strchr(json.ptr + at, '"'))
+      return fail_at(document, json, at,
+                     "it is not valid JSON: a string holds a line break or other control character");
+    if (quoted && byte == '\\' && json.ptr[++at] == 'u' && json.len - at > 4 && !is_hex(json.ptr + at + 1))
+      return fail_at(document, json, at, "it is not valid JSON: \\u needs four hexadecimal digits");
+    if (!quoted) depth += (byte == '[' || byte == '{') - (byte == ']' || byte == '}');
+    if (depth > DEEPEST)
+      return fail_at(document, json, at, "the JSON is nested deeper than the limit of 1000");
+  }
+  return true;
+}
+
 bool vr_legacy_open(vr_legacy_document *document, vr_text json) {
   json = vr_text_copy(document->arena, json);
   size_t valid = vr_utf8_valid_prefix(json);
   if (valid < json.len) return fail_at(document, json, valid, "it is not UTF-8; save the file as UTF-8");
   size_t nul = find_nul(json);
   if (nul != SIZE_MAX) return fail_at(document, json, nul, "it holds a NUL; save the file as UTF-8 text");
+  if (!check_for_cjson(document, json)) return false;
   const char *rest = json.ptr;
   document->root = cJSON_ParseWithOpts(json.ptr, &rest, true);
   if (!document->root)

@@ -130,6 +130,42 @@ class SqliteInputs(unittest.TestCase):
             database.commit()
             self.assert_count(6)
 
+    def test_writer_without_a_journal_file(self):
+        for mode, count in ("MEMORY", 6), ("OFF", 12):
+            with closing(sqlite3.connect(self.path)) as database:
+                database.execute(f"PRAGMA journal_mode = {mode}")
+                double_regions(database)
+                # Not self.query(): closing any handle on the file drops this process's locks.
+                result = harness.vrun("query", COUNT, self.path)
+                self.assertEqual((result.returncode, result.stdout), (2, ""))
+                self.assertIn("locked it for a write", result.stderr)
+                database.commit()
+                self.assert_count(count)
+
+    def test_path_longer_than_sqlite_opens(self):
+        self.folder = self.root.joinpath(*["d" * 200] * 4)
+        self.folder.mkdir(parents=True)
+        shutil.copy(self.path, self.folder)
+        self.assert_count(3)
+
+    def test_damaged_record_is_not_taken_for_a_missing_row(self):
+        with closing(sqlite3.connect(self.path)) as database:
+            database.execute(f"CREATE TABLE padding AS SELECT zeroblob({9 * 2**20})")
+            _, page = stored(database, "info_process")
+        whole = bytearray(self.path.read_bytes())
+        start = (page - 1) * PAGE
+        cell = start + int.from_bytes(whole[start + 8:start + 10], "big")
+        # The length of the record's header follows that of the record, and its id.
+        header = cell + (2 if whole[cell] < 0x80 else 3)
+        whole[header:header + 2] = b"\xff\x7f"
+        self.path.write_bytes(whole)
+        result = self.query(COUNT)
+        self.assertEqual((result.returncode, result.stdout), (2, ""))
+        self.assertIn("malformed", result.stderr)
+
+    def test_empty_blob_is_empty_text(self):
+        self.assert_gives("""list([a, b] of sql("SELECT x'' AS a, zeroblob(0) AS b"))""", '[["", ""]]')
+
     def test_cut_short(self):
         whole = self.path.read_bytes()
         for size in (16, 99, PAGE, len(whole) // 2, len(whole) - PAGE, len(whole) - 1):

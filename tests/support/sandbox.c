@@ -46,7 +46,7 @@ vr_input sandbox_write(const char *path, vr_text contents) {
 
 void sandbox_gzip(vr_buffer *out, vr_text contents) {
   Bytef name[] = "a name";
-  gz_header header = {.name = name, .comment = name, .extra = name, .extra_len = sizeof name};
+  gz_header header = {.name = name, .comment = name, .extra = name, .extra_len = sizeof name, .hcrc = 1};
   z_stream zlib = {.next_in = (const Bytef *)contents.ptr, .avail_in = (uInt)contents.len};
   assert_int_equal(deflateInit2(&zlib, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY), Z_OK);
   deflateSetHeader(&zlib, &header);

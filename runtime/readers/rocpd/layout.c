@@ -57,7 +57,7 @@ void vr_rocpd_note_walked(const vr_rocpd_part *part, const char *kind) {
 // The first cell of the query's first row as text, which is empty if there is none or the query fails.
 static vr_text ask(const vr_rocpd_part *part, const char *sql) {
   sqlite3_stmt *query = vr_database_prepare(part->database, vr_rocpd_expand(part, sql));
-  bool found = query && sqlite3_step(query) == SQLITE_ROW;
+  bool found = vr_database_find_row(part->database, query);
   vr_text answer =
       vr_text_copy(part->arena, found ? vr_cell_text(sqlite3_column_value(query, 0)) : (vr_text){0});
   sqlite3_finalize(query);

@@ -74,6 +74,8 @@ static void open_helpers(vr_database *database, size_t count) {
 
 bool vr_database_open_shared(vr_database *database, const vr_input *input, size_t threads, vr_error *error) {
   *database = (vr_database){.shown = input->shown};
+  if (!sqlite3_threadsafe())
+    return VR_FAIL(error, "%s: the SQLite library was built without support for threads", input->shown);
   if (!vr_sqlite_file_open(&database->file, input, error)) return false;
   if (!set_up(database, &database->file)) return vr_database_fail(database, error);
   if (threads > 1)
@@ -131,10 +133,21 @@ bool vr_database_is_damaged(const vr_database *database) {
          code == SQLITE_FULL || code == SQLITE_NOMEM;
 }
 
+static void note_trouble(vr_database *database) {
+  if (vr_database_is_damaged(database)) database->trouble = sqlite3_errcode(database->handle);
+}
+
 sqlite3_stmt *vr_database_prepare(vr_database *database, const char *sql) {
   sqlite3_stmt *statement = NULL;
   if (sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL) == SQLITE_NOMEM) vr_out_of_memory();
+  if (!statement) note_trouble(database);
   return statement;
+}
+
+bool vr_database_find_row(vr_database *database, sqlite3_stmt *query) {
+  if (query && sqlite3_step(query) == SQLITE_ROW) return true;
+  note_trouble(database);
+  return false;
 }
 
 bool vr_database_accepts(vr_database *database, const char *sql) {
@@ -180,7 +193,7 @@ typedef struct {
 
 // Counting a table's rows loads each of its pages, and checks where their cells lie.
 bool vr_database_walk(vr_database *database, const char *name) {
-  char *sql = sqlite3_mprintf("SELECT count(*) FROM \"%w\" NOT INDEXED", name);
+  char *sql = sqlite3_mprintf("SELECT count(*) FROM main.\"%w\" NOT INDEXED", name);
   if (!sql) vr_out_of_memory();
   sqlite3_stmt *count = vr_database_prepare(database, sql);
   bool ok = count && sqlite3_step(count) == SQLITE_ROW;
@@ -209,12 +222,16 @@ bool vr_database_verify(vr_database *database, vr_error *error) {
                    ? check_records(database, error)
                    : vr_database_scan(database, "name", "sqlite_master WHERE type = 'table' AND rootpage > 0",
                                       check_pages, &self, error);
+  if (sound && database->trouble)
+    sound = fail_with(database, "", vr_text_from(sqlite3_errstr(database->trouble)), error);
   return vr_sqlite_file_unchanged(&database->file, error) && sound;
 }
 
 vr_text vr_cell_text(sqlite3_value *cell) {
+  if (sqlite3_value_type(cell) == SQLITE_NULL) return VR_TEXT_OF("");
   const char *text = (const char *)sqlite3_value_text(cell);
-  return text ? (vr_text){text, (size_t)sqlite3_value_bytes(cell)} : VR_TEXT_OF("");
+  if (!text) vr_out_of_memory();
+  return (vr_text){text, (size_t)sqlite3_value_bytes(cell)};
 }
 
 bool vr_cell_integer(sqlite3_value *cell, int64_t *number) {

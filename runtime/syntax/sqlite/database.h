@@ -18,6 +18,7 @@ typedef struct vr_database {
   const char *shown;
   vr_sqlite_file file;
   uint64_t budget, steps; // of SQLite's virtual machine, over the life of the connection
+  int trouble;            // SQLite's code for damage that a caller may have taken for a missing table or row
   struct vr_database_visit *visit;
   struct vr_database *helpers; // further connections to the same bytes, one for each further thread
   size_t helper_count;
@@ -49,6 +50,8 @@ bool vr_database_is_damaged(const vr_database *database);
 
 // NULL if SQLite refuses it. Write names in `backticks`: SQLite reads an unknown "name" as a text.
 sqlite3_stmt *vr_database_prepare(vr_database *database, const char *sql);
+// Steps a query, which may be NULL, to a row. Damage that stops it is also reported by vr_database_verify().
+bool vr_database_find_row(vr_database *database, sqlite3_stmt *query);
 // Whether the tables and columns that the query names exist.
 bool vr_database_accepts(vr_database *database, const char *sql);
 // Visits each row of `SELECT columns FROM source`. The visitor runs inside an aggregate function, which costs

@@ -15,6 +15,9 @@
 enum { HEADER = 100, PAGE_SIZE_AT = 16, CHANGES_AT = 24, PAGES_AT = 28, PAGES_VALID_AT = 92 };
 enum { JOURNAL_HEADER = 28, WAL_HEADER = 32, WAL_PAGE_SIZE_AT = 8, WAL_SALT_AT = 16 };
 enum { FRAME_HEADER = 24, FRAME_SALT_AT = 8, SALT = 8 };
+enum { LOCK_BYTES_AT = 1 << 30, LOCK_BYTES = 512 };
+// SQLite opens no path of much over 500 bytes, and resolves any link that would shorten one.
+enum { LONGEST_PATH = 480 };
 enum { COPY_PIECE = 1 << 20 };
 
 static uint32_t big_endian(const uint8_t *bytes) {
@@ -63,6 +66,18 @@ static bool check_journal(vr_sqlite_file *file, vr_error *error) {
   if (read_start(journal, header, sizeof header) && memcmp(header, idle, sizeof header) == 0) return true;
   return VR_FAIL(error, "%s: the -journal file beside it shows a write that has not finished",
                  file->input->shown);
+}
+
+// A writer whose journal is off or in memory leaves no file to show for it, only its lock.
+static bool check_lock(const vr_sqlite_file *file, vr_error *error) {
+  int descriptor = open(file->original, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return vr_cannot_read(file->input->shown, error);
+  struct flock lock = {
+      .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = LOCK_BYTES_AT, .l_len = LOCK_BYTES};
+  bool is_locked = fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+  close(descriptor);
+  return !is_locked || VR_FAIL(error, "%s: another program has locked it for a write that has not finished",
+                               file->input->shown);
 }
 
 static bool cannot_copy(const vr_sqlite_file *file, vr_error *error) {
@@ -148,7 +163,8 @@ static bool check_length(vr_sqlite_file *file, vr_error *error) {
     uint64_t page = big_endian(header + PAGE_SIZE_AT) >> 16U;
     if (page <= 1) page = 1U << 16U;
     needed = (file->size + page - 1) / page * page;
-    if (big_endian(header + CHANGES_AT) == big_endian(header + PAGES_VALID_AT))
+    if (big_endian(header + PAGES_AT) &&
+        big_endian(header + CHANGES_AT) == big_endian(header + PAGES_VALID_AT))
       needed = page * big_endian(header + PAGES_AT);
   }
   if (file->size >= needed) return true;
@@ -170,7 +186,8 @@ bool vr_sqlite_file_open(vr_sqlite_file *file, const vr_input *input, vr_error *
   vr_stream *stream = vr_stream_open(input, VR_STREAM_BYTES, error);
   if (!stream) return false;
   bool has_wal = file->wal_seen.st_size > 0;
-  bool ok = !(has_wal || vr_stream_is_compressed(stream)) || copy_database(file, stream, error);
+  bool needs_copy = has_wal || vr_stream_is_compressed(stream) || strlen(file->original) > LONGEST_PATH;
+  bool ok = (has_wal || check_lock(file, error)) && (!needs_copy || copy_database(file, stream, error));
   vr_stream_close(stream);
   return ok && (!has_wal || fold_wal(file, error)) && check_length(file, error);
 }

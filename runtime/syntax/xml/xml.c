@@ -91,20 +91,33 @@ static bool means_cut(enum XML_Error code) {
 static bool fail_as_expat_says(vr_xml *xml) {
   if (xml->failed) return false;
   enum XML_Error code = XML_GetErrorCode(xml->parser);
+  if (code == XML_ERROR_NO_MEMORY) vr_out_of_memory();
   bool is_cut = means_cut(code);
   return VR_FAIL(xml->error, "%s: line %" PRId64 ": the XML is %s%s", xml->shown, vr_xml_line(xml),
                  is_cut ? "cut short" : "malformed: ", is_cut ? "" : XML_ErrorString(code));
 }
 
+// Before release 2.6, expat scans an unfinished tag or comment from its start each time that it is given
+// more. Pieces therefore grow with what is unfinished, which keeps the work linear.
 static bool feed(vr_xml *xml, vr_stream *stream) {
   enum { PIECE = 64 << 10 };
-  for (size_t got = PIECE; got == PIECE;) {
-    void *piece = XML_GetBuffer(xml->parser, PIECE);
+  int64_t fed = 0;
+  int64_t parsed = 0;
+  while (fed - parsed <= VR_XML_LONGEST_TEXT) {
+    int64_t wanted = fed - parsed;
+    if (2 * wanted > VR_XML_LONGEST_TEXT) wanted = VR_XML_LONGEST_TEXT - wanted;
+    size_t size = wanted > PIECE ? (size_t)wanted : PIECE;
+    size_t got = 0;
+    void *piece = XML_GetBuffer(xml->parser, (int)size);
     if (!piece) return fail_as_expat_says(xml);
-    if (!vr_stream_read(stream, piece, PIECE, &got, xml->error)) return false;
-    if (XML_ParseBuffer(xml->parser, (int)got, got < PIECE) != XML_STATUS_OK) return fail_as_expat_says(xml);
+    if (!vr_stream_read(stream, piece, size, &got, xml->error)) return false;
+    if (XML_ParseBuffer(xml->parser, (int)got, got < size) != XML_STATUS_OK) return fail_as_expat_says(xml);
+    if (got < size) return true;
+    fed += (int64_t)got;
+    if (XML_GetCurrentByteIndex(xml->parser) > parsed) parsed = XML_GetCurrentByteIndex(xml->parser);
   }
-  return true;
+  return VR_FAIL(xml->error, "%s: line %" PRId64 ": a tag or comment is longer than 256 MiB", xml->shown,
+                 vr_xml_line(xml));
 }
 
 bool vr_xml_require_whole(const vr_input *input, vr_error *error) {
@@ -129,6 +142,7 @@ static bool declares_latin1(const vr_input *input) {
   if (!stream) return false;
   bool ok = vr_stream_read(stream, start, sizeof start - 1, &got, &ignored);
   vr_stream_close(stream);
+  start[strcspn(start, ">")] = '\0';
   return ok && vr_text_starts(vr_text_from(start), "<?xml") && strcasestr(start, "ISO-8859-1");
 }
 
