@@ -62,19 +62,19 @@ static void read_packages(vr_strict_json *json, vr_packages *locked) {
 
 // The version is read first, since a newer one may have other keys.
 static bool is_newer(vr_strict_json *json) {
-  const cJSON *version = vr_strict_member(json, json->root, "lock_version", cJSON_IsNumber, "a number");
+  const cJSON *version = vr_strict_member(json, json->root, "vrule_lock", cJSON_IsNumber, "a number");
   if (version && version->valuedouble > LOCK_VERSION) {
-    vr_legacy_complain(json, "its lock_version is %g, and this release reads only %d; a newer vrule wrote it",
+    vr_legacy_complain(json, "its version is %g, and this release reads only %d; a newer vrule wrote it",
                        version->valuedouble, LOCK_VERSION);
     return true;
   }
   if (!version || version->valuedouble != LOCK_VERSION)
-    vr_strict_complain(json, version ? version : json->root, "`lock_version` must be %d", LOCK_VERSION);
+    vr_strict_complain(json, version ? version : json->root, "`vrule_lock` must be %d", LOCK_VERSION);
   return false;
 }
 
 vr_lock_status vr_lock_read(vr_packages *locked, const char *path, vr_arena *arena, vr_error *error) {
-  static const char *const keys[] = {"lock_version", "packs", NULL};
+  static const char *const keys[] = {"vrule_lock", "packs", NULL};
   vr_text text;
   if (access(path, F_OK) != 0) return VR_LOCK_ABSENT;
   if (!(vr_is_regular_file(path) || VR_FAIL(error, "%s: it is not a regular file", path)) ||
@@ -105,7 +105,7 @@ static void print_package(vr_buffer *out, const vr_package *package) {
 
 void vr_lock_print(vr_buffer *out, vr_packages *packages) {
   vr_packages_sort(packages);
-  vr_buffer_printf(out, "{\n  \"lock_version\": %d,\n  \"packs\": [", LOCK_VERSION);
+  vr_buffer_printf(out, "{\n  \"vrule_lock\": %d,\n  \"packs\": [", LOCK_VERSION);
   for (size_t i = 0; i < packages->count; i++) {
     vr_buffer_puts(out, i ? ",\n    {\n" : "\n    {\n");
     print_package(out, packages->items[i]);
