@@ -5,6 +5,7 @@
 #include "runtime/reports/results.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -15,7 +16,19 @@ void vr_out_of_memory(void) {
   _exit(VR_EXIT_NO_VERDICT);
 }
 
+static bool is_hushed;
+
+// Under `ulimit -s unlimited`, as on many clusters, glibc gives a thread only 2 MiB.
+static void size_stacks(void) {
+  enum { STACK_BYTES = 8 << 20 };
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return;
+  if (pthread_attr_setstacksize(&attributes, STACK_BYTES) == 0) pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
 void vr_console_start(void) {
+  size_stacks();
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
 }
@@ -26,8 +39,12 @@ bool vr_wants_colour(vr_colour_mode mode, int file) {
   return isatty(file) && !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
+void vr_console_hush(void) {
+  is_hushed = true;
+}
+
 void vr_say(const vr_buffer *text) {
-  if (text->len) fwrite(text->data, 1, text->len, stderr);
+  if (text->len && !is_hushed) fwrite(text->data, 1, text->len, stderr);
 }
 
 void vr_say_error(const char *program, const vr_error *error, vr_colour_mode mode) {

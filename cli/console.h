@@ -7,11 +7,13 @@
 
 typedef enum { VR_COLOUR_AUTO, VR_COLOUR_ALWAYS, VR_COLOUR_NEVER } vr_colour_mode;
 
-// Makes a write that cannot succeed fail, where it would have killed the program.
+// Makes a write that cannot succeed fail, where it would have killed the program, and gives threads their
+// stacks.
 void vr_console_start(void);
 bool vr_wants_colour(vr_colour_mode mode, int file);
 
-// These write to stderr.
+// These write to stderr, unless vr_console_hush() has been called.
+void vr_console_hush(void);
 void vr_say(const vr_buffer *text);
 void vr_say_error(const char *program, const vr_error *error, vr_colour_mode mode);
 void vr_say_diagnostics(const vr_diagnostics *diagnostics, vr_colour_mode mode);

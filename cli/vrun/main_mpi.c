@@ -15,7 +15,7 @@ static void broadcast_each(const vr_team *team, vr_text message, char *bytes, co
   }
 }
 
-// MPI's default handler ends the job on any error, so no call's result needs a test.
+// end_job() takes any error, so no call's result needs a test.
 static void exchange(const vr_team *team, vr_text message, vr_arena *arena, vr_text *all) {
   uint64_t *sizes = VR_NEW_ARRAY(arena, uint64_t, team->size);
   int *counts = VR_NEW_ARRAY(arena, int, team->size);
@@ -36,17 +36,42 @@ static void exchange(const vr_team *team, vr_text message, vr_arena *arena, vr_t
     all[member] = (vr_text){bytes, sizes[member]};
 }
 
+static void abort_job(const char *cause) {
+  fprintf(stderr, "vrun-mpi: error: %s\n", cause);
+  MPI_Abort(MPI_COMM_WORLD, VR_EXIT_NO_VERDICT);
+}
+
+// MPI's own handler exits with the error's code, which could be taken for a verdict.
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI gives the signature.
+static void end_job(MPI_Comm *communicator, int *code, ...) {
+  (void)communicator;
+  char cause[MPI_MAX_ERROR_STRING] = "";
+  int length = 0;
+  MPI_Error_string(*code, cause, &length);
+  abort_job(cause);
+}
+
+static void handle_errors(void) {
+  MPI_Errhandler handler;
+  MPI_Comm_create_errhandler(end_job, &handler);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+  MPI_Errhandler_free(&handler);
+}
+
 int main(int argc, char **argv) {
   int provided = 0;
   int rank = 0;
   int size = 0;
   // The engine's threads make no MPI calls.
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  handle_errors();
+  if (provided < MPI_THREAD_FUNNELED) abort_job("the MPI library was built without support for threads");
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  // Whatever another rank has to say, rank 0 learns and says too.
-  if (rank != 0 && (!freopen("/dev/null", "w", stdout) || !freopen("/dev/null", "w", stderr)))
-    MPI_Abort(MPI_COMM_WORLD, VR_EXIT_NO_VERDICT);
+  // Whatever another rank has to say, rank 0 learns and says too. Its stderr stays open for its last words,
+  // such as that it is out of memory.
+  if (rank != 0) vr_console_hush();
+  if (rank != 0 && !freopen("/dev/null", "w", stdout)) abort_job("cannot open /dev/null");
   vr_team team = {.index = (size_t)rank, .size = (size_t)size, .exchange = exchange};
   int status = vr_vrun(argc, argv, &team);
   // No rank may leave before rank 0 has written its reports: a launcher ends the job at the first failure.

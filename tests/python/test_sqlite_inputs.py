@@ -166,6 +166,32 @@ class SqliteInputs(unittest.TestCase):
     def test_empty_blob_is_empty_text(self):
         self.assert_gives("""list([a, b] of sql("SELECT x'' AS a, zeroblob(0) AS b"))""", '[["", ""]]')
 
+    def test_columns_that_share_a_name(self):
+        rows = 'sql("SELECT 1 AS a, 2 AS a, 3 AS b")'
+        self.assert_gives(f"sum(b of {rows})", 3)
+        result = self.query(f"sum(a of {rows})")
+        self.assertEqual((result.returncode, result.stdout), (1, ""))
+        self.assertIn("two columns named `a`", result.stderr)
+
+    def test_chain_of_with_clauses(self):
+        def chain(length):
+            links = "".join(f", c{i + 1} AS (SELECT a FROM c{i})" for i in range(length))
+            return f'sum(a of sql("WITH c0 AS (SELECT 7 AS a){links} SELECT a FROM c{length}"))'
+        self.assert_gives(chain(998), 7)
+        self.assertIn("limit of 1000 queries", self.query(chain(999)).stderr)
+
+    def test_chain_of_views(self):
+        with closing(sqlite3.connect(self.path)) as database:
+            arms = "\nUNION ALL\n".join(["SELECT 1 AS a"] * 400)
+            for name in "v0", "wide", "wider":
+                database.execute(f"CREATE VIEW {name} AS {arms}")
+            self.assert_count(3)
+            database.execute("BEGIN")
+            for i in range(1000):
+                database.execute(f"CREATE VIEW v{i + 1} AS -- UNION ALL\nSELECT a FROM v{i}")
+            database.commit()
+        self.assert_refused("limit of 1000 queries")
+
     def test_cut_short(self):
         whole = self.path.read_bytes()
         for size in (16, 99, PAGE, len(whole) // 2, len(whole) - PAGE, len(whole) - 1):

@@ -2,6 +2,7 @@
 #include "common/print.h"
 #include "runtime/readers/formatless/formatless.h"
 #include "runtime/syntax/sqlite/guard.h"
+#include "runtime/syntax/sqlite/nesting.h"
 
 static vr_value value_of(vr_sink *sink, sqlite3_value *cell) {
   switch (sqlite3_value_type(cell)) {
@@ -25,10 +26,24 @@ static vr_text *wanted_columns(sqlite3_stmt *query, vr_sink *sink, vr_arena *are
   return names;
 }
 
+// SQLite lets columns share a name, as those of a join do, but a field is one of them.
+static bool are_distinct(const vr_database *database, const vr_text *names, int count, vr_error *error) {
+  for (int i = 0; i < count; i++)
+    for (int earlier = 0; names[i].ptr && earlier < i; earlier++)
+      if (names[earlier].ptr && vr_text_equal(names[earlier], names[i]))
+        return VR_FAIL(error, "%s: the SQL gives two columns named `%s`; tell them apart with AS",
+                       database->shown, names[i].ptr);
+  return true;
+}
+
 static vr_read_status send_rows(vr_database *database, sqlite3_stmt *query, vr_sink *sink, vr_error *error) {
   vr_arena arena = {0};
   int count = sqlite3_column_count(query);
   const vr_text *names = wanted_columns(query, sink, &arena);
+  if (!are_distinct(database, names, count, error)) {
+    vr_arena_free(&arena);
+    return VR_READ_REFUSED;
+  }
   int status = SQLITE_OK;
   for (int64_t row = 1; (status = sqlite3_step(query)) == SQLITE_ROW; row++) {
     vr_sink_row(sink, VR_T_ROWS);
@@ -53,6 +68,11 @@ static vr_read_status begin(vr_database *database, const vr_input *input, vr_sin
 
 static vr_read_status prepare(vr_database *database, vr_text statement, sqlite3_stmt **query,
                               vr_error *error) {
+  if (vr_sql_count_queries(statement) > VR_MOST_SQL_QUERIES) {
+    vr_error_set(error, "%s: the SQL holds more than the limit of %d queries", database->shown,
+                 VR_MOST_SQL_QUERIES);
+    return VR_READ_REFUSED;
+  }
   vr_read_status status = vr_guard_prepare_foreign(database, statement, query, error);
   if (status != VR_READ_OK || sqlite3_bind_parameter_count(*query) == 0) return status;
   vr_error_set(error, "%s: the SQL has a parameter, which nothing gives a value", database->shown);

@@ -3,6 +3,7 @@
 
 #include "common/utf8.h"
 #include "runtime/syntax/sqlite/guard.h"
+#include "runtime/syntax/sqlite/nesting.h"
 
 // The budget grows with the file, so that only a query far worse than a few sorts of it runs out.
 enum { BASE_STEPS = 100 * 1000 * 1000, STEPS_PER_BYTE = 100, STEPS_PER_TICK = 1000 };
@@ -72,6 +73,21 @@ static void open_helpers(vr_database *database, size_t count) {
   }
 }
 
+static bool count_queries(void *context, sqlite3_value **cells) {
+  *(size_t *)context += vr_sql_count_queries(vr_cell_text(cells[0]));
+  return true;
+}
+
+static bool check_schema(vr_database *database, vr_error *error) {
+  size_t queries = 0;
+  if (!vr_database_scan(database, "sql", "sqlite_master WHERE type LIKE 'view'", count_queries, &queries,
+                        error))
+    return false;
+  return queries <= VR_MOST_SQL_QUERIES ||
+         VR_FAIL(error, "%s: its views hold more than the limit of %d queries", database->shown,
+                 VR_MOST_SQL_QUERIES);
+}
+
 bool vr_database_open_shared(vr_database *database, const vr_input *input, size_t threads, vr_error *error) {
   *database = (vr_database){.shown = input->shown};
   if (!sqlite3_threadsafe())
@@ -81,7 +97,7 @@ bool vr_database_open_shared(vr_database *database, const vr_input *input, size_
   if (threads > 1)
     open_helpers(database, (threads < VR_MOST_CONNECTIONS ? threads : VR_MOST_CONNECTIONS) - 1);
   vr_sqlite_file_unlink(&database->file);
-  return vr_database_accepts(database, "SELECT name FROM sqlite_master") || vr_database_fail(database, error);
+  return check_schema(database, error);
 }
 
 bool vr_database_open(vr_database *database, const vr_input *input, vr_error *error) {
