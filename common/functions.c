@@ -3,7 +3,7 @@
 
 const vr_function_info *vr_function_about(vr_function function) {
   static const vr_function_info functions[VR_FUNCTION_COUNT] = {
-#define X(id, name, arguments, result) {name, arguments, result},
+#define X(id, name, arguments, result, example) {name, arguments, result},
       VR_FUNCTIONS(X)
 #undef X
   };

@@ -2,38 +2,40 @@
 #ifndef VR_COMMON_FUNCTIONS_H
 #define VR_COMMON_FUNCTIONS_H
 
-// X(id, name, arguments, result)
+// X(id, name, arguments, result, example arguments)
 //
-// Types are letters: b bool, i int, f float, d duration, n any number, t text, r regex, l list, g ranges,
-// * any. As a result, = is the type of the first argument and s is a list of texts. Rules cannot call a name
-// that begins with a space: the compiler builds other constructs from those.
+// Types are letters. An argument is n any number, t text, l list, g ranges or * any. A result is b bool, i
+// int, f float, d duration, t text, r regex, s a list of texts, or = the type of the first argument. A row
+// with an example is all that the compiler needs; one without has a check of its own in
+// compiler/check/calls.c. Rules cannot call a name that begins with a space: the compiler builds other
+// constructs from those.
 // clang-format off
 #define VR_FUNCTIONS(X) \
-  X(len, "len", "*", 'i') \
-  X(abs, "abs", "n", '=') \
-  X(least, "min", "nn", '=') \
-  X(greatest, "max", "nn", '=') \
-  X(next_pow2, "next_pow2", "n", '=') \
-  X(int, "int", "*", 'i') \
-  X(float, "float", "*", 'f') \
-  X(text, "text", "*", 't') \
-  X(lower, "lower", "t", 't') \
-  X(split, "split", "tt", 's') \
-  X(join, "join", "lt", 't') \
-  X(glob, "glob", "t", 'r') \
-  X(exactly, "exactly", "l", 'r') \
-  X(env, "env", "t", 't') \
-  X(nproc, " nproc", "", 'i') \
-  X(os, " os", "", 't') \
+  X(len, "len", "*", 'i', "x") \
+  X(abs, "abs", "n", '=', "x") \
+  X(least, "min", "nn", '=', "") \
+  X(greatest, "max", "nn", '=', "") \
+  X(next_pow2, "next_pow2", "n", '=', "n") \
+  X(int, "int", "*", 'i', "x") \
+  X(float, "float", "*", 'f', "x") \
+  X(text, "text", "*", 't', "x") \
+  X(lower, "lower", "t", 't', "text") \
+  X(split, "split", "tt", 's', "") \
+  X(join, "join", "lt", 't', "list, \",\"") \
+  X(glob, "glob", "t", 'r', "\"MPI_*\"") \
+  X(exactly, "exactly", "l", 'r', "list") \
+  X(env, "env", "t", 't', "") \
+  X(nproc, " nproc", "", 'i', "") \
+  X(os, " os", "", 't', "") \
   /* The ranges of one row, from its process, start and end. A missing end never comes. */ \
-  X(range, " range", "***", 'g') \
-  X(busy, " busy", "g", 'd') \
-  X(overlap, " overlap", "gg", 'd') \
-  X(max_gap, " max_gap", "g", 'd')
+  X(range, " range", "***", 'g', "") \
+  X(busy, " busy", "g", 'd', "") \
+  X(overlap, " overlap", "gg", 'd', "") \
+  X(max_gap, " max_gap", "g", 'd', "")
 // clang-format on
 
 typedef enum {
-#define X(id, name, arguments, result) VR_FN_##id,
+#define X(id, name, arguments, result, example) VR_FN_##id,
   VR_FUNCTIONS(X)
 #undef X
       VR_FUNCTION_COUNT

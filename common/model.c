@@ -69,7 +69,7 @@ static const struct {
 };
 
 static const char *const formats[VR_FORMAT_COUNT] = {"",
-#define X(id, name) name,
+#define X(id, name, reader) name,
                                                      VR_FORMATS(X)
 #undef X
 };

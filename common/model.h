@@ -4,20 +4,21 @@
 
 #include "common/value.h"
 
-// Trace formats. Logs, test results, benchmarks and profiles belong to none.
+// The one list of trace formats: X(id, name, reader). Only runtime/readers/readers.c looks at the last.
+// Logs, test results, benchmarks and profiles belong to no format.
 // clang-format off
 #define VR_FORMATS(X) \
-  X(ROCPD, "rocpd") \
-  X(ROCPROF_JSON, "rocprof_json") \
-  X(ROCPROF_CSV, "rocprof_csv") \
-  X(PERFETTO, "perfetto") \
-  X(CHROME, "chrome") \
-  X(NSYS, "nsys")
+  X(ROCPD, "rocpd", vr_rocpd_reader) \
+  X(ROCPROF_JSON, "rocprof_json", vr_rocprof_json_reader) \
+  X(ROCPROF_CSV, "rocprof_csv", vr_rocprof_csv_reader) \
+  X(PERFETTO, "perfetto", vr_perfetto_reader) \
+  X(CHROME, "chrome", vr_chrome_reader) \
+  X(NSYS, "nsys", vr_nsys_reader)
 // clang-format on
 
 typedef enum {
   VR_FORMAT_NONE,
-#define X(id, name) VR_FORMAT_##id,
+#define X(id, name, reader) VR_FORMAT_##id,
   VR_FORMATS(X)
 #undef X
       VR_FORMAT_COUNT

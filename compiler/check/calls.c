@@ -12,6 +12,8 @@ static vr_expr *as_letter(vr_builder *b, vr_expr *value, char letter) {
 
 static vr_type result_type(vr_builder *b, char letter, vr_type first) {
   switch (letter) {
+  case 'b': return vr_type_of(VR_BOOL);
+  case 'd': return vr_type_of(VR_DURATION);
   case 'i': return vr_type_of(VR_INT);
   case 'f': return vr_type_of(VR_FLOAT);
   case 't': return vr_type_of(VR_TEXT);
@@ -83,7 +85,7 @@ static vr_expr *call_extreme(vr_checker *c, const vr_call *call) {
 }
 
 typedef struct {
-  const char *usage; // begins with its name
+  const char *usage; // begins with its name; empty if no rule calls it through this row
   vr_call_checker *check;
   unsigned id;
   size_t fewest, most; // arguments
@@ -120,21 +122,16 @@ static const built_in built_ins[] = {
     {"sql_value(\"SELECT ...\", table: \"NAME\")", vr_call_sql_value, 0, 1, 2},
     {"recorded(calls, \"hip\")", vr_call_recorded, 0, 1, 2},
     {"carries(copies, \"pageable\")", vr_call_carries, 0, 2, 2},
-    {"len(x)", call_scalar, VR_FN_len, 1, 1},
-    {"abs(x)", call_scalar, VR_FN_abs, 1, 1},
-    {"next_pow2(n)", call_scalar, VR_FN_next_pow2, 1, 1},
-    {"int(x)", call_scalar, VR_FN_int, 1, 1},
-    {"float(x)", call_scalar, VR_FN_float, 1, 1},
-    {"text(x)", call_scalar, VR_FN_text, 1, 1},
-    {"lower(text)", call_scalar, VR_FN_lower, 1, 1},
     {"split(text, \",\")", call_scalar, VR_FN_split, 1, 2},
-    {"join(list, \",\")", call_scalar, VR_FN_join, 2, 2},
-    {"glob(\"MPI_*\")", call_scalar, VR_FN_glob, 1, 1},
-    {"exactly(list)", call_scalar, VR_FN_exactly, 1, 1},
     {"env(\"NAME\")", call_env, VR_FN_env, 1, 1},
     {"which(program)", vr_call_probe, VR_OP_WHICH, 1, 1},
     {"exists(path)", vr_call_probe, VR_OP_EXISTS, 1, 1},
     {"output_of(command)", vr_call_probe, VR_OP_OUTPUT_OF, 1, 1},
+#define X(id, name, arguments, result, example)                                                   \
+  {sizeof example > 1 ? name "(" example ")" : "", call_scalar, VR_FN_##id, sizeof arguments - 1, \
+   sizeof arguments - 1},
+    VR_FUNCTIONS(X)
+#undef X
 };
 
 static vr_text name_of(const built_in *function) {
@@ -160,7 +157,7 @@ static vr_expr *refuse_function(vr_checker *c, const vr_node *callee) {
   vr_suggestion suggestion = {.word = callee->name};
   vr_suggest_declarations(c, &suggestion, true);
   for (size_t i = 0; i < VR_COUNT(built_ins); i++)
-    vr_suggest(&suggestion, name_of(&built_ins[i]));
+    if (*built_ins[i].usage) vr_suggest(&suggestion, name_of(&built_ins[i]));
   if (vr_text_is(callee->name, "avg") || vr_text_is(callee->name, "average"))
     suggestion.best = VR_TEXT_OF("mean");
   vr_refuse(c->b, callee->place, "unknown function `%s`", vr_spelling(c->b, callee->place).ptr);

@@ -15,7 +15,10 @@ typedef struct {
 typedef struct vr_reader {
   const char *name;
   vr_format format;
-  bool is_sqlite; // sql() can query its files
+  bool is_sqlite;         // sql() can query its files
+  bool has_raw_quotes;    // for read_csv(): its writer does not double a quote inside a cell
+  bool has_open_array;    // for read_json(): a sound file may lack its last `]`
+  const char *why_no_run; // if set, why one of its files cannot be a run by itself
 
   // By content. NULL for a reader that only looks inside logs.
   bool (*recognise)(const vr_input *input, const vr_head *head);

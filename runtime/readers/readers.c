@@ -1,42 +1,35 @@
-// The one list of readers.
+// The list of readers: those of VR_FORMATS, and then those whose rows belong to no trace format.
 #include "runtime/readers/reader.h"
 
-extern const vr_reader vr_rocpd_reader;
-extern const vr_reader vr_rocpd_index_reader;
-extern const vr_reader vr_nsys_reader;
-extern const vr_reader vr_perfetto_reader;
-extern const vr_reader vr_log_reader;
-extern const vr_reader vr_ctest_console_reader;
-extern const vr_reader vr_ctest_xml_reader;
-extern const vr_reader vr_junit_reader;
-extern const vr_reader vr_timemory_reader;
-extern const vr_reader vr_benchmark_json_reader, vr_benchmark_text_reader;
-extern const vr_reader vr_rocprof_json_reader;
-extern const vr_reader vr_rocprof_csv_reader;
-extern const vr_reader vr_chrome_reader;
-extern const vr_reader vr_given_readers[VR_FORMAT_COUNT];
+// clang-format off
+#define OTHER_READERS(X) \
+  X(vr_rocpd_index_reader) \
+  X(vr_benchmark_json_reader) \
+  X(vr_benchmark_text_reader) \
+  X(vr_timemory_reader) \
+  X(vr_junit_reader) \
+  X(vr_ctest_xml_reader) \
+  X(vr_ctest_console_reader) \
+  X(vr_log_reader)
+
+#define DECLARE(reader) extern const vr_reader reader;
+#define DECLARE_FORMAT(id, name, reader) DECLARE(reader)
+VR_FORMATS(DECLARE_FORMAT)
+OTHER_READERS(DECLARE)
+DECLARE(vr_given_readers[VR_FORMAT_COUNT])
+
+#define LIST(reader) &reader,
+#define LIST_FORMAT(id, name, reader) &reader,
+#define LIST_GIVEN(id, name, reader) &vr_given_readers[VR_FORMAT_##id],
 
 const vr_reader *const *vr_readers(void) {
   static const vr_reader *const readers[] = {
-      &vr_rocpd_reader,
-      &vr_rocpd_index_reader,
-      &vr_nsys_reader,
-      &vr_perfetto_reader,
-      &vr_rocprof_json_reader,
-      &vr_rocprof_csv_reader,
-      &vr_chrome_reader,
-      &vr_benchmark_json_reader,
-      &vr_benchmark_text_reader,
-      &vr_timemory_reader,
-      &vr_junit_reader,
-      &vr_ctest_xml_reader,
-      &vr_ctest_console_reader,
-      &vr_log_reader,
+      VR_FORMATS(LIST_FORMAT)
+      OTHER_READERS(LIST)
       &vr_given_readers[VR_FORMAT_NONE],
-#define X(id, name) &vr_given_readers[VR_FORMAT_##id],
-      VR_FORMATS(X)
-#undef X
-          NULL,
+      VR_FORMATS(LIST_GIVEN)
+      NULL,
   };
   return readers;
 }
+// clang-format on

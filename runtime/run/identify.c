@@ -9,8 +9,6 @@
 enum { HEAD_SIZE = 64 << 10, PIECE_SIZE = 16 << 10 };
 #define SQLITE_SIGNATURE "SQLite format 3"
 
-extern const vr_reader vr_rocpd_index_reader;
-
 typedef struct {
   vr_head head;
   char *bytes;
@@ -187,9 +185,8 @@ static bool judge(vr_input *input, vr_arrival arrival, const sample *file, vr_er
   if (!input->reader) input->unknown = archive ? archive : about_native_format(input->shown, head->bytes);
   if (archive) return !matters || VR_FAIL(error, "%s: %s", input->shown, archive);
   if (arrival == VR_GIVEN_AS_LOG || is_log_by_name(input, head)) input->is_log = true;
-  if (arrival == VR_GIVEN_AS_RUN && input->reader == &vr_rocpd_index_reader)
-    return VR_FAIL(error, "%s: it only lists rocpd databases; give the directory that holds them",
-                   input->shown);
+  if (arrival == VR_GIVEN_AS_RUN && input->reader && input->reader->why_no_run)
+    return VR_FAIL(error, "%s: %s", input->shown, input->reader->why_no_run);
   // Console output stays searchable although a reader finds a table in it.
   if (arrival == VR_GIVEN_AS_RUN && input->reader && input->reader->scan_log && !is_json(input, head->text))
     input->is_log = true;

@@ -191,7 +191,7 @@ static vr_value conformed(vr_arena *arena, vr_value value, char type) {
 
 vr_value vr_call(vr_arena *arena, vr_function function, const vr_value *arguments) {
   static vr_value (*const builtins[])(vr_arena *, const vr_value *) = {
-#define X(id, name, types, result) call_##id,
+#define X(id, name, types, result, example) call_##id,
       VR_FUNCTIONS(X)
 #undef X
   };

@@ -182,7 +182,8 @@ class WordLists(unittest.TestCase):
         lists = {
             ("statements", "statement"): statements,
             ("keywords", "keyword"): keywords - statements,
-            ("functions", "function"): table("compiler/check/calls.c", "built_ins", r'\{"(\w+)\('),
+            ("functions", "function"): (table("compiler/check/calls.c", "built_ins", r'\{"(\w+)\(')
+                                        | table("common/functions.h", "VR_FUNCTIONS", r'\(\w+, "(\w+)"')),
             # `rows` is the table of `extract` and the like, which no rule can name.
             ("tables", "table"): table("common/model.c", "tables", r'"(\w+)", "') - {"rows"},
             ("formats", "format"): table("common/model.h", "VR_FORMATS", r'"(\w+)"'),

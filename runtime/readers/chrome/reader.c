@@ -36,6 +36,7 @@ static vr_read_status scan_file(const vr_input *input, vr_sink *sink, vr_error *
 
 const vr_reader vr_chrome_reader = {.name = "Chrome JSON",
                                     .format = VR_FORMAT_CHROME,
+                                    .has_open_array = true,
                                     .recognise = vr_ch_recognise,
                                     .promises = promises,
                                     .survey = vr_ch_survey,

@@ -58,7 +58,7 @@ static void send_row(const reading *r) {
 
 vr_read_status vr_read_csv(const vr_input *input, vr_value header, vr_sink *sink, vr_error *error) {
   reading r = {.sink = sink};
-  vr_csv_options options = {.raw_quotes = input->reader && input->reader->format == VR_FORMAT_ROCPROF_CSV};
+  vr_csv_options options = {.raw_quotes = input->reader && input->reader->has_raw_quotes};
   if (header.kind == VR_REGEX) {
     r.header = vr_regex_compile(header, NULL, error);
     if (!r.header) return VR_READ_REFUSED;

@@ -122,8 +122,8 @@ vr_read_status vr_read_json(const vr_input *input, vr_text path, vr_sink *sink, 
                  VR_SHOW(path), flaw);
     return VR_READ_REFUSED;
   }
-  bool is_chrome = input->reader && input->reader->format == VR_FORMAT_CHROME;
-  s.json = vr_json_open(input, (vr_json_options){.allow_nan = true, .allow_open_array = is_chrome}, error);
+  bool may_be_open = input->reader && input->reader->has_open_array;
+  s.json = vr_json_open(input, (vr_json_options){.allow_nan = true, .allow_open_array = may_be_open}, error);
   follow(&s, 0);
   return vr_json_close(s.json, vr_json_finish(s.json)) ? VR_READ_OK : VR_READ_DAMAGED;
 }

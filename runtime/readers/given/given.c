@@ -43,7 +43,7 @@ static vr_read_status scan_given(const vr_input *input, vr_sink *sink, vr_error 
   return VR_READ_OK;
 }
 
-#define X(id, spelling) \
+#define X(id, spelling, reader) \
   [VR_FORMAT_##id] = {.name = "given", .format = VR_FORMAT_##id, .survey = survey_given, .scan = scan_given},
-const vr_reader vr_given_readers[VR_FORMAT_COUNT] = {X(NONE, "") VR_FORMATS(X)};
+const vr_reader vr_given_readers[VR_FORMAT_COUNT] = {X(NONE, "", none) VR_FORMATS(X)};
 #undef X

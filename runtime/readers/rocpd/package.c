@@ -148,4 +148,8 @@ static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error
 }
 
 const vr_reader vr_rocpd_index_reader = {
-    .name = "rocpd index", .recognise = recognise, .survey = survey, .scan = scan};
+    .name = "rocpd index",
+    .why_no_run = "it only lists rocpd databases; give the directory that holds them",
+    .recognise = recognise,
+    .survey = survey,
+    .scan = scan};

@@ -56,6 +56,7 @@ static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error
 
 const vr_reader vr_rocprof_csv_reader = {.name = "rocprof_csv",
                                          .format = VR_FORMAT_ROCPROF_CSV,
+                                         .has_raw_quotes = true,
                                          .recognise = recognise,
                                          .promises = vr_rc_promises,
                                          .survey = vr_rc_survey,
