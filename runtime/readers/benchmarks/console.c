@@ -91,8 +91,9 @@ static bool read_figures(vr_text *rest, vr_benchmark *result) {
 
 // A name may hold spaces, so it ends wherever the figures begin. `rest` is left with what follows them.
 static bool read_timed_row(vr_text text, vr_benchmark *result, vr_text *rest) {
+  text = vr_text_trim(text);
   for (vr_text after = text; next_word(&after).len;) {
-    *result = (vr_benchmark){.name = vr_text_trim(vr_text_slice(text, 0, (size_t)(after.ptr - text.ptr)))};
+    *result = (vr_benchmark){.name = vr_text_slice(text, 0, (size_t)(after.ptr - text.ptr))};
     *rest = after;
     if (read_figures(rest, result)) return true;
   }

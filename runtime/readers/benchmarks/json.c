@@ -25,7 +25,8 @@ bool vr_is_benchmark_json(vr_text text) {
   static const char *const of_result[] = {"cpu_time", "real_time", "per_family_instance_index"};
   if (!vr_text_starts(vr_text_trim(text), "{")) return false;
   vr_error ignored;
-  vr_json *json = vr_json_open_text(text, "", options, &ignored);
+  // A log may have many lines that begin so, and each gets a scanner.
+  vr_json *json = vr_json_open_text(text, "", (vr_json_options){.allow_nan = true, .step = 1024}, &ignored);
   bool found = false;
   vr_json_enter_object(json);
   for (vr_text key; !found && vr_json_next_key(json, &key);) {

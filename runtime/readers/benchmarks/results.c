@@ -3,6 +3,7 @@
 
 #include "common/number.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum { SECOND_SHIFT = 9, PERCENT_SHIFT = -2, LONGEST_NUMBER = 400, LARGEST_EXPONENT = 400 };
@@ -21,6 +22,7 @@ static bool read_special(vr_text text, vr_value *number) {
 
 vr_value vr_benchmark_real(double number) {
   const double exact = 0x1p53;
+  if (isinf(number)) return vr_string(number < 0 ? VR_TEXT_OF("-Infinity") : VR_TEXT_OF("Infinity"));
   bool is_whole = number <= exact && number >= -exact && (double)(int64_t)number == number;
   return is_whole ? vr_int((int64_t)number) : vr_float(number);
 }
@@ -35,7 +37,7 @@ bool vr_benchmark_number(vr_text text, int shift, vr_value *number) {
   if (digits == 0 || digits > LONGEST_NUMBER || vr_text_contains(text, "x")) return false;
   if (digits < text.len && !vr_parse_number(vr_text_slice(text, digits + 1, text.len), &exponent))
     return false;
-  if (exponent.kind != VR_INT || exponent.i > LARGEST_EXPONENT || exponent.i < -LARGEST_EXPONENT)
+  if (exponent.kind != VR_INT || vr_wide_of(exponent) > LARGEST_EXPONENT || exponent.i < -LARGEST_EXPONENT)
     return false;
   char shifted[LONGEST_NUMBER + 16];
   (void)snprintf(shifted, sizeof shifted, "%.*se%d", (int)digits, text.ptr, (int)exponent.i + shift);

@@ -38,11 +38,13 @@ static void send_unbegun(vr_ch_scan *scan, const vr_ch_event *end) {
 
 // The range has the `args` of both its ends. Where they share a key, the later value holds.
 static void send_whole(vr_ch_scan *scan, vr_arena *arena, vr_ch_event *begin, const vr_ch_event *end) {
+  enum { MOST_SEARCHED = 256 }; // Past this a key may repeat, and a record then gives its last value.
   if (end->args.len > 0) {
     vr_value *pairs = VR_NEW_ARRAY(arena, vr_value, vr_item_count(begin->args) + vr_item_count(end->args));
     size_t count = 0;
     for (size_t i = 0; i < vr_item_count(begin->args); i += 2) {
-      if (vr_record_find(end->args, vr_text_of(begin->args.items[i]))) continue;
+      if (end->args.len <= MOST_SEARCHED && vr_record_find(end->args, vr_text_of(begin->args.items[i])))
+        continue;
       pairs[count++] = begin->args.items[i];
       pairs[count++] = begin->args.items[i + 1];
     }

@@ -1,4 +1,5 @@
 // read_csv(): the rows of any table, in a file of its own or inside a log.
+#include "common/map.h"
 #include "common/regex.h"
 #include "runtime/readers/formatless/formatless.h"
 #include "runtime/syntax/csv/csv.h"
@@ -25,24 +26,33 @@ static bool matches_header(void *context, vr_text line) {
   return match == VR_MATCH_YES;
 }
 
-static bool has_field(const reading *r, vr_text key) {
-  for (size_t i = 0; i < r->fields.count; i++)
-    if (vr_text_equal(r->fields.items[i].key, key)) return true;
-  return false;
+static bool has_key(const void *item, const void *key) {
+  return vr_text_equal(((const field *)item)->key, *(const vr_text *)key);
+}
+
+// Of two fields with one key, the first stands. The list must have room, since the map points into it.
+static void add_field(reading *r, vr_map *by_key, field added) {
+  uint64_t hash = vr_text_hash(added.key);
+  if (vr_map_find(by_key, hash, has_key, &added.key)) return;
+  r->fields.items[r->fields.count] = added;
+  vr_map_add(by_key, hash, &r->fields.items[r->fields.count++]);
 }
 
 static void choose_fields(reading *r) {
   const vr_columns *wanted = &vr_sink_request(r->sink, VR_T_ROWS)->columns;
+  vr_map by_key = {0};
   r->fields.count = 0;
+  VR_RESERVE(r->fields, wanted->args.count + vr_csv_width(r->csv));
   for (size_t i = 0; i < wanted->args.count; i++) {
     field named = {wanted->args.items[i], vr_csv_column(r->csv, wanted->args.items[i]), true};
-    if (named.column != VR_CSV_NO_COLUMN) VR_PUSH(r->fields, named);
+    if (named.column != VR_CSV_NO_COLUMN) add_field(r, &by_key, named);
   }
   for (size_t i = 0; i < vr_csv_width(r->csv); i++) {
     vr_text name = vr_csv_name(r->csv, i);
-    if (name.len > 0 && vr_sink_wants_arg(r->sink, VR_T_ROWS, name) && !has_field(r, name))
-      VR_PUSH(r->fields, (field){name, i, false});
+    if (name.len > 0 && vr_sink_wants_arg(r->sink, VR_T_ROWS, name))
+      add_field(r, &by_key, (field){name, i, false});
   }
+  vr_map_free(&by_key);
 }
 
 static void send_row(const reading *r) {

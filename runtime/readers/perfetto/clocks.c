@@ -79,8 +79,8 @@ uint64_t vr_pf_time_of(vr_pf_trace *trace, vr_pf_sequence *sequence, uint64_t id
     if (id >= FIRST_PRIVATE) vr_pf_fail(trace, "no snapshot defines clock %" PRIu64, id);
     return timestamp;
   }
-  clock->value = clock->is_incremental ? clock->value + timestamp : timestamp;
+  bool wraps = __builtin_add_overflow(clock->is_incremental ? clock->value : 0, timestamp, &clock->value);
   vr_wide time = reading_of(clock) + clock->offset;
-  if (time < 0 || time > UINT64_MAX) vr_pf_fail(trace, "the timestamp is out of range");
+  if (wraps || time < 0 || time > UINT64_MAX) vr_pf_fail(trace, "the timestamp is out of range");
   return (uint64_t)time;
 }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { DEEPEST_ANNOTATION = 32, LONGEST_KEY = 4096 };
+enum { DEEPEST_ANNOTATION = 32, LONGEST_KEY = 4096, LONGEST_EVENT_MIB = 64 };
 
 // clang-format off
 #define KEYS(KEY) \
@@ -125,6 +125,14 @@ __attribute__((always_inline)) static inline void decode_annotation(vr_pf_trace 
   }
 }
 
+// A few bytes can name an interned text of any length, as often as they like. The count is the same whether
+// or not the texts are kept.
+static void count_text(vr_pf_trace *trace, size_t length) {
+  trace->event.text_size += length;
+  if (trace->event.text_size > (size_t)LONGEST_EVENT_MIB << 20U)
+    vr_pf_fail(trace, "the event's categories and annotations are longer than %d MiB", LONGEST_EVENT_MIB);
+}
+
 // A pointer is spelt as the other formats spell it.
 static void keep(vr_pf_event *event, vr_text key, const annotation *found) {
   vr_buffer spelt = {0};
@@ -153,6 +161,7 @@ static void take_members(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_
       vr_buffer_printf(key, ".%.*s", VR_SHOW(member.key));
     else
       vr_buffer_printf(key, "[%zu]", index++);
+    count_text(trace, key->len + member.value.len);
     if (trace->keeps_args) keep(&trace->event, vr_buffer_text(key), &member);
     if (member.has_members) take_members(trace, sequence, vr_pf_inner(&parent), depth + 1);
   }
@@ -162,7 +171,8 @@ static void take_annotation(vr_pf_trace *trace, const vr_pf_sequence *sequence, 
   vr_pf_event *event = &trace->event;
   annotation found;
   decode_annotation(trace, sequence, field, &found);
-  if (found.note == VR_PF_HIDDEN) return;
+  count_text(trace, found.key.len + found.value.len);
+  if (found.note == VR_PF_HIDDEN || trace->failed) return;
   event->notes.present |= 1U << VR_PF_BOOKKEEPING;
   if (found.note == VR_PF_PLAIN) event->notes.present |= 1U << VR_PF_PLAIN;
   if (found.note < VR_PF_NOTE_COUNT) add_note(&event->notes, found.note, found.value);
@@ -176,8 +186,11 @@ static void take_annotation(vr_pf_trace *trace, const vr_pf_sequence *sequence, 
 }
 
 // Several categories are joined with commas.
-static void add_category(vr_pf_event *event, vr_text category) {
+static void add_category(vr_pf_trace *trace, vr_text category) {
+  vr_pf_event *event = &trace->event;
   if (event->category.len) {
+    count_text(trace, category.len + 1);
+    if (trace->failed) return;
     if (event->categories.len == 0) vr_buffer_add(&event->categories, event->category);
     vr_buffer_putc(&event->categories, ',');
     vr_buffer_add(&event->categories, category);
@@ -188,7 +201,7 @@ static void add_category(vr_pf_event *event, vr_text category) {
 
 static void add_packed_categories(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_pf_message ids) {
   for (uint64_t iid = 0; vr_pf_varint(&ids, &iid);)
-    add_category(&trace->event, vr_pf_word_of(trace, sequence, VR_PF_CATEGORIES, iid)->text);
+    add_category(trace, vr_pf_word_of(trace, sequence, VR_PF_CATEGORIES, iid)->text);
   if (ids.at != ids.end) trace->malformed = true;
 }
 
@@ -198,6 +211,7 @@ void vr_pf_decode_event(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_text by
   event->type = event->notes.present = 0;
   event->args.len = event->categories.len = event->name.len = event->category.len = 0;
   event->value = 0;
+  event->text_size = 0;
   event->time = time;
   event->sequence = (uint32_t)sequence->id;
   uint64_t uuid = sequence->track ? sequence->track : sequence->thread;
@@ -211,10 +225,10 @@ void vr_pf_decode_event(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_text by
       break;
     case VR_PF_BYTES(23): event->name = vr_pf_bytes(&message); break;
     case VR_PF_VARINT(3):
-      add_category(event, vr_pf_word_of(trace, sequence, VR_PF_CATEGORIES, message.number)->text);
+      add_category(trace, vr_pf_word_of(trace, sequence, VR_PF_CATEGORIES, message.number)->text);
       break;
     case VR_PF_BYTES(3): add_packed_categories(trace, sequence, vr_pf_inner(&message)); break;
-    case VR_PF_BYTES(22): add_category(event, vr_pf_bytes(&message)); break;
+    case VR_PF_BYTES(22): add_category(trace, vr_pf_bytes(&message)); break;
     case VR_PF_BYTES(4): take_annotation(trace, sequence, vr_pf_inner(&message)); break;
     case VR_PF_VARINT(30): event->value = (double)(int64_t)message.number; break;
     case VR_PF_FIXED(44): event->value = vr_pf_double(&message); break;

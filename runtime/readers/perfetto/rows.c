@@ -34,6 +34,12 @@ static vr_value noted(const draft *row, unsigned note, vr_kind unit) {
   return vr_pf_has(row->notes, note) ? vr_integer(unit, row->notes->numbers[note]) : vr_missing();
 }
 
+// Missing if it does not fit.
+static vr_value sum_of(uint64_t first, uint64_t second) {
+  vr_wide sum = (vr_wide)first + second;
+  return vr_wide_fits(sum) ? vr_integer(VR_INT, sum) : vr_missing();
+}
+
 static vr_value either(vr_value first, vr_value second) {
   return vr_is_absent(first) ? second : first;
 }
@@ -90,14 +96,14 @@ static void fill_kernel(draft *row, const vr_pf_track *track) {
   vr_value queue = either(noted(row, VR_PF_QUEUE, VR_INT), if_known(track->queue));
   // The versions of rocprofv3 that give the agent's type write the queue's handle less one.
   if (vr_pf_has(row->notes, VR_PF_AGENT_TYPE) && vr_pf_has(row->notes, VR_PF_QUEUE))
-    queue = vr_integer(VR_INT, row->notes->numbers[VR_PF_QUEUE] + 1);
+    queue = sum_of(row->notes->numbers[VR_PF_QUEUE], 1);
   set(row, VR_F_QUEUE, queue);
   set(row, VR_F_DISPATCH, noted(row, VR_PF_DISPATCH, VR_INT));
   set(row, VR_F_LDS, noted(row, VR_PF_LDS, VR_SIZE));
   set(row, VR_F_SCRATCH, noted(row, VR_PF_SCRATCH, VR_SIZE));
   vr_value registers = noted(row, VR_PF_VGPRS, VR_INT);
   if (!vr_is_absent(registers) && vr_pf_has(row->notes, VR_PF_ACCUM_VGPRS))
-    registers = vr_integer(VR_INT, row->notes->numbers[VR_PF_VGPRS] + row->notes->numbers[VR_PF_ACCUM_VGPRS]);
+    registers = sum_of(row->notes->numbers[VR_PF_VGPRS], row->notes->numbers[VR_PF_ACCUM_VGPRS]);
   set(row, VR_F_REGISTERS, registers);
   for (unsigned axis = 0; axis < 3; axis++) {
     set(row, VR_F_WORKGROUP_X + axis, noted(row, VR_PF_WORKGROUP + axis, VR_INT));

@@ -220,6 +220,7 @@ void vr_pf_free(vr_pf_trace *trace) {
   free((void *)trace->tracks.items);
   free((void *)trace->processes.items);
   vr_map_free(&trace->tracks_by_uuid);
+  vr_map_free(&trace->processes_by_pid);
   vr_buffer_free(&trace->event.args);
   vr_buffer_free(&trace->event.categories);
   vr_buffer_free(&trace->event.key);

@@ -144,6 +144,7 @@ typedef struct {
   double value;
   vr_pf_notes notes;
   vr_buffer args;
+  size_t text_size;
   vr_buffer categories, key; // room to join texts in
 } vr_pf_event;
 
@@ -173,7 +174,7 @@ typedef struct vr_pf_trace {
   void (*take_event)(struct vr_pf_trace *trace);
   struct vr_pf_rows *rows; // NULL in a pass that only learns
   vr_arena arena;
-  vr_map tracks_by_uuid;
+  vr_map tracks_by_uuid, processes_by_pid;
   VR_ARRAY(vr_pf_track *) tracks;
   VR_ARRAY(vr_pf_process *) processes;
 } vr_pf_trace;

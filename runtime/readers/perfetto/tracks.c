@@ -56,7 +56,25 @@ static void name_track(vr_pf_trace *trace, vr_pf_track *track, vr_text name) {
   if (vr_text_starts(name, "STREAM [")) track->stream = vr_pf_number_after(name, "[\" ");
 }
 
-static vr_pf_process *add_process(vr_pf_trace *trace, const vr_pf_track *track, vr_text key) {
+static bool is_process_of(const void *item, const void *key) {
+  const vr_pf_process *process = *(vr_pf_process *const *)item;
+  const vr_pf_track *track = key;
+  return process->part == track->part && process->pid == track->pid;
+}
+
+// Where the latest process with the track's part and pid is kept. If there is none, the caller puts one
+// there.
+static vr_pf_process **latest_with_pid(vr_pf_trace *trace, const vr_pf_track *track) {
+  uint64_t hash = vr_hash_mix((uint64_t)track->part << 40U, (uint64_t)track->pid);
+  void *place = vr_map_find(&trace->processes_by_pid, hash, is_process_of, track);
+  if (!place) {
+    place = VR_NEW(&trace->arena, vr_pf_process *);
+    vr_map_add(&trace->processes_by_pid, hash, place);
+  }
+  return (vr_pf_process **)place;
+}
+
+static vr_pf_process *new_process(vr_pf_trace *trace, const vr_pf_track *track, vr_text key) {
   vr_pf_process *process = VR_NEW(&trace->arena, vr_pf_process);
   *process = (vr_pf_process){key, trace->processes.count, track->part, track->pid, -1};
   VR_PUSH(trace->processes, process);
@@ -129,8 +147,8 @@ void vr_pf_describe_track(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pf_me
   if (!said.is_process) return;
   // Two hosts may have the same pid, and even the same uuid for its track, but not the same recording.
   if (!track->described)
-    track->described =
-        add_process(trace, track,
+    track->described = *latest_with_pid(trace, track) =
+        new_process(trace, track,
                     vr_text_format(&trace->arena, "%" PRId64 " %" PRIx64 " %" PRIx64 " %" PRIx64, said.pid,
                                    said.uuid, trace->recording.uuid, sequence->epoch));
   if (sequence->process && sequence->process != track->described) sequence->lost_at = -1;
@@ -140,11 +158,9 @@ void vr_pf_describe_track(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pf_me
 // For a track that hangs from no process's track.
 static vr_pf_process *adopt(vr_pf_trace *trace, const vr_pf_track *track) {
   if (track->writer && (track->pid < 0 || track->pid == track->writer->pid)) return track->writer;
-  for (size_t i = trace->processes.count; i-- > 0;) {
-    vr_pf_process *process = trace->processes.items[i];
-    if (process->part == track->part && process->pid == track->pid) return process;
-  }
-  return add_process(trace, track, (vr_text){0});
+  vr_pf_process **latest = latest_with_pid(trace, track);
+  if (!*latest) *latest = new_process(trace, track, (vr_text){0});
+  return *latest;
 }
 
 void vr_pf_resolve(vr_pf_trace *trace, vr_pf_track *track) {

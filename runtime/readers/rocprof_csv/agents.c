@@ -4,6 +4,9 @@
 
 #include <inttypes.h>
 
+// Each row looks through its process's agents.
+enum { MOST_AGENTS = 1024 };
+
 static int64_t read_id(const vr_rc_file *file, size_t column) {
   vr_value id = vr_csv_integer(file->csv, column, VR_INT);
   if (vr_is_absent(id)) vr_csv_fail(file->csv, "the agent has no id");
@@ -49,6 +52,9 @@ void vr_rc_read_agents(vr_rc_file *file, vr_rc_agents *agents) {
     VR_PUSH(agents->list, agent);
   }
   number_agents(agents->list.items, agents->list.count);
+  for (size_t i = 0; i < agents->list.count; i++)
+    if (agents->list.items[i].index >= MOST_AGENTS)
+      vr_csv_fail(csv, "a process has more than %d agents of one kind", MOST_AGENTS);
 }
 
 void vr_rc_send_agents(vr_rc_file *file) {
@@ -75,8 +81,13 @@ static void narrow_to_process(vr_rc_file *file) {
   vr_text guid = vr_csv_cell(file->csv, file->guid_column);
   if (agents->first < agents->end && vr_text_equal(agents->list.items[agents->first].guid, guid)) return;
   agents->first = 0;
-  while (agents->first < agents->list.count && !vr_text_equal(agents->list.items[agents->first].guid, guid))
-    agents->first++;
+  for (size_t high = agents->list.count; agents->first < high;) {
+    size_t middle = agents->first + ((high - agents->first) / 2);
+    if (vr_text_compare(agents->list.items[middle].guid, guid) < 0)
+      agents->first = middle + 1;
+    else
+      high = middle;
+  }
   agents->end = agents->first;
   while (agents->end < agents->list.count && vr_text_equal(agents->list.items[agents->end].guid, guid))
     agents->end++;

@@ -40,6 +40,7 @@ typedef struct {
   vr_rc_kind kind;
   vr_rc_agents agents;
   size_t guid_column;
+  vr_map by_guid;      // of the surveyed processes, once a row has needed it
   size_t process;      // of the current row, by the survey's index
   bool needs_resurvey; // a row was of a process that the quick survey missed
 } vr_rc_file;

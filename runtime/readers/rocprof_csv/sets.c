@@ -35,6 +35,7 @@ void vr_rc_open(vr_rc_file *file, const vr_input *input, vr_sink *sink, vr_error
 }
 
 bool vr_rc_close(vr_rc_file *file) {
+  vr_map_free(&file->by_guid);
   free(file->agents.list.items);
   vr_arena_free(&file->agents.arena);
   return vr_csv_close(file->csv);
@@ -51,11 +52,25 @@ static bool has_guid(const vr_process *process, vr_text guid) {
          memcmp(process->key.ptr, guid.ptr, guid.len) == 0;
 }
 
+static bool is_of_guid(const void *item, const void *key) {
+  return has_guid(item, *(const vr_text *)key);
+}
+
+// A Guid that holds a NUL is known by what comes before it.
+static uint64_t hash_of_guid(vr_text text) {
+  return vr_text_hash(vr_text_slice(text, 0, text.len ? strnlen(text.ptr, text.len) : 0));
+}
+
 static bool follow_guid(vr_rc_file *file) {
   vr_text guid = vr_csv_cell(file->csv, file->guid_column);
   if (has_guid(vr_sink_surveyed(file->sink, file->process), guid)) return true;
-  for (file->process = 0; file->process < vr_sink_process_count(file->sink); file->process++) {
-    if (!has_guid(vr_sink_surveyed(file->sink, file->process), guid)) continue;
+  for (size_t i = file->by_guid.count; i < vr_sink_process_count(file->sink); i++) {
+    const vr_process *process = vr_sink_surveyed(file->sink, i);
+    vr_map_add(&file->by_guid, hash_of_guid(process->key), (void *)process);
+  }
+  const vr_process *found = vr_map_find(&file->by_guid, hash_of_guid(guid), is_of_guid, &guid);
+  if (found) {
+    file->process = (size_t)(found - vr_sink_surveyed(file->sink, 0));
     vr_sink_process(file->sink, file->process);
     return true;
   }
@@ -131,9 +146,8 @@ static const vr_input *find_in_set(const vr_run *run, const vr_input *input, set
   return NULL;
 }
 
-static void add_process(vr_survey *survey, const vr_input *input, vr_text guid) {
-  for (size_t i = survey->processes.count; i-- > 0;)
-    if (has_guid(&survey->processes.items[i], guid)) return;
+static void add_process(vr_survey *survey, const vr_input *input, vr_map *by_guid, vr_text guid) {
+  if (vr_map_find(by_guid, hash_of_guid(guid), is_of_guid, &guid)) return;
   set_name set = set_name_of(input);
   vr_buffer key = {0};
   vr_buffer_add(&key, guid);
@@ -144,6 +158,8 @@ static void add_process(vr_survey *survey, const vr_input *input, vr_text guid) 
                        .part = set.kind,
                        .rank = -1,
                        .companion = find_in_set(survey->run, input, set, VR_TEXT_OF("agent_info"))});
+  const vr_process *added = &survey->processes.items[survey->processes.count - 1];
+  vr_map_add(by_guid, hash_of_guid(guid), vr_arena_copy(survey->arena, added, sizeof *added));
 }
 
 bool vr_rc_survey(const vr_input *input, vr_survey *survey, vr_error *error) {
@@ -156,7 +172,7 @@ bool vr_rc_survey(const vr_input *input, vr_survey *survey, vr_error *error) {
   vr_rc_open(&file, input, NULL, error);
   while (file.guid_column != VR_CSV_NO_COLUMN && (survey->thorough || survey->processes.count == 0) &&
          vr_rc_next_row(&file))
-    add_process(survey, input, vr_csv_cell(file.csv, file.guid_column));
-  if (survey->processes.count == 0) add_process(survey, input, VR_TEXT_OF(""));
+    add_process(survey, input, &file.by_guid, vr_csv_cell(file.csv, file.guid_column));
+  if (survey->processes.count == 0) add_process(survey, input, &file.by_guid, VR_TEXT_OF(""));
   return vr_rc_close(&file);
 }

@@ -95,7 +95,7 @@ static void read_agent(vr_rp_trace *trace, vr_json *json) {
   }
   // Early versions give no index, but list the agents in order.
   if (agent.index < 0) {
-    size_t after = trace->agents.count;
+    size_t after = agent.type <= VR_RP_GPU ? trace->agents.count : 0;
     while (after > 0 && trace->agents.items[after - 1].type != agent.type)
       after--;
     agent.index = after ? (int64_t)((uint64_t)trace->agents.items[after - 1].index + 1) : 0;

@@ -162,17 +162,19 @@ static void read_reading(section *s) {
     else
       vr_json_skip(s->json);
   }
-  if (!has_counter || !vr_rp_find(&trace->counters, reading.counter)) {
+  vr_rp_entry *counter = has_counter ? vr_rp_find(&trace->counters, reading.counter) : NULL;
+  if (!counter) {
     vr_json_fail(s->json, offset, "the `counter_id` is not in `counters`");
     return;
   }
-  size_t after = trace->sums.count;
-  while (after > 0 && trace->sums.items[after - 1].counter != reading.counter)
-    after--;
-  if (after)
-    trace->sums.items[after - 1].value += reading.value;
-  else
+  // A counter's `number` is where its sum last was.
+  size_t place = (size_t)counter->number;
+  if (place < trace->sums.count && trace->sums.items[place].counter == reading.counter) {
+    trace->sums.items[place].value += reading.value;
+  } else {
+    counter->number = (int64_t)trace->sums.count;
     VR_PUSH(trace->sums, reading);
+  }
 }
 
 static void read_items(section *s, void (*read)(section *)) {

@@ -7,6 +7,9 @@
 
 #include <inttypes.h>
 
+// Each line is held against every open run, once for each test number in its prefix.
+enum { MOST_OPEN_RUNS = 1024, DEEPEST_NESTING = 16 };
+
 typedef struct {
   int64_t number;
   vr_test_result result;
@@ -96,6 +99,9 @@ static bool check_summary(scanner *s, const ctest_run *run, const vr_ctest_line 
 }
 
 static bool read_line(scanner *s) {
+  if (s->runs.count > MOST_OPEN_RUNS)
+    return VR_FAIL(s->error, "%s: line %" PRId64 ": more than %d CTest runs have begun without a summary",
+                   s->shown, s->line.number, MOST_OPEN_RUNS);
   vr_ctest_line line = vr_ctest_read_line(s->line.text);
   if (line.kind == VR_CTEST_OTHER) {
     if (s->unfinished) read_verdict(s, s->line.text);
@@ -103,7 +109,7 @@ static bool read_line(scanner *s) {
   }
   ctest_run *run = run_of(s, line.prefix);
   vr_text outer = line.prefix;
-  while (!run && vr_ctest_strip_test_number(&outer))
+  for (int depth = 0; !run && depth < DEEPEST_NESTING && vr_ctest_strip_test_number(&outer); depth++)
     if (run_of(s, outer)) return true;
   s->unfinished = NULL;
   switch (line.kind) {

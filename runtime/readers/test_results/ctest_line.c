@@ -68,11 +68,13 @@ static bool split_at_dots(vr_text text, vr_ctest_line *line) {
 
 static bool read_result(vr_text text, vr_ctest_line *line) {
   vr_text before;
+  text = vr_text_trim(text); // or each turn would trim it again
   for (vr_text after = text; split(after, " #", &before, &after);) {
     vr_text prefix = {text.ptr, (size_t)(before.ptr - text.ptr) + before.len};
     vr_text rest = after;
     if (!take_last_word(&prefix, "Test") && !take_last_word(&prefix, "MemCheck")) continue;
-    if (!take_number(&rest, &line->number) || !take_word(&rest, ":") || !split_at_dots(rest, line)) continue;
+    if (!take_number(&rest, &line->number) || !take_word(&rest, ":")) continue;
+    if (!split_at_dots(rest, line)) return false;
     vr_text shorter = prefix;
     line->is_counted =
         take_last_number(&shorter) && take_last_word(&shorter, "/") && take_last_number(&shorter);

@@ -21,14 +21,33 @@ typedef struct {
   size_t index; // among the file's shares
 } share;
 
-typedef VR_ARRAY(share) shares;
+typedef struct {
+  VR_ARRAY(share *) all;
+  vr_map by_rank;
+  vr_arena arena;
+} shares;
+
+static void free_shares(shares *list) {
+  free((void *)list->all.items);
+  vr_map_free(&list->by_rank);
+  vr_arena_free(&list->arena);
+}
 
 // Rows with no rank go with rank 0, as they do in a key.
+static bool has_rank(const void *item, const void *key) {
+  int64_t own = ((const share *)item)->rank;
+  return (own > 0 ? own : 0) == *(const int64_t *)key;
+}
+
 static share *share_of(shares *list, int64_t rank) {
-  for (size_t i = list->count; i-- > 0;)
-    if (list->items[i].rank == rank || (list->items[i].rank <= 0 && rank <= 0)) return &list->items[i];
-  VR_PUSH(*list, (share){.rank = rank});
-  return &list->items[list->count - 1];
+  int64_t key = rank > 0 ? rank : 0;
+  uint64_t hash = vr_hash_mix(0, (uint64_t)key);
+  share *found = vr_map_find(&list->by_rank, hash, has_rank, &key);
+  if (found) return found;
+  found = vr_arena_copy(&list->arena, &(share){.rank = rank}, sizeof *found);
+  vr_map_add(&list->by_rank, hash, found);
+  VR_PUSH(list->all, found);
+  return found;
 }
 
 // `count` is how many shares the tables before this one have, and is kept up to date.
@@ -45,8 +64,8 @@ static shares divide(const vr_tm_table *table, size_t *count) {
     if (!vr_is_absent(row->sum)) sofar->total += row->sum.f;
     sofar->rounding += row->rounding / 2;
   }
-  for (size_t i = 0; i < list.count; i++)
-    list.items[i].index = (*count)++;
+  for (size_t i = 0; i < list.all.count; i++)
+    list.all.items[i]->index = (*count)++;
   return list;
 }
 
@@ -89,29 +108,44 @@ static vr_text key_of(const vr_input *input, int64_t rank, vr_arena *arena) {
   return vr_text_format(arena, "%.*s%.*s %" PRId64, VR_SHOW(folder), VR_SHOW(number), rank < 0 ? 0 : rank);
 }
 
-static vr_text part_of(const vr_input *input, const vr_tm_profile *profile, size_t index, vr_arena *arena) {
-  vr_text metric = profile->tables.items[index].printed_metric;
-  size_t earlier = 0;
-  for (size_t i = 0; i < index; i++)
-    earlier += vr_text_equal(profile->tables.items[i].printed_metric, metric);
-  return vr_text_format(arena, "%.*s/%.*s/%zu", VR_SHOW(stem_of(input)), VR_SHOW(metric), earlier);
+typedef struct {
+  vr_text metric;
+  size_t tables; // so far
+} metric_count;
+
+static bool is_of_metric(const void *item, const void *key) {
+  return vr_text_equal(((const metric_count *)item)->metric, *(const vr_text *)key);
+}
+
+static vr_text part_of(const vr_input *input, vr_text metric, vr_map *counts, vr_arena *arena) {
+  metric_count *count = vr_map_find(counts, vr_text_hash(metric), is_of_metric, &metric);
+  if (!count) {
+    count = vr_arena_copy(arena, &(metric_count){metric, 0}, sizeof *count);
+    vr_map_add(counts, vr_text_hash(metric), count);
+  }
+  return vr_text_format(arena, "%.*s/%.*s/%zu", VR_SHOW(stem_of(input)), VR_SHOW(metric), count->tables++);
 }
 
 static bool survey(const vr_input *input, vr_survey *result, vr_error *error) {
   vr_tm_profile profile = {0};
   bool ok = read_file(input, &profile, error);
   size_t count = 0;
+  vr_map metrics = {0};
   for (size_t i = 0; ok && i < profile.tables.count; i++) {
     shares list = divide(&profile.tables.items[i], &count);
-    for (const share *one = list.items; one < list.items + list.count; one++)
+    vr_text part = part_of(input, profile.tables.items[i].printed_metric, &metrics, result->arena);
+    for (size_t j = 0; j < list.all.count; j++) {
+      const share *one = list.all.items[j];
       VR_PUSH(result->processes,
               (vr_process){.key = key_of(input, one->rank, result->arena),
-                           .part = part_of(input, &profile, i, result->arena),
+                           .part = part,
                            .rank = one->rank,
                            .loss = profile.tables.items[i].form,
                            .digest = vr_arena_copy(result->arena, &one->digest, sizeof(digest))});
-    free(list.items);
+    }
+    free_shares(&list);
   }
+  vr_map_free(&metrics);
   vr_tm_free(&profile);
   return ok;
 }
@@ -155,7 +189,7 @@ static void emit_table(vr_sink *sink, const vr_tm_table *table, bool in_log, siz
     }
     if (is_new) emit(sink, table, row);
   }
-  free(list.items);
+  free_shares(&list);
 }
 
 static vr_read_status scan_as(const vr_input *input, bool in_log, vr_sink *sink, vr_error *error) {

@@ -1,5 +1,6 @@
 // Finds timemory's text tables among a file's lines. Each line may have a prefix, and the lines of several
 // writers may be mixed.
+#include "common/map.h"
 #include "common/number.h"
 #include "runtime/input/lines.h"
 #include "runtime/input/prefix.h"
@@ -26,16 +27,22 @@ typedef enum { OPEN, AFTER_RULE, CLOSED } stage;
 // How far one of the profile's tables has come.
 typedef struct {
   header header;
-  uint64_t writer;
   stage stage;
   int64_t first_line, last_line;
 } progress;
+
+// The table that a writer began last.
+typedef struct {
+  uint64_t writer;
+  size_t table;
+} writing;
 
 typedef struct {
   const char *shown;
   vr_error *error;
   vr_tm_profile *profile;
   VR_ARRAY(progress) tables;
+  vr_map writers; // of `writing`
   vr_line line;
   size_t prefix_bars; // how many `|` the prefixes hold
   bool saw_rule;
@@ -207,16 +214,26 @@ static bool read_row(scanner *s, progress *state, vr_text body) {
   return true;
 }
 
+static bool is_by_writer(const void *item, const void *key) {
+  return ((const writing *)item)->writer == *(const uint64_t *)key;
+}
+
 static progress *latest_table_of(const scanner *s, uint64_t writer) {
-  for (size_t i = s->tables.count; i-- > 0;)
-    if (s->tables.items[i].writer == writer) return &s->tables.items[i];
-  return NULL;
+  const writing *latest = vr_map_find(&s->writers, writer, is_by_writer, &writer);
+  return latest ? &s->tables.items[latest->table] : NULL;
 }
 
 static void begin_table(scanner *s, header columns) {
   vr_text prefix = vr_text_slice(s->line.text, 0, columns.prefix);
   s->prefix_bars = count_bars(prefix);
-  VR_PUSH(s->tables, (progress){columns, vr_prefix_writer(prefix), OPEN, s->line.number, s->line.number});
+  uint64_t writer = vr_prefix_writer(prefix);
+  writing *latest = vr_map_find(&s->writers, writer, is_by_writer, &writer);
+  if (!latest) {
+    latest = VR_NEW(&s->profile->arena, writing);
+    vr_map_add(&s->writers, writer, latest);
+  }
+  *latest = (writing){writer, s->tables.count};
+  VR_PUSH(s->tables, (progress){columns, OPEN, s->line.number, s->line.number});
   VR_PUSH(s->profile->tables, (vr_tm_table){.form = VR_TM_TEXT});
 }
 
@@ -246,7 +263,7 @@ static bool read_line(scanner *s) {
     return true;
   }
   s->saw_rule = s->saw_rule || has_plain_rule(text);
-  for (size_t i = 0; i < s->prefix_bars; i++)
+  for (size_t i = 0; i < s->prefix_bars && edge < text.len; i++)
     edge = next_bar(text, edge + 1);
   vr_text body = vr_text_trim(vr_text_slice(text, edge, text.len));
   progress *table = latest_table_of(s, vr_prefix_writer(vr_text_slice(text, 0, edge)));
@@ -265,6 +282,7 @@ bool vr_tm_read_text(const vr_input *input, vr_tm_profile *profile, vr_error *er
   for (size_t i = 0; ok && i < s.tables.count; i++)
     if (s.tables.items[i].stage == OPEN) ok = fail_as_cut_short(&s, &s.tables.items[i]);
   free(s.tables.items);
+  vr_map_free(&s.writers);
   vr_lines_close(lines);
   return ok;
 }

@@ -5,6 +5,9 @@
 
 #include <ctype.h>
 
+// A greedy cell looks at the whole rest of its record.
+enum { MOST_GREEDY_CELLS = 256 };
+
 typedef struct {
   vr_cells *cells;
   const char *end;
@@ -86,7 +89,7 @@ static const char *take_bare(const splitter *s, const char *start, vr_text *cell
 
 void vr_cells_split(vr_cells *cells, vr_text record, char separator, vr_quoting quoting) {
   const char *at = record.len ? record.ptr : "";
-  const splitter s = {cells, at + record.len, separator, quoting};
+  splitter s = {cells, at + record.len, separator, quoting};
   cells->list.count = cells->unescaped.count = 0;
   cells->is_open = cells->has_lone_quote = cells->is_tight = false;
   VR_RESERVE(cells->unescaped, record.len + 1);
@@ -97,6 +100,7 @@ void vr_cells_split(vr_cells *cells, vr_text record, char separator, vr_quoting 
     at = cells->ends_quoted ? take_quoted(&s, at + 1, &cell) : take_bare(&s, at, &cell);
     VR_PUSH(cells->list, cell);
     if (at == s.end) return;
+    if (cells->list.count == MOST_GREEDY_CELLS && quoting == VR_QUOTES_GREEDY) s.quoting = VR_QUOTES_DOUBLED;
     at++;
     cells->is_tight |= at == s.end || *at != ' ';
   }

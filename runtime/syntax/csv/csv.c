@@ -160,10 +160,13 @@ static bool fail_as_open(vr_csv *csv) {
   return vr_csv_fail(csv, "a quote is not closed");
 }
 
-static bool has_single_quote(vr_text text) {
-  for (size_t i = 0; i < text.len; i++)
-    if (text.ptr[i] == '"' && (++i == text.len || text.ptr[i] != '"')) return true;
-  return false;
+// Splits the record's last line alone, as the rest of a quoted cell, so that a long record is not split
+// often.
+static void split_last_line(vr_csv *csv, size_t length) {
+  char *newline = csv->joined.data + csv->joined.len - length - 1;
+  *newline = '"';
+  vr_cells_split(&csv->cells, (vr_text){newline, length + 1}, csv->separator, VR_QUOTES_DOUBLED);
+  *newline = '\n';
 }
 
 // Adds lines to the record until its quote is closed. A lone quote then shows that two rows ran together.
@@ -176,9 +179,9 @@ static bool join_lines(vr_csv *csv) {
     vr_buffer_add(&csv->joined, more.text);
     csv->line.text = vr_buffer_text(&csv->joined);
     csv->line.has_newline = more.has_newline;
-    if (has_single_quote(more.text))
-      vr_cells_split(&csv->cells, csv->line.text, csv->separator, VR_QUOTES_DOUBLED);
+    split_last_line(csv, more.text.len);
   }
+  vr_cells_split(&csv->cells, csv->line.text, csv->separator, VR_QUOTES_DOUBLED);
   return !(csv->cells.is_open || csv->cells.has_lone_quote) || fail_as_open(csv);
 }
 

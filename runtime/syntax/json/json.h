@@ -148,11 +148,16 @@ static inline bool vr_json_next_key(vr_json *json, vr_text *key) {
   return true;
 }
 
+// What a failed scanner gives. As of any text that it gives, eight bytes may be read.
+static inline vr_text vr_json_no_text(void) {
+  return (vr_text){"\0\0\0\0\0\0\0", 0};
+}
+
 // A string, with its escapes undone; a lone surrogate becomes U+FFFD. It lasts until the next key or item.
 static inline vr_text vr_json_text(vr_json *json) {
   if (*vr_json_here(json) == '"') return vr_json_take_string(json, false);
   vr_json_expected(json, "a string");
-  return VR_TEXT_OF("");
+  return vr_json_no_text();
 }
 
 static inline void vr_json_skip(vr_json *json) {

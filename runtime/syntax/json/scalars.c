@@ -105,7 +105,7 @@ int64_t vr_json_scaled(vr_json *json, int shift) {
 static vr_text take_word(vr_json *json, bool is_right_type, const char *what) {
   if (is_right_type) return vr_json_word(json->bytes + *json->next++);
   vr_json_expected(json, what);
-  return VR_TEXT_OF("");
+  return vr_json_no_text();
 }
 
 vr_text vr_json_number_text(vr_json *json) {

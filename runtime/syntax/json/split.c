@@ -10,6 +10,7 @@ enum {
   USUAL_RANGE = 256 << 10,   // starting a scanner costs little beside this
   RANGES_A_THREAD = 32,      // some kinds of item cost more than others, and each kind tends to lie together
   PROBE_STEP = 512,
+  FREE_PLANS = 64, // each searches some ranges, which a file of many short arrays must not multiply
 };
 
 // If the file cannot be opened, the first read fails.
@@ -105,6 +106,8 @@ static uint64_t count_ranges(uint64_t span, size_t threads) {
 
 size_t vr_json_plan(vr_json_split *split, const vr_json *json, vr_json_resembles *resembles, void *context) {
   if (split->threads < 2 || json->failed) return 0;
+  if (split->plans > FREE_PLANS + (vr_json_offset(json) / SHORTEST_RANGE)) return 0;
+  split->plans++;
   search s = {open_bytes(split->input), vr_alloc(SHORTEST_RANGE, 1), split->options, resembles, context};
   s.options.step = PROBE_STEP;
   uint64_t start = vr_json_offset(json);

@@ -13,6 +13,7 @@ typedef struct {
   vr_json_options options; // as the file was opened; the reader keeps `inside` true of the array to be shared
   size_t threads;
   VR_ARRAY(uint64_t) starts; // of the ranges that were last planned
+  size_t plans;              // how many there have been
   bool was_shared;
   bool was_misled; // the rows that were sent may be wrong, though the file may be sound
 } vr_json_split;
