@@ -51,15 +51,17 @@ def packet(**fields: Any) -> bytes:
     return field(1, message(**fields))
 
 
-def compressed(packets: bytes, method: str) -> bytes:
-    if method == "zlib":
-        return packet(f50=zlib.compress(packets))
-    # The standard library has no zstd, but a frame may hold its blocks as they are.
+def zstd_frame(data: bytes) -> bytes:
+    """The standard library has no zstd, but a frame may hold its blocks as they are."""
     frame = b"\x28\xb5\x2f\xfd\x00\x38"
-    for at in range(0, len(packets), 2**16):
-        block = packets[at:at + 2**16]
-        frame += (len(block) << 3 | (at + 2**16 >= len(packets))).to_bytes(3, "little") + block
-    return packet(f133=frame)
+    for at in range(0, len(data), 2**16):
+        block = data[at:at + 2**16]
+        frame += (len(block) << 3 | (at + 2**16 >= len(data))).to_bytes(3, "little") + block
+    return frame
+
+
+def compressed(packets: bytes, method: str) -> bytes:
+    return packet(f50=zlib.compress(packets)) if method == "zlib" else packet(f133=zstd_frame(packets))
 
 
 class Recording:
