@@ -5,6 +5,19 @@
 #include <stdint.h>
 #include <string.h>
 
+// AddressSanitizer sees only whole chunks, unless it is told which of their bytes are in use.
+#if defined(__has_feature)
+#define HAS_ASAN __has_feature(address_sanitizer)
+#endif
+#if defined(__SANITIZE_ADDRESS__) || HAS_ASAN
+#include <sanitizer/asan_interface.h>
+enum { GUARD = 1 };
+#else
+#define ASAN_POISON_MEMORY_REGION(bytes, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(bytes, size) ((void)0)
+enum { GUARD = 0 };
+#endif
+
 // Chunks begin small, because a run may have thousands of arenas that hold a few values each.
 enum { FIRST_CHUNK = 256, LARGEST_CHUNK = 256 * 1024 };
 
@@ -22,14 +35,16 @@ static void add_chunk(vr_arena *arena, size_t wanted) {
   chunk->older = arena->chunk;
   chunk->size = size;
   *arena = (vr_arena){chunk, 0, arena->held + size};
+  ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
 }
 
 void *vr_arena_take(vr_arena *arena, size_t size) {
   if (size > SIZE_MAX / 2) vr_out_of_memory();
-  size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-  if (!arena->chunk || arena->chunk->size - arena->used < size) add_chunk(arena, size);
+  size_t room = (size + GUARD + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+  if (!arena->chunk || arena->chunk->size - arena->used < room) add_chunk(arena, room);
   void *memory = arena->chunk->bytes + arena->used;
-  arena->used += size;
+  arena->used += room;
+  ASAN_UNPOISON_MEMORY_REGION(memory, size);
   return memory;
 }
 
@@ -50,6 +65,7 @@ void vr_arena_rewind(vr_arena *arena, vr_arena mark) {
     free(arena->chunk);
     arena->chunk = older;
   }
+  if (mark.chunk) ASAN_POISON_MEMORY_REGION(mark.chunk->bytes + mark.used, mark.chunk->size - mark.used);
   *arena = mark;
 }
 
@@ -63,6 +79,7 @@ void vr_arena_reset(vr_arena *arena) {
   vr_arena_free(arena);
   newest->older = NULL;
   *arena = (vr_arena){newest, 0, newest->size};
+  ASAN_POISON_MEMORY_REGION(newest->bytes, newest->size);
 }
 
 void vr_arena_free(vr_arena *arena) {

@@ -6,6 +6,9 @@
 
 // Each target defines this, and returns 0. It frees all that it allocates.
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+// One may also define a mutator of its own, which can call the second, libFuzzer's.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size) __attribute__((weak));
 
 _Noreturn void fuzz_fail(const char *format, ...) VR_PRINTF(1, 2);
 // Makes the input a finding unless the condition holds. A message for printf follows it.

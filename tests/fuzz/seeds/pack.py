@@ -1,0 +1,10 @@
+"""Sources, which the target compiles before they are mutated, and the compiled packs that the project holds."""
+from collections.abc import Iterator
+
+from seeds import language, project_files
+
+
+def seeds() -> Iterator[bytes]:
+    yield from language.packs()
+    yield from (b"rule r {\n" + text[1:] + b"\n}" for text in language.commands() if text.startswith(b"!"))
+    yield from project_files("tests/**/*.vpack")
