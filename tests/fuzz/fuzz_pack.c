@@ -44,30 +44,27 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 }
 
 // The rest mutates a pack by its entries, so that most mutants pass the verifier and reach the engine.
-static size_t below(unsigned *seed, size_t limit) {
-  return limit ? (size_t)rand_r(seed) % limit : 0;
-}
 
 static uint32_t other_word(unsigned *seed, uint32_t word, const vr_pack *pack) {
-  switch (below(seed, 8)) {
+  switch (fuzz_below(seed, 8)) {
   case 0: return word + 1;
   case 1: return word - 1;
   case 2: return VR_NONE;
-  case 3: return (uint32_t)below(seed, pack->constants.count);
-  case 4: return (uint32_t)below(seed, pack->programs.count);
-  case 5: return (uint32_t)below(seed, VR_FIELD_COUNT);
-  case 6: return (uint32_t)below(seed, VR_AGGREGATE_COUNT);
-  default: return (uint32_t)below(seed, 8);
+  case 3: return (uint32_t)fuzz_below(seed, pack->constants.count);
+  case 4: return (uint32_t)fuzz_below(seed, pack->programs.count);
+  case 5: return (uint32_t)fuzz_below(seed, VR_FIELD_COUNT);
+  case 6: return (uint32_t)fuzz_below(seed, VR_AGGREGATE_COUNT);
+  default: return (uint32_t)fuzz_below(seed, 8);
   }
 }
 
 // Changes one member of an entry, or makes it that of another entry, or the whole entry.
 static void change_entry(unsigned *seed, const vr_pack *pack, void *entries, size_t count, size_t size) {
   if (count == 0) return;
-  size_t width = size / WORD, member = below(seed, width);
-  uint32_t *entry = (uint32_t *)entries + below(seed, count) * width;
-  const uint32_t *other = (uint32_t *)entries + below(seed, count) * width;
-  switch (below(seed, 4)) {
+  size_t width = size / WORD, member = fuzz_below(seed, width);
+  uint32_t *entry = (uint32_t *)entries + fuzz_below(seed, count) * width;
+  const uint32_t *other = (uint32_t *)entries + fuzz_below(seed, count) * width;
+  switch (fuzz_below(seed, 4)) {
   case 0: memmove(entry, other, size); break;
   case 1: entry[member] = other[member]; break;
   default: entry[member] = other_word(seed, entry[member], pack);
@@ -83,7 +80,7 @@ static void change_section(unsigned *seed, vr_pack *pack) {
       VR_SECTIONS(X)
 #undef X
   };
-  size_t at = below(seed, VR_COUNT(sections));
+  size_t at = fuzz_below(seed, VR_COUNT(sections));
   // The encoder trusts the sources. Mutations of bytes reach those.
   if (sections[at].entries != pack->sources.items)
     change_entry(seed, pack, sections[at].entries, sections[at].count, sections[at].size);
@@ -93,18 +90,19 @@ static vr_value any_value(unsigned *seed, vr_pack *pack) {
   static const vr_wide integers[] = {0, 1, -1, 2, 100, INT32_MAX, INT64_MAX, INT64_MIN, UINT64_MAX};
   static const double floats[] = {0, -0.0, 0.5, -1, 1e19, 1.7e308, -1.7e308, 5e-324};
   static const char *const texts[] = {"", "(", ".*", "(?<a>.)", "*", "1", "\xff", "\x1b[0m\n", "%s", "a[]"};
-  vr_value old = pack->constants.items[below(seed, pack->constants.count)];
-  vr_value pair[] = {pack->constants.items[below(seed, pack->constants.count)], old};
-  vr_kind kind = below(seed, VR_RANGES);
-  if (kind >= VR_INT && kind <= VR_SIZE) return vr_integer(kind, integers[below(seed, VR_COUNT(integers))]);
+  vr_value old = pack->constants.items[fuzz_below(seed, pack->constants.count)];
+  vr_value pair[] = {pack->constants.items[fuzz_below(seed, pack->constants.count)], old};
+  vr_kind kind = fuzz_below(seed, VR_RANGES);
+  if (kind >= VR_INT && kind <= VR_SIZE)
+    return vr_integer(kind, integers[fuzz_below(seed, VR_COUNT(integers))]);
   switch (kind) {
   case VR_MISSING: return vr_missing();
-  case VR_BOOL: return vr_bool(below(seed, 2));
-  case VR_FLOAT: return vr_float(floats[below(seed, VR_COUNT(floats))]);
+  case VR_BOOL: return vr_bool(fuzz_below(seed, 2));
+  case VR_FLOAT: return vr_float(floats[fuzz_below(seed, VR_COUNT(floats))]);
   case VR_TEXT:
-  case VR_REGEX: return vr_textual(kind, vr_text_from(texts[below(seed, VR_COUNT(texts))]));
-  case VR_LIST: return vr_list(vr_arena_copy(&pack->arena, pair, sizeof pair), below(seed, 3));
-  case VR_RECORD: return vr_record(vr_arena_copy(&pack->arena, pair, sizeof pair), below(seed, 2));
+  case VR_REGEX: return vr_textual(kind, vr_text_from(texts[fuzz_below(seed, VR_COUNT(texts))]));
+  case VR_LIST: return vr_list(vr_arena_copy(&pack->arena, pair, sizeof pair), fuzz_below(seed, 3));
+  case VR_RECORD: return vr_record(vr_arena_copy(&pack->arena, pair, sizeof pair), fuzz_below(seed, 2));
   default: return old;
   }
 }
@@ -112,34 +110,34 @@ static vr_value any_value(unsigned *seed, vr_pack *pack) {
 // Changes a constant, or a value somewhere inside one.
 static void change_value(unsigned *seed, vr_pack *pack, vr_value *value) {
   size_t count = vr_item_count(*value);
-  if (count == 0 || below(seed, 4) == 0) {
+  if (count == 0 || fuzz_below(seed, 4) == 0) {
     *value = any_value(seed, pack);
     return;
   }
   vr_value *items = vr_arena_copy(&pack->arena, value->items, count * sizeof *items);
-  change_value(seed, pack, &items[below(seed, count)]);
+  change_value(seed, pack, &items[fuzz_below(seed, count)]);
   value->items = items;
 }
 
 static void change_instruction(unsigned *seed, vr_pack *pack) {
-  vr_instruction *in = &pack->code.items[below(seed, pack->code.count)];
-  if (below(seed, 4) == 0) {
+  vr_instruction *in = &pack->code.items[fuzz_below(seed, pack->code.count)];
+  if (fuzz_below(seed, 4) == 0) {
     vr_value constant = any_value(seed, pack);
     VR_PUSH(pack->constants, constant);
     *in = (vr_instruction){VR_OP_CONST, (uint32_t)pack->constants.count - 1, 0};
     return;
   }
-  if (below(seed, 2)) in->op = (uint32_t)below(seed, VR_OPCODE_COUNT);
-  if (below(seed, 2)) in->a = other_word(seed, in->a, pack);
-  if (below(seed, 2)) in->b = other_word(seed, in->b, pack);
+  if (fuzz_below(seed, 2)) in->op = (uint32_t)fuzz_below(seed, VR_OPCODE_COUNT);
+  if (fuzz_below(seed, 2)) in->a = other_word(seed, in->a, pack);
+  if (fuzz_below(seed, 2)) in->b = other_word(seed, in->b, pack);
 }
 
 static void change_pack(unsigned *seed, vr_pack *pack) {
-  size_t choice = below(seed, 5);
+  size_t choice = fuzz_below(seed, 5);
   if (choice < 2)
     change_instruction(seed, pack);
   else if (choice == 2)
-    change_value(seed, pack, &pack->constants.items[below(seed, pack->constants.count)]);
+    change_value(seed, pack, &pack->constants.items[fuzz_below(seed, pack->constants.count)]);
   else
     change_section(seed, pack);
 }
@@ -172,7 +170,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
   enum { TRIES = 4 };
   vr_buffer original = {0}, file = {0};
   make_file(&original, fuzz_text(data, size));
-  bool by_entries = below(&seed, 5) > 0;
+  bool by_entries = fuzz_below(&seed, 5) > 0;
   for (int i = 0; by_entries && i < TRIES && !try_mutant(&seed, vr_buffer_text(&original), &file); i++) {
   }
   const vr_buffer *result = file.len ? &file : &original;

@@ -21,6 +21,11 @@ void fuzz_clear_folder(void);
 // Writes a file there, and the folders on the way to it. Gives its path, in the arena.
 const char *fuzz_write(vr_arena *arena, const char *name, vr_text contents);
 
+// A number below the limit, for mutators; 0 if there is none.
+static inline size_t fuzz_below(unsigned *seed, size_t limit) {
+  return limit ? (size_t)rand_r(seed) % limit : 0;
+}
+
 static inline vr_text fuzz_text(const uint8_t *data, size_t size) {
   return (vr_text){(const char *)data, size};
 }

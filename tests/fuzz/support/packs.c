@@ -1,8 +1,7 @@
 // Does with a pack all that vrun and vrulec can, short of executing commands.
 #include "tests/fuzz/support/packs.h"
 
-#include "compiler/explain.h"
-#include "driver/files.h"
+#include "compiler/explain/explain.h"
 #include "driver/packs/params.h"
 #include "driver/packs/standard.h"
 #include "driver/review/review.h"
