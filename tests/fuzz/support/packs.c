@@ -97,7 +97,7 @@ static void preview_workloads(const vr_job *job, vr_buffer *out) {
     vr_suite_deal(&suite);
     vr_suite_list_cells(&suite, out);
     vr_describe_workloads(out, job->pack, suite.selection.workloads);
-    vr_suite_dry_run(&suite, out);
+    vr_suite_dry_run(&suite, true, out);
     vr_job rules = *job;
     rules.selected = suite.selection.rules;
     check(&rules, world());
