@@ -1,4 +1,4 @@
-add_library(vrule_cli OBJECT console.c help.c options.c tables.c)
+add_library(vrule_cli OBJECT console.c exhaustion.c help.c options.c tables.c)
 target_link_libraries(vrule_cli PUBLIC vrule_driver)
 target_compile_definitions(vrule_cli PRIVATE VR_VERSION="${PROJECT_VERSION}")
 

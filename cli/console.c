@@ -2,19 +2,11 @@
 #include "cli/console.h"
 
 #include "runtime/reports/layout.h"
-#include "runtime/reports/results.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
-
-void vr_out_of_memory(void) {
-  // Other threads may be at work, so nothing is cleaned up.
-  fprintf(stderr, "%s: error: out of memory\n", program_invocation_short_name);
-  _exit(VR_EXIT_NO_VERDICT);
-}
 
 static bool is_hushed;
 

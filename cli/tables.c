@@ -48,6 +48,8 @@ const vr_option_row vr_options[VR_OPTION_COUNT] = {
     [VR_OPTION_EMIT] = {"--emit", "sql|bytecode", IN(COMPILE), "show the pack's SQL or its bytecode", NULL},
     [VR_OPTION_CHECK] = {"--check", NULL, IN(FMT), "change nothing, and exit 1 if a file would change", NULL},
     [VR_OPTION_UPDATE] = {"--update", NULL, IN(GET), "resolve each revision again, whatever is locked", NULL},
+    [VR_OPTION_MAX_MEMORY] = {"--max-memory", "SIZE", EVERYWHERE,
+                              "exit with code 2 rather than hold more memory: 512MiB, 2GB", NULL},
     [VR_OPTION_COLOR] = {"--color", "auto|always|never", EVERYWHERE,
                          "when to use colour (default: on a terminal)", NULL},
     [VR_OPTION_HELP] = {"--help", NULL, EVERYWHERE, "print this help", "-h"},

@@ -1,4 +1,5 @@
 // vrulec: reads the command line, and hands over to a subcommand.
+#include "cli/exhaustion.h"
 #include "cli/vrulec/invocation.h"
 #include "driver/files/files.h"
 
@@ -9,7 +10,10 @@ static bool obey(vr_vrulec_invocation *call) {
     return vr_write_stdout(vr_buffer_text(&call->text), &call->error);
   const char *path = vr_option_value(&call->arguments, VR_OPTION_OUTPUT);
   if (path && !*path) return VR_FAIL(&call->error, "-o: the file's name is empty");
-  return handlers[call->arguments.command](call);
+  bool ok = vr_watch_memory(vr_option_value(&call->arguments, VR_OPTION_MAX_MEMORY), &call->error) &&
+            handlers[call->arguments.command](call);
+  vr_stop_watching_memory();
+  return ok;
 }
 
 int main(int argc, char **argv) {

@@ -63,10 +63,12 @@ bool vr_cli_prepare_runs(vr_invocation *call, bool needs_input) {
 }
 
 bool vr_cli_print_text(vr_invocation *call) {
+  vr_check_memory();
   return vr_write_stdout(vr_buffer_text(&call->text), &call->error);
 }
 
 bool vr_cli_deliver(vr_invocation *call, const vr_results *results) {
+  vr_stop_watching_memory();
   call->exit_code = vr_results_exit_code(results);
   return vr_outputs_write(&call->outputs, results, &call->error);
 }

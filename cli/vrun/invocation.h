@@ -2,6 +2,7 @@
 #ifndef VR_CLI_VRUN_INVOCATION_H
 #define VR_CLI_VRUN_INVOCATION_H
 
+#include "cli/exhaustion.h"
 #include "cli/options.h"
 #include "driver/outputs.h"
 #include "driver/packs/load.h"

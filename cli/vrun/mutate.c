@@ -58,8 +58,9 @@ bool vr_obey_mutate(vr_invocation *call) {
   vr_mutation mutation = {.job = &call->job, .runs = &call->runs, .seed = 1, .min_score = 1};
   bool ok = read_options(call, &mutation) && vr_mutation_suits(&call->outputs, &call->error) &&
             vr_cli_prepare_job(call) && check_sound_run(call) &&
-            vr_mutate(&mutation, &call->report, &call->error) &&
-            vr_mutation_write(&mutation, &call->outputs, &call->error);
+            vr_mutate(&mutation, &call->report, &call->error);
+  vr_stop_watching_memory();
+  ok = ok && vr_mutation_write(&mutation, &call->outputs, &call->error);
   if (ok) call->exit_code = vr_mutation_passes(&mutation) ? VR_EXIT_OK : VR_EXIT_FAILED;
   vr_mutation_free(&mutation);
   return ok;

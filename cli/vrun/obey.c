@@ -35,6 +35,17 @@ static bool suits_a_team(const vr_arguments *arguments, vr_error *error) {
   return only_reads || VR_FAIL(error, "vrun-mpi only checks and queries files; use vrun for this");
 }
 
+// A report may hold a verdict already. All are removed first, in case there is no memory to write the error.
+static void report_exhaustion(void *context, const char *cause) {
+  vr_invocation *call = context;
+  vr_error ignored;
+  for (size_t i = 0; i < call->outputs.list.count; i++)
+    if (call->outputs.list.items[i].target.kind == VR_TARGET_FILE)
+      vr_target_clear(&call->outputs.list.items[i].target, &ignored);
+  vr_results results = {.kind = VR_RESULTS_ERROR, .error = vr_text_from(cause)};
+  vr_outputs_write(&call->outputs, &results, &ignored);
+}
+
 static bool obey(vr_invocation *call, int argc, char **argv) {
 #define HANDLER(id, name, handler, form, usage) [VR_COMMAND_##id] = (handler),
   static bool (*const handlers[VR_COMMAND_COUNT])(vr_invocation *) = {VR_VRUN_COMMANDS(HANDLER)};
@@ -50,7 +61,11 @@ static bool obey(vr_invocation *call, int argc, char **argv) {
                            ok ? &call->error : &later);
     if (!team || team->index == 0) ok &= open_outputs(call, ok ? &call->error : &later);
   }
-  return ok && handlers[call->arguments.command](call);
+  vr_set_last_words(report_exhaustion, call);
+  ok = ok && vr_watch_memory(vr_option_value(&call->arguments, VR_OPTION_MAX_MEMORY), &call->error) &&
+       handlers[call->arguments.command](call);
+  vr_stop_watching_memory();
+  return ok;
 }
 
 // Says why there is no verdict, on stderr and in each report.
@@ -78,6 +93,7 @@ int vr_vrun(int argc, char **argv, vr_team *team) {
   if (team && !ok && !call.error.message[0]) vr_error_set(&call.error, "the pack does not compile");
   if (team) ok = vr_team_finish(team, ok, &call.error);
   if (!ok) give_no_verdict(&call);
+  vr_set_last_words(NULL, NULL);
   vr_arena_free(&call.arena);
   vr_buffer_free(&call.text);
   vr_report_free(&call.report);

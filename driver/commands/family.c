@@ -7,10 +7,27 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { MOST_LEADERS = 1024 }; // more than ever run at once
+
+// A program that runs out of memory must find its commands from any thread, and without allocating.
+static struct {
+  pthread_mutex_t lock;
+  pid_t leaders[MOST_LEADERS];                   // 0 in a free place
+} running = {.lock = PTHREAD_MUTEX_INITIALIZER}; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+// The caller holds the lock.
+static void replace_leader(pid_t before, pid_t after) {
+  size_t at = 0;
+  while (at < MOST_LEADERS && running.leaders[at] != before)
+    at++;
+  if (at < MOST_LEADERS) running.leaders[at] = after;
+}
 
 // Returns 0 or an errno.
 static int spawn(const vr_exec *exec, const char *program, char **environment, const int *outputs,
@@ -30,7 +47,10 @@ static int spawn(const vr_exec *exec, const char *program, char **environment, c
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+  pthread_mutex_lock(&running.lock);
   int cause = posix_spawn(leader, program, &actions, &attributes, (char *const *)exec->argv, environment);
+  if (!cause) replace_leader(0, *leader);
+  pthread_mutex_unlock(&running.lock);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return cause;
@@ -99,5 +119,17 @@ bool vr_family_signal(pid_t leader, int signal) {
 
 // A process that is stuck in a driver outlives SIGKILL, so this does not wait.
 void vr_family_release(pid_t leader) {
+  pthread_mutex_lock(&running.lock);
+  replace_leader(leader, 0);
+  pthread_mutex_unlock(&running.lock);
   waitpid(leader, NULL, WNOHANG);
+}
+
+// The groups go first, because finding the rest of a session takes memory.
+void vr_family_kill_all(void) {
+  pthread_mutex_lock(&running.lock);
+  for (size_t i = 0; i < MOST_LEADERS; i++)
+    if (running.leaders[i]) kill(-running.leaders[i], SIGKILL);
+  for (size_t i = 0; i < MOST_LEADERS; i++)
+    if (running.leaders[i]) vr_family_signal(running.leaders[i], SIGKILL);
 }

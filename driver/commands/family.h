@@ -18,5 +18,8 @@ bool vr_family_leader_ended(pid_t leader, vr_ending *ending);
 // Sends the signal, unless that is 0, to each member, and says whether any was alive.
 bool vr_family_signal(pid_t leader, int signal);
 void vr_family_release(pid_t leader);
+// For a program that is about to exit. From then on, a thread that starts or releases a command waits for
+// ever.
+void vr_family_kill_all(void);
 
 #endif
