@@ -15,7 +15,7 @@
 
 #define VR_NONE UINT32_MAX
 
-enum { VR_MAX_STACK = 256, VR_MAX_LOCALS = 32, VR_MAX_PROGRAM_DEPTH = 64, VR_MAX_STAGES = 256 };
+enum { VR_MAX_STACK = 1024, VR_MAX_LOCALS = 32, VR_MAX_PROGRAM_DEPTH = 512, VR_MAX_STAGES = 256 };
 
 // A run of `links`, which are indexes into the section that the member's comment names.
 typedef struct {

@@ -6,17 +6,26 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <stdio.h>
 
 enum { MATCH_STEPS = 100000000, STACK_BYTES = 32 << 20, HEAP_KIB = 256 << 10 };
+// PCRE2 counts anew from each place in the subject, and does not say how far it got. So a search that takes
+// more than a few steps is done again by a twin of the pattern, which calls back at every item.
+enum { UNCOUNTED_STEPS = 5000, COST_OF_SEARCH = 40, COST_OF_ITEM = 10, BYTES_A_STEP = 16 };
+
+typedef struct {
+  pcre2_code *code;
+  uint32_t modes; // of the JIT, that have been tried
+} program;
 
 struct vr_regex {
   vr_arena arena;
   vr_value pattern;
-  pcre2_code *code;
+  program quick, counted;
+  vr_work *work; // may be NULL
   pcre2_match_data *groups;
   pcre2_match_context *limits;
   pcre2_jit_stack *stack; // made when the machine's own stack proves too small
-  uint32_t compiled;      // the JIT modes that have been tried
   int group_count;        // how many the last match set
   vr_buffer mended;       // the last subject that was not UTF-8
   PCRE2_SPTR *names;      // for each name, the entry of its first group in PCRE2's table
@@ -38,7 +47,7 @@ static uint32_t options_of(vr_value pattern) {
 
 static uint32_t number_about(const vr_regex *regex, uint32_t what) {
   uint32_t number = 0;
-  (void)pcre2_pattern_info(regex->code, what, &number);
+  (void)pcre2_pattern_info(regex->quick.code, what, &number);
   return number;
 }
 
@@ -58,7 +67,7 @@ static int by_group(const void *a, const void *b) {
 // The table is in alphabetical order. Under (?J), several groups may have one name.
 static void list_names(vr_regex *regex) {
   PCRE2_SPTR entry = NULL;
-  (void)pcre2_pattern_info(regex->code, PCRE2_INFO_NAMETABLE, &entry);
+  (void)pcre2_pattern_info(regex->quick.code, PCRE2_INFO_NAMETABLE, &entry);
   size_t size = number_about(regex, PCRE2_INFO_NAMEENTRYSIZE);
   size_t count = number_about(regex, PCRE2_INFO_NAMECOUNT);
   if (count == 0) return;
@@ -70,12 +79,12 @@ static void list_names(vr_regex *regex) {
 }
 
 // What `.`, `$` and \R take for a line's end is otherwise the choice of whoever built PCRE2.
-static pcre2_code *compile(vr_value pattern, int *flaw, PCRE2_SIZE *place) {
+static pcre2_code *compile(vr_value pattern, uint32_t options, int *flaw, PCRE2_SIZE *place) {
   pcre2_compile_context *context = made(pcre2_compile_context_create(NULL));
   pcre2_set_newline(context, PCRE2_NEWLINE_LF);
   pcre2_set_bsr(context, PCRE2_BSR_UNICODE);
   pcre2_code *code = pcre2_compile((PCRE2_SPTR)(pattern.len ? pattern.s : ""), pattern.len,
-                                   options_of(pattern), flaw, place, context);
+                                   options_of(pattern) | options, flaw, place, context);
   pcre2_compile_context_free(context);
   return code;
 }
@@ -83,7 +92,7 @@ static pcre2_code *compile(vr_value pattern, int *flaw, PCRE2_SIZE *place) {
 vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error) {
   int flaw = 0;
   PCRE2_SIZE place = 0;
-  pcre2_code *code = compile(pattern, &flaw, &place);
+  pcre2_code *code = compile(pattern, 0, &flaw, &place);
   if (!code) {
     if (flaw == PCRE2_ERROR_HEAP_FAILED) vr_out_of_memory();
     (void)pcre2_get_error_message(flaw, (PCRE2_UCHAR *)error->message, sizeof error->message);
@@ -93,10 +102,9 @@ vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error) {
   vr_regex *regex = vr_alloc(1, sizeof *regex);
   pattern.flags &= VR_REGEX_OPTIONS;
   regex->pattern = vr_value_copy(&regex->arena, pattern);
-  regex->code = code;
+  regex->quick.code = code;
   regex->groups = made(pcre2_match_data_create_from_pattern(code, NULL));
   regex->limits = made(pcre2_match_context_create(NULL));
-  pcre2_set_match_limit(regex->limits, MATCH_STEPS);
   pcre2_set_heap_limit(regex->limits, HEAP_KIB);
   list_names(regex);
   return regex;
@@ -107,24 +115,87 @@ void vr_regex_free(vr_regex *regex) {
   pcre2_jit_stack_free(regex->stack);
   pcre2_match_context_free(regex->limits);
   pcre2_match_data_free(regex->groups);
-  pcre2_code_free(regex->code);
+  pcre2_code_free(regex->quick.code);
+  pcre2_code_free(regex->counted.code);
   vr_buffer_free(&regex->mended);
   vr_arena_free(&regex->arena);
   free(regex);
 }
 
-static int match(vr_regex *regex, vr_text subject, size_t from, uint32_t options) {
+void vr_regex_charge_to(vr_regex *regex, vr_work *work) {
+  regex->work = work;
+}
+
+static int run(vr_regex *regex, program *form, vr_text subject, size_t from, uint32_t options) {
   uint32_t mode = options & PCRE2_PARTIAL_HARD ? PCRE2_JIT_PARTIAL_HARD : PCRE2_JIT_COMPLETE;
   // Where the JIT is not available, pcre2_match() interprets the pattern.
-  if (!(regex->compiled & mode)) (void)pcre2_jit_compile(regex->code, mode);
-  regex->compiled |= mode;
+  if (!(form->modes & mode)) (void)pcre2_jit_compile(form->code, mode);
+  form->modes |= mode;
   for (;;) {
-    int result = pcre2_match(regex->code, (PCRE2_SPTR)(subject.len ? subject.ptr : ""), subject.len, from,
+    int result = pcre2_match(form->code, (PCRE2_SPTR)(subject.len ? subject.ptr : ""), subject.len, from,
                              options | PCRE2_NO_UTF_CHECK, regex->groups, regex->limits);
     if (result != PCRE2_ERROR_JIT_STACKLIMIT || regex->stack) return result;
     regex->stack = made(pcre2_jit_stack_create(STACK_BYTES / 32, STACK_BYTES, NULL));
     pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
   }
+}
+
+typedef struct {
+  vr_work *work;
+  size_t position;
+} meter;
+
+static int count_item(pcre2_callout_block *block, void *context) {
+  meter *self = context;
+  size_t scanned = block->current_position > self->position ? block->current_position - self->position : 0;
+  self->position = block->current_position;
+  return vr_work_spend(self->work, COST_OF_ITEM + scanned / 2) ? 0 : PCRE2_ERROR_CALLOUT;
+}
+
+static int run_counted(vr_regex *regex, vr_work *work, vr_text subject, size_t from, uint32_t options) {
+  enum { COST_WITHOUT_TWIN = VR_FREE_STEPS / 100 };
+  int flaw = 0;
+  PCRE2_SIZE place = 0;
+  if (!regex->counted.code) regex->counted.code = compile(regex->pattern, PCRE2_AUTO_CALLOUT, &flaw, &place);
+  // The twin of a very long pattern is too large to compile.
+  if (!regex->counted.code && !vr_work_spend(work, COST_WITHOUT_TWIN)) return PCRE2_ERROR_CALLOUT;
+  meter self = {work, from};
+  pcre2_set_match_limit(regex->limits, MATCH_STEPS);
+  pcre2_set_callout(regex->limits, count_item, &self);
+  int result = run(regex, regex->counted.code ? &regex->counted : &regex->quick, subject, from, options);
+  pcre2_set_callout(regex->limits, NULL, NULL);
+  return result;
+}
+
+static int run_on_own_account(vr_regex *regex, vr_text subject, size_t from, uint32_t options) {
+  vr_work work = {.earned = subject.len * (uint64_t)VR_STEPS_A_BYTE};
+  return run_counted(regex, &work, subject, from, options);
+}
+
+static int match(vr_regex *regex, vr_text subject, size_t from, uint32_t options) {
+  pcre2_set_match_limit(regex->limits, UNCOUNTED_STEPS);
+  int result = run(regex, &regex->quick, subject, from, options);
+  if (result == PCRE2_ERROR_MATCHLIMIT)
+    result = regex->work ? run_counted(regex, regex->work, subject, from, options)
+                         : run_on_own_account(regex, subject, from, options);
+  size_t end = result > 0 ? pcre2_get_ovector_pointer(regex->groups)[1] : subject.len;
+  if (regex->work) regex->work->spent += COST_OF_SEARCH + (end > from ? end - from : 0) / BYTES_A_STEP;
+  return result;
+}
+
+static void explain(vr_regex *regex, int result, vr_error *error) {
+  char limit[128];
+  if (result == PCRE2_ERROR_CALLOUT)
+    (void)snprintf(limit, sizeof limit, "the work limit is %d steps, and more for each row or byte",
+                   VR_FREE_STEPS);
+  else if (result == PCRE2_ERROR_MATCHLIMIT)
+    (void)snprintf(limit, sizeof limit, "%d steps for one match", MATCH_STEPS);
+  else if (result == PCRE2_ERROR_JIT_STACKLIMIT)
+    (void)snprintf(limit, sizeof limit, "%d MiB of stack", STACK_BYTES >> 20);
+  else
+    (void)pcre2_get_error_message(result, (PCRE2_UCHAR *)limit, sizeof limit);
+  vr_error_set(error, "the regex %s hit a limit of the engine (%s); make it backtrack less",
+               vr_printed(&regex->arena, regex->pattern, VR_PRINT_BRIEF).ptr, limit);
 }
 
 static vr_text as_utf8(vr_regex *regex, vr_text subject) {
@@ -154,10 +225,7 @@ vr_match vr_regex_search(vr_regex *regex, vr_text subject, size_t from, unsigned
   if (result > 0) return check_bounds(regex, from, error);
   if (result == PCRE2_ERROR_NOMATCH) return VR_MATCH_NO;
   if (result == PCRE2_ERROR_PARTIAL) return VR_MATCH_PARTIAL;
-  PCRE2_UCHAR cause[128];
-  (void)pcre2_get_error_message(result, cause, sizeof cause);
-  vr_error_set(error, "the regex %s hit a limit of the engine (%s); make it backtrack less",
-               vr_printed(&regex->arena, regex->pattern, VR_PRINT_BRIEF).ptr, (const char *)cause);
+  explain(regex, result, error);
   return VR_MATCH_ERROR;
 }
 
@@ -177,7 +245,7 @@ vr_text vr_regex_name(const vr_regex *regex, size_t index, uint32_t *group) {
   const char *name = name_of(regex->names[index]);
   PCRE2_SPTR entry = NULL;
   PCRE2_SPTR last = NULL;
-  int size = pcre2_substring_nametable_scan(regex->code, (PCRE2_SPTR)name, &entry, &last);
+  int size = pcre2_substring_nametable_scan(regex->quick.code, (PCRE2_SPTR)name, &entry, &last);
   size_t start = 0;
   size_t end = 0;
   while (entry < last && !vr_regex_group(regex, group_of(entry), &start, &end))
@@ -260,8 +328,8 @@ static bool matches_in_one_pass(vr_regex *regex, vr_text subject) {
   int result = PCRE2_ERROR_DFA_WSSIZE;
   for (size_t room = 256; result == PCRE2_ERROR_DFA_WSSIZE; room *= 2) {
     int *states = vr_resize(NULL, room, sizeof *states);
-    result = pcre2_dfa_match(regex->code, (PCRE2_SPTR)(subject.len ? subject.ptr : ""), subject.len, 0, 0,
-                             regex->groups, NULL, states, room);
+    result = pcre2_dfa_match(regex->quick.code, (PCRE2_SPTR)(subject.len ? subject.ptr : ""), subject.len, 0,
+                             0, regex->groups, NULL, states, room);
     free(states);
   }
   return result >= 0;

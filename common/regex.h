@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/value.h"
+#include "common/work.h"
 
 // A compiled pattern with the groups of its last match. It serves one thread at a time.
 typedef struct vr_regex vr_regex;
@@ -11,6 +12,8 @@ typedef struct vr_regex vr_regex;
 // Takes a VR_REGEX value. On a flaw, returns NULL and sets `offset`, if given, to its place in the pattern.
 vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error);
 void vr_regex_free(vr_regex *regex);
+// Makes its searches share an account, which must outlive them. Otherwise each search has one to itself.
+void vr_regex_charge_to(vr_regex *regex, vr_work *work);
 
 typedef enum {
   VR_MATCH_NO,

@@ -87,7 +87,7 @@ typedef enum {
 enum { VR_ALLOW_EMPTY = 1 << 8, VR_QUOTED = 1 << 9, VR_RAW = 1 << 10 /* a STRING in triple quotes */ };
 
 // The parser refuses a deeper tree, so that whatever walks one may recurse.
-enum { VR_MAX_TREE_DEPTH = 200 };
+enum { VR_MAX_TREE_DEPTH = 1000 };
 
 typedef struct vr_node {
   vr_node_kind kind;

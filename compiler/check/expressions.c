@@ -3,7 +3,7 @@
 #include "compiler/check/check.h"
 
 // Lets and defs are checked where they are first used, so the nesting can exceed that of any one tree.
-enum { MAX_NESTING = 600, MAX_INLINED = 300000 };
+enum { MAX_NESTING = 1500, MAX_INLINED = 300000 };
 
 static vr_exprs check_pieces(vr_checker *c, const vr_node *node, bool keep_empty) {
   vr_exprs pieces = {0};
@@ -137,11 +137,12 @@ static vr_expr *check_by_kind(vr_checker *c, const vr_node *node) {
 vr_expr *vr_check_expression(vr_checker *c, const vr_node *node) {
   if (c->inlined > MAX_INLINED) return vr_failure(c->b);
   if (c->calls && ++c->inlined > MAX_INLINED) {
-    vr_refuse(c->b, node->place, "this pack is too large once its defs are written out");
+    vr_refuse(c->b, node->place,
+              "this pack is too large once its defs are written out: the limit is %d parts", MAX_INLINED);
     return vr_advise(c->b, "name a repeated call with `let`");
   }
   if (c->nesting >= MAX_NESTING)
-    return vr_refuse(c->b, node->place, "lets and defs are nested too deeply here");
+    return vr_refuse(c->b, node->place, "lets and defs are nested more than %d deep here", MAX_NESTING);
   c->nesting++;
   vr_expr *expr = check_by_kind(c, node);
   c->nesting--;

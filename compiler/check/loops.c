@@ -38,7 +38,7 @@ vr_loop *vr_open_loop(vr_checker *c, const vr_node *named, const vr_node *source
     loop->variable->bit = (uint64_t)1 << c->loops;
     loop->source = key ? vr_check_selection(c, source) : vr_check_collection(c, source);
   } else {
-    loop->source = vr_refuse(c->b, named->focus, "loops are nested too deeply here");
+    loop->source = vr_refuse(c->b, named->focus, "loops are nested more than %d deep here", VR_MAX_LOCALS);
   }
   c->loops++;
   loop->declaration = vr_declare_local(c, VR_DECLARED_VARIABLE, named, turn_value(c, loop, named, key));

@@ -32,7 +32,7 @@ vr_expr *vr_check_collection(vr_checker *c, const vr_node *node) {
 
 vr_expr *vr_check_for_each_row(vr_checker *c, vr_expr *rows, const vr_node *node, bool in_sequence) {
   if (c->predicates >= MAX_PREDICATES)
-    return vr_refuse(c->b, node->place, "predicates are nested too deeply here");
+    return vr_refuse(c->b, node->place, "predicates are nested more than %d deep here", MAX_PREDICATES);
   vr_row_path *row = VR_NEW(c->b->arena, vr_row_path);
   *row = (vr_row_path){
       .rows = rows, .bit = (uint64_t)1 << c->predicates, .outer = c->scope.row, .in_sequence = in_sequence};

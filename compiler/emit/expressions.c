@@ -12,8 +12,13 @@ vr_frame vr_inner_frame(vr_emitter *e, vr_frame outer, vr_role role, uint32_t lo
   inner.role = role;
   inner.locals += locals;
   inner.depth++;
-  if ((inner.locals > VR_MAX_LOCALS && outer.locals <= VR_MAX_LOCALS) || inner.depth == VR_MAX_PROGRAM_DEPTH)
-    vr_refuse(e->b, place, "loops and conditions are nested too deeply here");
+  if (inner.locals > VR_MAX_LOCALS && outer.locals <= VR_MAX_LOCALS)
+    vr_refuse(e->b, place,
+              "loops are nested too deeply here: the limit is %d blocks of `for`, or %d in expressions",
+              VR_MAX_LOCALS / 2, VR_MAX_LOCALS);
+  else if (inner.depth == VR_MAX_PROGRAM_DEPTH)
+    vr_refuse(e->b, place, "loops and conditions are nested or chained more than %d deep here",
+              VR_MAX_PROGRAM_DEPTH - 1);
   return inner;
 }
 

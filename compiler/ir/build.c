@@ -5,7 +5,7 @@
 #include "common/print.h"
 
 // Lets and defs are inlined, so a short pack could otherwise stand for an enormous expression.
-enum { MAX_WEIGHT = 200000, MAX_DEPTH = 500, MAX_FOLDED_DEPTH = 100, BYTES_PER_WEIGHT = 64 };
+enum { MAX_WEIGHT = 200000, MAX_DEPTH = 1500, MAX_FOLDED_DEPTH = 100, BYTES_PER_WEIGHT = 64 };
 
 static void depend_on(vr_expr *expr, const vr_expr *part) {
   if (!part) return;
@@ -135,7 +135,10 @@ vr_expr *vr_make(vr_builder *b, const vr_expr *draft) {
     expr->children = vr_arena_copy(b->arena, draft->children, draft->count * sizeof(vr_expr *));
   find_dependencies(expr);
   if (expr->weight > MAX_WEIGHT || expr->depth > MAX_DEPTH) {
-    vr_refuse(b, expr->place, "this expression is too large once its lets and defs are written out");
+    vr_refuse(
+        b, expr->place,
+        "this expression is too large once its lets and defs are written out: the limit is %d parts, %d deep",
+        MAX_WEIGHT, MAX_DEPTH);
     return vr_advise(b, "split it over several checks");
   }
   return folded(b, expr);

@@ -164,7 +164,8 @@ static vr_module *used_module(vr_modules *m, const vr_module *user, const vr_nod
                                           &found, &error)) {
     vr_refuse(b, path->place, "%s", error.message);
   } else if (m->list.count >= m->root_count + MAX_MODULES || depth >= MAX_USE_DEPTH) {
-    vr_refuse(b, path->place, "too many packs are used");
+    vr_refuse(b, path->place, "too many packs are used: the limit is %d, nested %d deep", MAX_MODULES,
+              MAX_USE_DEPTH);
   } else if (!refuse_cycle(m, user, found, path->place) && !refuse_root(m, user, found, path->place)) {
     vr_text prefix = user->prefix;
     if (alias) prefix = vr_text_format(b->arena, "%.*s%.*s.", VR_SHOW(prefix), VR_SHOW(alias->name));

@@ -20,7 +20,7 @@ static bool evaluate(vr_scene *scene, const vr_clause *clause, vr_value *value, 
   vr_value *statics = vr_vm_compute_statics(&scene->vm);
   *value = vr_vm_run(&scene->vm, clause->value);
   free(statics);
-  if (scene->vm.patterns.hit_limit) return VR_FAIL(error, "%s", scene->vm.patterns.error.message);
+  if (scene->vm.work.is_over) return VR_FAIL(error, "%s", scene->vm.work.error.message);
   if (!vr_is_absent(*value)) return true;
   vr_buffer why = {0};
   vr_print_absence(&why, *value);

@@ -137,8 +137,8 @@ vr_cue vr_actor_next(vr_actor *actor) {
     vr_value sound = act(actor, action, &cue);
     // Neither failure may go unseen, even inside a message.
     if (actor->failure.len) sound = vr_textual(VR_FAULT, actor->failure);
-    if (actor->vm.patterns.hit_limit && !actor->only_lets)
-      sound = vr_textual(VR_FAULT, vr_text_from(actor->vm.patterns.error.message));
+    if (actor->vm.work.is_over && !actor->only_lets)
+      sound = vr_textual(VR_FAULT, vr_text_from(actor->vm.work.error.message));
     if (!vr_is_absent(sound)) continue;
     vr_buffer why = {0};
     vr_print_absence(&why, sound);

@@ -124,7 +124,9 @@ static bool plan_workload(planner *p) {
   for (size_t i = 0; i < workload->count; i++) {
     const vr_action *action = &pack->actions.items[workload->first + i];
     if (action->kind != VR_ACTION_MATRIX) continue;
-    if (p->axis_count == MOST_AXES) return refuse(p, action->place, "this matrix has too many variables");
+    if (p->axis_count == MOST_AXES)
+      return refuse(p, action->place,
+                    vr_text_format(&p->vm.arena, "a matrix can have at most %d variables", MOST_AXES).ptr);
     p->axes[p->axis_count++] = action;
   }
   return vr_require_workload_params(pack, p->params, p->workload + 1, p->error) && spread(p, 0) &&

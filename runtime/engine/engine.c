@@ -26,9 +26,21 @@ static void close_checking(vr_checking *checking) {
   free(checking);
 }
 
-static bool regexes_held(const vr_vm *vm, vr_error *error) {
-  if (vm->patterns.hit_limit) *error = vm->patterns.error;
-  return !vm->patterns.hit_limit;
+static bool limits_held(const vr_vm *vm, vr_error *error) {
+  if (vm->work.is_over) *error = vm->work.error;
+  return !vm->work.is_over;
+}
+
+// The largest answer, unlike the sum, cannot be raised by asking more, and is the same for a whole team.
+static uint64_t steps_earned_by_rules(const vr_checking *checking) {
+  uint64_t most = 0;
+  for (size_t i = 0; i < checking->asks.all.count; i++) {
+    const vr_ask *ask = checking->asks.all.items[i];
+    bool is_sql = checking->pack->queries.items[ask->query].origin == VR_FROM_SQL;
+    uint64_t steps = ask->tally.rows * (is_sql ? VR_STEPS_A_BYTE : VR_STEPS_A_ROW);
+    if (steps > most) most = steps;
+  }
+  return most;
 }
 
 // The first pass happens even if no rule asks for rows, so that a damaged input never gets a verdict.
@@ -41,13 +53,14 @@ static vr_read_status judge_rules(vr_checking *checking, vr_arena *arena, vr_out
   vr_read_status status = VR_READ_OK;
   for (size_t passes = 0; status == VR_READ_OK; passes++) {
     bool waiting = !checking->has_read;
+    vm.work.earned = steps_earned_by_rules(checking);
     for (size_t i = 0; i < pack->rules.count; i++) {
       if (is_settled[i] || (selected && !selected[i])) continue;
       is_settled[i] = vr_judge_rule(checking, &vm, &pack->rules.items[i], arena, &outcomes[i]);
       waiting |= !is_settled[i];
     }
     if (passes == MOST_PASSES) vr_error_set(error, "the pack needs more than %d passes", MOST_PASSES);
-    if (passes == MOST_PASSES || !regexes_held(&vm, error))
+    if (passes == MOST_PASSES || !limits_held(&vm, error))
       status = VR_READ_DAMAGED;
     else if (waiting)
       status = vr_run_pass(checking, error);
@@ -92,7 +105,7 @@ bool vr_check_run(const vr_job *job, const vr_run *run, vr_report *report, vr_er
   vr_vm vm = {.pack = job->pack, .params = job->params};
   vr_value *statics = vr_vm_compute_statics(&vm);
   vr_read_status status =
-      regexes_held(&vm, error) ? attempt(job, statics, run, false, report, error) : VR_READ_DAMAGED;
+      limits_held(&vm, error) ? attempt(job, statics, run, false, report, error) : VR_READ_DAMAGED;
   if (status == VR_READ_RESURVEY) status = attempt(job, statics, run, true, report, error);
   if (status == VR_READ_RESURVEY)
     vr_error_set(error, "%s: a file changed while it was being read", run->name);

@@ -101,6 +101,7 @@ static void find_plain_rows(const feeding *feed, const vr_pick *picks, size_t co
 }
 
 void vr_worker_feed(vr_worker *worker, const vr_ask *ask, const vr_pick *picks, size_t count) {
+  if (!vr_work_spend(&worker->vm.work, count)) return;
   feeding feed = feeding_of(worker, ask, vr_worker_tally(worker, ask->slot));
   void (*feed_row)(const feeding *, size_t) = feed_value;
   if (feed.how.aggregate == VR_AGG_WITNESSES || feed.how.aggregate == VR_AGG_OFFENDERS) feed_row = feed_check;
@@ -138,6 +139,7 @@ void vr_worker_check_sequence(vr_worker *worker, vr_ask *ask) {
   size_t count = rows.kept ? rows.kept->entries.count : 0;
   vr_sort(entries, count, sizeof *entries, vr_entry_order_by_process);
   vr_vm *vm = &worker->vm;
+  vm->work.earned += count * (uint64_t)VR_STEPS_A_ROW;
   vr_value latest_end = vr_missing();
   for (size_t i = 0; i < count; i++) {
     vr_value *cells = (vr_value *)entries[i].value.items;

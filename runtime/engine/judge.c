@@ -8,11 +8,23 @@ static const vr_check *check_at(const vr_judge *judge, uint32_t check) {
   return &judge->checking->pack->checks.items[check];
 }
 
+static vr_consultation consult(vr_judge *judge, uint32_t query, const vr_value *captures,
+                               vr_empty_mode mode) {
+  enum { COST_OF_LOOKING_UP = 200 };
+  vr_checking *checking = judge->checking;
+  vr_vm *vm = judge->vm;
+  size_t asked = checking->asks.all.count, held = checking->asks.arena.held;
+  vr_consultation answer =
+      vr_consult(checking, &vm->arena, query, judge->format, captures, mode, !judge->only_looking);
+  vr_work_spend(&vm->work, COST_OF_LOOKING_UP + (checking->asks.all.count - asked) * VR_COST_OF_ASK +
+                               (checking->asks.arena.held - held) * VR_COST_OF_NEW_BYTE);
+  return answer;
+}
+
 static vr_value query(vr_judge *judge, const vr_instruction *step, const vr_value *captures) {
   vr_checking *checking = judge->checking;
   vr_arena *arena = &judge->vm->arena;
-  vr_consultation answer =
-      vr_consult(checking, arena, step->a, judge->format, captures, step->b, !judge->only_looking);
+  vr_consultation answer = consult(judge, step->a, captures, step->b);
   if (answer.ask) vr_buffer_add(&judge->remarks, answer.ask->remarks);
   // `and` stops at the side that fails, so a search that another query follows is not what went wrong.
   judge->search = checking->pack->queries.items[step->a].origin == VR_FROM_SEARCH ? answer.ask : NULL;
@@ -65,7 +77,7 @@ static void fail_on_rows(vr_judge *judge, const vr_instruction *step, const vr_c
 static void check_rows(vr_judge *judge, const vr_instruction *step, const vr_value *captures) {
   vr_arena *arena = &judge->vm->arena;
   vr_empty_mode mode = check_at(judge, step->b)->allow_empty ? VR_EMPTY_ALLOWED : VR_EMPTY_STRICT;
-  vr_consultation answer = vr_consult(judge->checking, arena, step->a, judge->format, captures, mode, true);
+  vr_consultation answer = consult(judge, step->a, captures, mode);
   if (vr_is_absent(answer.bar)) {
     vr_judge_absent(judge, step->b, answer.bar, false);
     return;
@@ -131,7 +143,7 @@ static void run_for(vr_judge *judge, const vr_instruction *step, vr_value list) 
   vr_judge_enter(judge, step->a);
   const vr_value outer[] = {vm->locals[step->b], vm->locals[step->b + 1]};
   VR_PUSH(judge->loops, check);
-  for (size_t i = 0; i < list.len; i++) {
+  for (size_t i = 0; i < list.len && !vm->work.is_over; i++) {
     vr_arena mark = vm->arena;
     vm->locals[step->b] = list.items[i];
     vm->locals[step->b + 1] = vr_int((int64_t)i + 1);

@@ -44,6 +44,8 @@ void vr_judge_measure(vr_judge *judge, uint32_t index, const vr_value *operands)
     vr_judge_absent(judge, index, absent, false);
     return;
   }
+  judge->vm->work.spent += VR_COST_OF_MEASURE;
+  if (!vr_pay_for_building(&judge->vm->work, operands, VR_MEASURE_PARTS)) return;
   const vr_pack *pack = judge->checking->pack;
   const vr_check *check = &pack->checks.items[index];
   const vr_value *parts = vr_value_clone(judge->arena, vr_list(operands, VR_MEASURE_PARTS)).items;

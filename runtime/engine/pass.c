@@ -69,12 +69,12 @@ static bool derive_fields(vr_checking *checking, vr_error *error) {
   return ok;
 }
 
-// A worker goes on after it loses rows or a regex hits a limit, so these are looked for afterwards.
+// A worker goes on after it loses rows or passes a limit, so these are looked for afterwards.
 static void inspect_workers(const vr_checking *checking, vr_pass_ending *ending) {
   for (size_t i = 0; ending->status == VR_READ_OK && i < checking->workers.count; i++) {
     const vr_worker *worker = checking->workers.items[i];
-    if (worker->vm.patterns.hit_limit) ending->error = worker->vm.patterns.error;
-    if (worker->vm.patterns.hit_limit || !vr_spool_is_whole(&worker->spool, &ending->error))
+    if (worker->vm.work.is_over) ending->error = worker->vm.work.error;
+    if (worker->vm.work.is_over || !vr_spool_is_whole(&worker->spool, &ending->error))
       ending->status = VR_READ_DAMAGED;
   }
 }

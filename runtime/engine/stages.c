@@ -119,6 +119,7 @@ static void run_join(vr_worker *worker, const vr_branch *branch, const vr_pick *
 
 static void run_filter(vr_worker *worker, const vr_branch *branch, const vr_pick *picks, size_t count,
                        size_t depth) {
+  if (!vr_work_spend(&worker->vm.work, count)) return;
   vr_pick *kept = level_at(worker, depth)->picks;
   vr_condition condition = condition_of(branch);
   uint8_t truths[VR_BATCH_ROWS];
@@ -148,7 +149,10 @@ static void arrive(vr_worker *worker, const vr_branch *branch, const vr_pick *pi
 }
 
 void vr_worker_route(vr_worker *worker, const vr_root *root, const vr_batch *batch) {
-  if (worker->vm.patterns.hit_limit) return;
+  if (worker->vm.work.is_over) return;
+  // SQL can make up rows without end, so those earn only what passing them on takes.
+  bool is_sql = root->query && root->query->origin == VR_FROM_SQL;
+  worker->vm.work.earned += batch->count * (uint64_t)(is_sql ? VR_STEPS_A_BYTE : VR_STEPS_A_ROW);
   worker->batch = batch;
   worker->numbered_field = VR_FIELD_COUNT;
   worker->vm.row = (vr_row){.layout = batch->layout,

@@ -9,6 +9,16 @@
 #include <unistd.h>
 
 enum { MAGIC_SIZE = 4 };
+// gzip cannot pass 1,032 to 1, and only a log of one repeated line takes zstd past this.
+enum { FREELY_UNPACKED_GIB = 1, MOST_RATIO = 5000 };
+
+bool vr_may_unpack(const char *shown, uint64_t file_size, uint64_t unpacked, const char *way_round,
+                   vr_error *error) {
+  return unpacked <= (uint64_t)FREELY_UNPACKED_GIB << 30U || unpacked / MOST_RATIO <= file_size ||
+         VR_FAIL(error,
+                 "%s: it unpacks to more than the limit of %d GiB and %d times its size; if it is sound, %s",
+                 shown, FREELY_UNPACKED_GIB, MOST_RATIO, way_round);
+}
 
 bool vr_cannot_read(const char *shown, vr_error *error) {
   char words[128];
@@ -38,6 +48,7 @@ bool vr_bytes_open(vr_bytes *bytes, const vr_input *input, const vr_decompressor
   if (bytes->descriptor < 0 || fstat(bytes->descriptor, &status) != 0)
     return vr_cannot_read(input->shown, error);
   if (!S_ISREG(status.st_mode)) return VR_FAIL(error, "%s: it is not a regular file", input->shown);
+  bytes->file_size = (uint64_t)status.st_size;
 
   char first[MAGIC_SIZE];
   vr_text magic = {first, 0};
@@ -91,6 +102,10 @@ static bool step(vr_bytes *bytes, vr_error *error) {
   if (result == VR_STEP_FLAW)
     return VR_FAIL(error, "%s: before byte %" PRIu64 ": the %s data is damaged: %s", bytes->shown,
                    bytes->offset, name, flow->flaw);
+  if (result == VR_STEP_WIDE_WINDOW)
+    return VR_FAIL(error,
+                   "%s: its zstd window is over the limit of 128 MiB; unpack it with `zstd -d --long=31`",
+                   bytes->shown);
   bytes->in_member = result == VR_STEP_MORE;
   if (bytes->in_member && starved && flow->out_size == room)
     return VR_FAIL(error, "%s: byte %" PRIu64 ": the %s data is cut short", bytes->shown, bytes->offset,
@@ -109,7 +124,9 @@ bool vr_bytes_read(vr_bytes *bytes, void *buffer, size_t size, size_t *got, vr_e
     bytes->flow.out_size = room;
     bool ok = step(bytes, error);
     *got += room - bytes->flow.out_size;
-    if (!ok) return false;
+    bytes->unpacked += room - bytes->flow.out_size;
+    if (!ok || !vr_may_unpack(bytes->shown, bytes->file_size, bytes->unpacked, "unpack it first", error))
+      return false;
   }
   return true;
 }

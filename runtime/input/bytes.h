@@ -14,6 +14,7 @@ typedef struct {
   size_t piece_size;
   vr_flow flow;
   uint64_t offset; // how much of the file has been read
+  uint64_t unpacked, file_size;
   bool file_ended, in_member;
 } vr_bytes;
 
@@ -23,6 +24,10 @@ bool vr_bytes_open(vr_bytes *bytes, const vr_input *input, const vr_decompressor
 // As vr_stream_read(). After an error, `*got` counts the bytes that came before the damage.
 bool vr_bytes_read(vr_bytes *bytes, void *buffer, size_t size, size_t *got, vr_error *error);
 void vr_bytes_close(vr_bytes *bytes);
+
+// Fails if a file of this size may not unpack to so much. `way_round` tells the user what to do.
+bool vr_may_unpack(const char *shown, uint64_t file_size, uint64_t unpacked, const char *way_round,
+                   vr_error *error);
 
 // Sets the error from errno, and is false.
 bool vr_cannot_read(const char *shown, vr_error *error);

@@ -3,6 +3,7 @@
 
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 #ifdef VR_HAVE_ISAL
 #include <isa-l/igzip_lib.h>
 #endif
@@ -126,6 +127,8 @@ static vr_inflate_step zstd_step(void *state, vr_flow *flow) {
   ZSTD_outBuffer out = {flow->out, flow->out_size, 0};
   size_t result = ZSTD_decompressStream(state, &out, &in);
   advance(flow, in.size - in.pos, out.size - out.pos);
+  if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) return VR_STEP_WIDE_WINDOW;
+  if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) vr_out_of_memory();
   if (ZSTD_isError(result)) return flawed(flow, ZSTD_getErrorName(result));
   return result == 0 ? VR_STEP_END : VR_STEP_MORE;
 }

@@ -15,6 +15,7 @@ typedef enum {
   VR_STEP_MORE,
   VR_STEP_END, // of a gzip member or zstd frame, whose checksum held; another may follow
   VR_STEP_FLAW,
+  VR_STEP_WIDE_WINDOW, // wider than the 128 MiB that zstd itself takes by default
 } vr_inflate_step;
 
 typedef struct {

@@ -23,7 +23,7 @@ static vr_value read_value(vr_json *json, vr_arena *arena, int depth) {
   if (type == VR_JSON_NUMBER) return read_number(json);
   if (type < VR_JSON_ARRAY) return vr_json_value(json, arena, NULL);
   if (depth == MAX_DEPTH) {
-    vr_json_fail(json, vr_json_offset(json), "a value nests too deeply");
+    vr_json_fail(json, vr_json_offset(json), "a value nests more than %d deep", MAX_DEPTH);
     return vr_missing();
   }
   VR_ARRAY(vr_value) items = {0};

@@ -3,6 +3,7 @@
 
 #include "common/operate.h"
 #include "common/print.h"
+#include "runtime/vm/costs.h"
 
 vr_value vr_gather(vr_arena *arena, vr_opcode op, const vr_value *items, size_t count) {
   vr_value absent = vr_bool(false);
@@ -76,7 +77,7 @@ static const vr_value *sorted_copy(vr_arena *arena, vr_value list, vr_value want
   return sorted;
 }
 
-vr_value vr_includes(vr_arena *arena, vr_value list, vr_value wanted, vr_buffer *remarks) {
+vr_value vr_includes(vr_work *work, vr_arena *arena, vr_value list, vr_value wanted, vr_buffer *remarks) {
   vr_value result = vr_bool(true);
   if (!are_lists(arena, list, wanted, &result)) return result;
   const vr_value *sorted = sorted_copy(arena, list, wanted);
@@ -84,9 +85,11 @@ vr_value vr_includes(vr_arena *arena, vr_value list, vr_value wanted, vr_buffer 
   size_t lacks = 0;
   for (size_t i = 0; i < wanted.len; i++) {
     vr_value item = wanted.items[i];
-    vr_value found = sorted && item.kind == sorted->kind
-                         ? vr_bool(bsearch(&item, sorted, list.len, sizeof item, by_order) != NULL)
-                         : vr_contains(arena, list, item);
+    bool is_sought = sorted && item.kind == sorted->kind;
+    if (!is_sought && !vr_pay_for_finding(work, item, list))
+      return vr_textual(VR_FAULT, vr_text_from(work->error.message));
+    vr_value found = is_sought ? vr_bool(bsearch(&item, sorted, list.len, sizeof item, by_order) != NULL)
+                               : vr_contains(arena, list, item);
     if (vr_is_false(found)) lacking[lacks++] = item;
     if (vr_is_absent(found)) result = vr_worse(result, found);
   }

@@ -5,6 +5,7 @@
 #include "common/print.h"
 #include "common/regex.h"
 #include "runtime/sink/names.h"
+#include "runtime/vm/costs.h"
 
 // A pack may build a new regex for every row.
 enum { MOST_PATTERNS = 1024 };
@@ -32,7 +33,7 @@ static bool has_source(const void *item, const void *key) {
   return vr_value_order(((const vr_pattern *)item)->source, *(const vr_value *)key) == 0;
 }
 
-static vr_pattern *find_or_compile(vr_patterns *patterns, vr_value source) {
+static vr_pattern *find_or_compile(vr_patterns *patterns, vr_work *work, vr_value source) {
   uint64_t hash = vr_value_hash(source);
   vr_pattern *pattern = vr_map_find(&patterns->compiled, hash, has_source, &source);
   if (pattern) return pattern;
@@ -42,6 +43,8 @@ static vr_pattern *find_or_compile(vr_patterns *patterns, vr_value source) {
   pattern = VR_NEW(arena, vr_pattern);
   pattern->source = vr_value_copy(arena, source);
   pattern->regex = vr_regex_compile(source, NULL, &error);
+  work->spent += VR_COST_OF_NEW_REGEX;
+  if (pattern->regex) vr_regex_charge_to(pattern->regex, work);
   if (!pattern->regex)
     pattern->fault = vr_absent(arena, VR_FAULT, "%s is not a valid regex: %s",
                                vr_printed(arena, source, VR_PRINT_BRIEF).ptr, error.message);
@@ -49,32 +52,32 @@ static vr_pattern *find_or_compile(vr_patterns *patterns, vr_value source) {
   return pattern;
 }
 
-static vr_pattern *pattern_of(vr_patterns *patterns, vr_value source) {
-  if (!(source.flags & VR_LASTING)) return find_or_compile(patterns, source);
+static vr_pattern *pattern_of(vr_patterns *patterns, vr_work *work, vr_value source) {
+  if (!(source.flags & VR_LASTING)) return find_or_compile(patterns, work, source);
   struct vr_recent_pattern *recent =
       &patterns->recent[vr_hash_mix(0, (uintptr_t)source.s) % VR_COUNT(patterns->recent)];
   if (recent->source.s != source.s || recent->source.len != source.len ||
       recent->source.flags != source.flags) {
-    vr_pattern *pattern = find_or_compile(patterns, source);
+    vr_pattern *pattern = find_or_compile(patterns, work, source);
     *recent = (struct vr_recent_pattern){source, pattern};
   }
   return recent->pattern;
 }
 
-vr_value vr_patterns_match(vr_patterns *patterns, vr_arena *arena, vr_value subject, vr_value regex) {
+vr_value vr_patterns_match(vr_patterns *patterns, vr_work *work, vr_arena *arena, vr_value subject,
+                           vr_value regex) {
   if (vr_is_absent(subject) || vr_is_absent(regex)) return vr_worse(subject, regex);
   if (regex.kind != VR_REGEX) return vr_not_a(arena, regex, "a regex");
   if (subject.kind != VR_TEXT) return vr_not_a(arena, subject, "text");
-  vr_pattern *pattern = pattern_of(patterns, regex);
+  vr_pattern *pattern = pattern_of(patterns, work, regex);
   if (!pattern->regex) return vr_value_copy(arena, pattern->fault);
   uint8_t *memo = vr_memo_slot(&pattern->memo, subject);
   if (memo && *memo != VR_MEMO_UNKNOWN) return vr_bool(*memo == VR_MEMO_TRUE);
   vr_match match = VR_MATCH_ERROR;
-  if (!patterns->hit_limit)
-    match = vr_regex_search(pattern->regex, vr_text_of(subject), 0, 0, &patterns->error);
+  if (!work->is_over) match = vr_regex_search(pattern->regex, vr_text_of(subject), 0, 0, &work->error);
   if (match == VR_MATCH_ERROR) {
-    patterns->hit_limit = true;
-    return vr_textual(VR_FAULT, VR_TEXT_OF("a regex hit a limit"));
+    work->is_over = true;
+    return vr_textual(VR_FAULT, vr_text_from(work->error.message));
   }
   if (memo) *memo = match == VR_MATCH_YES ? VR_MEMO_TRUE : VR_MEMO_FALSE;
   return vr_bool(match == VR_MATCH_YES);
@@ -94,8 +97,8 @@ static void interpolate(vr_buffer *out, vr_arena *arena, vr_value value) {
   vr_buffer_puts(out, value.flags & VR_REGEX_X ? "\n)" : ")");
 }
 
-vr_value vr_patterns_build(vr_patterns *patterns, vr_arena *arena, const vr_value *parts, size_t count,
-                           unsigned options) {
+vr_value vr_patterns_build(vr_patterns *patterns, vr_work *work, vr_arena *arena, const vr_value *parts,
+                           size_t count, unsigned options) {
   vr_value absent = vr_bool(false);
   for (size_t i = 0; i < count; i++)
     absent = vr_worse(absent, parts[i]);
@@ -108,6 +111,6 @@ vr_value vr_patterns_build(vr_patterns *patterns, vr_arena *arena, const vr_valu
       vr_print(&out, parts[i], VR_PRINT_PLAIN);
   vr_value regex = vr_textual(VR_REGEX, vr_buffer_finish(&out, arena));
   regex.flags = options & VR_REGEX_OPTIONS;
-  vr_pattern *pattern = pattern_of(patterns, regex);
+  vr_pattern *pattern = pattern_of(patterns, work, regex);
   return pattern->regex ? regex : vr_value_copy(arena, pattern->fault);
 }

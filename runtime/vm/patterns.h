@@ -2,9 +2,9 @@
 #ifndef VR_VM_PATTERNS_H
 #define VR_VM_PATTERNS_H
 
-#include "common/error.h"
 #include "common/map.h"
 #include "common/value.h"
+#include "common/work.h"
 
 // All zeroes is an empty cache.
 typedef struct {
@@ -13,15 +13,14 @@ typedef struct {
   struct vr_recent_pattern {
     vr_value source;
     struct vr_pattern *pattern;
-  } recent[64];   // lasting patterns by address, which saves hashing them for each row
-  bool hit_limit; // no verdict is then possible, and `error` says why
-  vr_error error;
+  } recent[64]; // lasting patterns by address, which saves hashing them for each row
 } vr_patterns;
 
-vr_value vr_patterns_match(vr_patterns *patterns, vr_arena *arena, vr_value subject, vr_value regex);
+vr_value vr_patterns_match(vr_patterns *patterns, vr_work *work, vr_arena *arena, vr_value subject,
+                           vr_value regex);
 // What the REGEX instruction does. A pattern that does not compile is a fault.
-vr_value vr_patterns_build(vr_patterns *patterns, vr_arena *arena, const vr_value *parts, size_t count,
-                           unsigned options);
+vr_value vr_patterns_build(vr_patterns *patterns, vr_work *work, vr_arena *arena, const vr_value *parts,
+                           size_t count, unsigned options);
 void vr_patterns_free(vr_patterns *patterns);
 
 #endif

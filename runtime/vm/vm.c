@@ -9,6 +9,13 @@
 // The opcode table ends with the instructions that the host carries out, and those end with the statements.
 enum { VR_FIRST_HOST_OP = VR_OP_QUERY, VR_FIRST_STATEMENT_OP = VR_OP_EXPECT };
 
+// Most programs are short, and blocks nest, so only a long program gets the largest stack.
+enum { SHORT_PROGRAM = 128 };
+
+static vr_value past_limit(const vr_vm *vm) {
+  return vr_textual(VR_FAULT, vr_text_from(vm->work.error.message));
+}
+
 // A missing cell takes its field's name, so that the check it spoils can say what was missing.
 static vr_value cell(const vr_value *cells, const vr_layout *layout, vr_field field) {
   vr_value value = cells[layout->cell[field]];
@@ -62,14 +69,17 @@ static vr_value choose(vr_vm *vm, const vr_value *values) {
 
 static vr_value map(vr_vm *vm, vr_value list, uint32_t program, uint32_t local) {
   if (list.kind != VR_LIST) return vr_not_a(&vm->arena, list, "a list");
+  if (!vr_work_spend(&vm->work, list.len)) return past_limit(vm);
   vr_value *results = VR_NEW_ARRAY(&vm->arena, vr_value, list.len);
   vr_value outer = vm->locals[local];
   // Every turn runs, even after one is pending, so that all ask for their queries in the same pass.
   for (size_t i = 0; i < list.len; i++) {
     vm->locals[local] = list.items[i];
     results[i] = vr_vm_run(vm, program);
+    if (!vr_pay_for_building(&vm->work, &results[i], 1)) break;
   }
   vm->locals[local] = outer;
+  if (vm->work.is_over) return past_limit(vm);
   return vr_gather(&vm->arena, VR_OP_TUPLE, results, list.len);
 }
 
@@ -90,13 +100,13 @@ static vr_value operate(vr_vm *vm, const vr_instruction *step, const vr_value *i
   case VR_OP_TUPLE:
   case VR_OP_RECORD: return vr_gather(arena, step->op, in, step->a);
   case VR_OP_CONCAT: return vr_concatenate(arena, in, step->a, step->b);
-  case VR_OP_REGEX: return vr_patterns_build(&vm->patterns, arena, in, step->a, step->b);
+  case VR_OP_REGEX: return vr_patterns_build(&vm->patterns, &vm->work, arena, in, step->a, step->b);
   case VR_OP_NUMBER: return vr_to_number(arena, in[0]);
   case VR_OP_TRUTH: return vr_to_bool(arena, in[0]);
   case VR_OP_NEG: return vr_negate(arena, in[0]);
-  case VR_OP_MATCH: return vr_patterns_match(&vm->patterns, arena, in[0], in[1]);
+  case VR_OP_MATCH: return vr_patterns_match(&vm->patterns, &vm->work, arena, in[0], in[1]);
   case VR_OP_IN: return vr_contains(arena, in[1], in[0]);
-  case VR_OP_INCLUDES: return vr_includes(arena, in[0], in[1], vm->remarks);
+  case VR_OP_INCLUDES: return vr_includes(&vm->work, arena, in[0], in[1], vm->remarks);
   case VR_OP_FOLLOWS: return vr_follows(arena, in[0], in[1], vm->remarks);
   case VR_OP_NOT: return negation(vm, in[0]);
   case VR_OP_HAS: return presence(in[0]);
@@ -135,12 +145,16 @@ static bool jumps(vr_opcode op, const vr_value *top) {
   }
 }
 
+static bool is_brief(vr_value value) {
+  enum { LONGEST_BRIEF_TEXT = 256 };
+  return value.kind < VR_LIST && value.len <= LONGEST_BRIEF_TEXT;
+}
+
 // The analyser cannot know what the verifier has proved: that no instruction pops what none has pushed.
 // NOLINTBEGIN(clang-analyzer-core.*)
-vr_value vr_vm_run(vr_vm *vm, uint32_t program) {
-  const vr_program *extent = &vm->pack->programs.items[program];
-  vr_value stack[VR_MAX_STACK + 1];
+static vr_value interpret(vr_vm *vm, const vr_program *extent, vr_value *stack) {
   vr_value *top = stack;
+  size_t count = 0;
   for (uint32_t at = 0; at < extent->count;) {
     const vr_instruction *step = &vm->pack->code.items[extent->first + at++];
     switch ((vr_opcode)step->op) {
@@ -155,6 +169,7 @@ vr_value vr_vm_run(vr_vm *vm, uint32_t program) {
     case VR_OP_GT:
     case VR_OP_GE:
       top--;
+      if (!is_brief(*top) && !vr_pay_for_comparing(&vm->work, top[-1], *top)) return past_limit(vm);
       top[-1] = vr_compare(&vm->arena, step->op, top[-1], top[0]);
       break;
     case VR_OP_IF_FALSE:
@@ -167,7 +182,9 @@ vr_value vr_vm_run(vr_vm *vm, uint32_t program) {
       at = step->a;
       break;
     default:
-      top -= pop_count(vm->pack, step);
+      count = pop_count(vm->pack, step);
+      top -= count;
+      if (!vr_pay_for_operation(&vm->work, step, top, count)) return past_limit(vm);
       if (step->op < VR_FIRST_HOST_OP)
         *top = operate(vm, step, top);
       else if (!vm->host(vm->context, step, top, top))
@@ -178,6 +195,19 @@ vr_value vr_vm_run(vr_vm *vm, uint32_t program) {
   return top > stack ? stack[0] : vr_bool(true);
 }
 // NOLINTEND(clang-analyzer-core.*)
+
+vr_value vr_vm_run(vr_vm *vm, uint32_t program) {
+  const vr_program *extent = &vm->pack->programs.items[program];
+  if (!vr_work_spend(&vm->work, VR_COST_OF_INSTRUCTION * ((uint64_t)extent->count + 1)))
+    return past_limit(vm);
+  // No instruction pushes more than one value.
+  vr_value small[SHORT_PROGRAM + 1];
+  if (extent->count <= SHORT_PROGRAM) return interpret(vm, extent, small);
+  vr_value *large = vr_resize(NULL, VR_MAX_STACK + 1, sizeof *large);
+  vr_value result = interpret(vm, extent, large);
+  free(large);
+  return result;
+}
 
 vr_value *vr_vm_compute_statics(vr_vm *vm) {
   const vr_pack *pack = vm->pack;

@@ -4,6 +4,7 @@
 
 #include "common/pack.h"
 #include "runtime/sink/batch.h"
+#include "runtime/vm/costs.h"
 #include "runtime/vm/patterns.h"
 
 // Carries out an instruction that only a rule can hold: a query, RECORDED or a statement. `operands` are the
@@ -31,6 +32,7 @@ typedef struct {
   vr_value locals[VR_MAX_LOCALS];
   vr_arena arena; // for results; the VM's owner resets it
   vr_patterns patterns;
+  vr_work work; // once it is over, every program gives a fault
 } vr_vm;
 
 // A block gives true, or false if it was ended early.

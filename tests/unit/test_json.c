@@ -152,13 +152,15 @@ TEST(depth_is_limited) {
   json = open_string(text, (vr_json_options){0}, &error);
   vr_json_skip(json);
   assert_false(vr_json_close(json, vr_json_finish(json)));
-  assert_string_equal(error.message, "f: byte 1024: invalid JSON: arrays and objects nest too deeply");
+  assert_string_equal(error.message,
+                      "f: byte 1024: invalid JSON: arrays and objects nest more than 1024 deep");
 
   vr_arena arena = {0};
   json = open_string(text, (vr_json_options){0}, &error);
   assert_int_equal(vr_json_value(json, &arena, NULL).kind, VR_MISSING);
   assert_false(vr_json_close(json, vr_json_finish(json)));
-  assert_string_equal(error.message, "f: byte 124: a value nests too deeply to be a field");
+  assert_string_equal(error.message,
+                      "f: byte 124: a value nests more than 124 deep, which is too deep for a field");
   vr_arena_free(&arena);
 }
 

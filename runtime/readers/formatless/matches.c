@@ -37,6 +37,7 @@ typedef struct {
   line_mark start; // of `bytes`
   uint64_t end;
   bool ended;
+  vr_work work; // of all the searches
 } window;
 
 // Errs towards false: it allows only what is known to match no LF.
@@ -236,6 +237,7 @@ static bool read_more(window *view) {
   size_t got = 0;
   if (!vr_stream_read(view->stream, view->bytes + kept, wanted, &got, view->error)) return false;
   view->end += got;
+  view->work.earned += got * (uint64_t)VR_STEPS_A_BYTE;
   view->ended = got < wanted;
   return true;
 }
@@ -257,8 +259,10 @@ bool vr_find_matches(const vr_input *input, const vr_search *searches, size_t co
   view.stream = vr_stream_open(input, VR_STREAM_CONSOLE, error);
   cursor *cursors = vr_alloc(count, sizeof *cursors);
   bool ok = view.stream != NULL;
-  for (size_t i = 0; ok && i < count; i++)
+  for (size_t i = 0; ok && i < count; i++) {
     ok = open_cursor(&cursors[i], &searches[i], error);
+    if (ok) vr_regex_charge_to(cursors[i].regex, &view.work);
+  }
   ok = ok && slide(&view, cursors, count);
   for (size_t i = 0; i < count; i++)
     vr_regex_free(cursors[i].regex);

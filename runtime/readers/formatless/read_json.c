@@ -51,7 +51,7 @@ static const char *take_key(vr_text *rest, step *next, bool is_first) {
 
 static const char *parse_path(search *s, vr_text rest) {
   for (; rest.len > 0; s->count++) {
-    if (s->count == MAX_STEPS) return "it has too many steps";
+    if (s->count == MAX_STEPS) return "it has more than 64 steps";
     step *next = &s->steps[s->count];
     const char *flaw = *rest.ptr == '[' ? take_brackets(&rest, next) : take_key(&rest, next, s->count == 0);
     if (flaw) return flaw;

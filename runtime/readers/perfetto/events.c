@@ -151,7 +151,8 @@ static void take_members(vr_pf_trace *trace, const vr_pf_sequence *sequence, vr_
   vr_buffer *key = &trace->event.key;
   size_t stem = key->len;
   if (depth > DEEPEST_ANNOTATION || stem > LONGEST_KEY)
-    vr_pf_fail(trace, "an annotation is nested too deeply");
+    vr_pf_fail(trace, "an annotation is nested more than %d deep, or its path is longer than %d bytes",
+               DEEPEST_ANNOTATION, LONGEST_KEY);
   for (size_t index = 0; !trace->failed && vr_pf_next(&parent); key->len = stem) {
     if (parent.tag != VR_PF_BYTES(11) && parent.tag != VR_PF_BYTES(12)) continue;
     annotation member;

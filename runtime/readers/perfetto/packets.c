@@ -1,4 +1,5 @@
 // Splits a Perfetto file into packets, and unpacks the compressed ones.
+#include "runtime/input/bytes.h"
 #include "runtime/input/stream.h"
 #include "runtime/readers/perfetto/trace.h"
 
@@ -98,6 +99,12 @@ static void take_compressed(vr_pf_trace *trace, const vr_pf_message *field, byte
     vr_pf_fail(trace, "the compressed packet is damaged, or unpacks to more than 256 MiB");
     return;
   }
+  trace->unpacked += unpacked->count;
+  if (!vr_may_unpack(trace->input->shown, trace->input->size, trace->unpacked,
+                     "unpack it with `traceconv decompress_packets`", trace->error)) {
+    trace->failed = trace->stopped = true;
+    return;
+  }
   vr_pf_message packets = vr_pf_open((vr_text){unpacked->items, unpacked->count}, &trace->malformed);
   trace->place.noun = "unpacked byte";
   for (const uint8_t *start = packets.at; !trace->stopped && vr_pf_next(&packets); start = packets.at) {
@@ -143,6 +150,7 @@ void vr_pf_read_packets(vr_pf_trace *trace) {
   byte_array held = {0};
   byte_array unpacked = {0};
   trace->offset = 0;
+  trace->unpacked = 0;
   trace->place = (vr_pf_place){"byte", 0};
   trace->stopped = false;
   for (size_t got = PIECE_SIZE; got == PIECE_SIZE && !trace->stopped;) {

@@ -167,6 +167,7 @@ typedef struct vr_pf_trace {
   bool described_late; // a descriptor changed a track after rows were made from it
   bool keeps_args;     // all of them, rather than those that fill fields
   int64_t offset;      // of the packet, or of the compressed packet that holds it
+  uint64_t unpacked;   // the bytes that compressed packets have held so far
   vr_pf_place place;   // of the packet, counting compressed packets as unpacked
   uint32_t part;       // tracks of different parts have nothing in common
   vr_pf_recording recording;

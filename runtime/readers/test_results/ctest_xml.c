@@ -1,4 +1,5 @@
 // The reader of Test.xml, which `ctest -T Test` writes for a dashboard.
+#include "runtime/input/bytes.h"
 #include "runtime/input/file_names.h"
 #include "runtime/readers/test_results/result.h"
 
@@ -11,6 +12,7 @@ typedef enum { NAME, TIME, EXIT_CODE, COMPLETION, OUTPUT, NOTHING } detail;
 
 typedef struct {
   vr_sink *sink;
+  uint64_t file_size, unpacked;
   vr_buffer build_name;
   int64_t test_line; // 0 outside a test
   bool has_passed, has_not_run;
@@ -109,6 +111,11 @@ static void end(vr_xml *xml, vr_text name) {
   if (xml->text && vr_text_is(name, "Value") && r->is_base64 &&
       (!decode_base64(xml->text) || (r->is_compressed && xml->text->len && !decompress(xml->text))))
     vr_xml_fail(xml, "the test's encoded output is damaged, or longer than 256 MiB");
+  if (xml->text && r->is_compressed) r->unpacked += xml->text->len;
+  vr_error limit;
+  if (!vr_may_unpack("the tests' output", r->file_size, r->unpacked, "run ctest with --no-compress-output",
+                     &limit))
+    vr_xml_fail(xml, limit.message);
   xml->text = NULL;
   if (xml->depth != TEST_DEPTH || !r->test_line) return;
   if (text_of(r, NAME).len == 0) vr_xml_fail(xml, "a <Test> has no <Name>");
@@ -123,7 +130,7 @@ static void end(vr_xml *xml, vr_text name) {
 }
 
 static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
-  report r = {.sink = sink};
+  report r = {.sink = sink, .file_size = input->size};
   vr_read_status status = vr_test_read_xml(input, sink, (vr_xml_handlers){start, end}, &r, error);
   forget_test(&r);
   vr_buffer_free(&r.build_name);

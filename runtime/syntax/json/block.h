@@ -81,7 +81,9 @@ VR_JSON_INLINE vr_json_nesting vr_json_nest(vr_json_index *index, vr_json_carry 
     uint64_t inner = depth + (2 * (is->open >> place & 1U)) - 1;
     if (VR_JSON_RARELY(depth == 0 || inner - 1 >= VR_JSON_MAX_DEPTH)) {
       if (inner > VR_JSON_MAX_DEPTH) {
-        vr_json_note_flaw(index, at, left, depth ? "arrays and objects nest too deeply" : "nothing to close");
+        _Static_assert(VR_JSON_MAX_DEPTH == 1024, "the message says so");
+        vr_json_note_flaw(index, at, left,
+                          depth ? "arrays and objects nest more than 1024 deep" : "nothing to close");
         break;
       }
       in.nothing ^= later;

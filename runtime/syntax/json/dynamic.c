@@ -38,7 +38,8 @@ static void begin_value(builder *b) {
   if (type < VR_JSON_ARRAY) {
     VR_PUSH(b->pending, read_scalar(b->json, b->arena));
   } else if (b->depth == MAX_DEPTH) {
-    vr_json_fail(b->json, vr_json_offset(b->json), "a value nests too deeply to be a field");
+    vr_json_fail(b->json, vr_json_offset(b->json),
+                 "a value nests more than %d deep, which is too deep for a field", MAX_DEPTH);
   } else {
     b->open[b->depth++] = (container){b->pending.count, type == VR_JSON_OBJECT};
     if (type == VR_JSON_OBJECT)

@@ -5,8 +5,6 @@
 #include "runtime/syntax/sqlite/guard.h"
 #include "runtime/syntax/sqlite/nesting.h"
 
-// The budget grows with the file, so that only a query far worse than a few sorts of it runs out.
-enum { BASE_STEPS = 100 * 1000 * 1000, STEPS_PER_BYTE = 100, STEPS_PER_TICK = 1000 };
 // SQLite's own check decodes every record, which on a large file takes longer than reading the trace.
 enum { FULL_CHECK_BYTES = 8 << 20 };
 
@@ -18,12 +16,6 @@ struct vr_database_visit {
 
 bool vr_is_sqlite(const vr_head *head) {
   return vr_text_starts(head->bytes, "SQLite format 3");
-}
-
-static int spend_steps(void *context) {
-  vr_database *database = context;
-  database->steps += STEPS_PER_TICK;
-  return database->steps > database->budget;
 }
 
 static void visit_row(sqlite3_context *call, int count, sqlite3_value **cells) {
@@ -55,8 +47,7 @@ static bool open_handle(vr_database *database, const char *path) {
 static bool set_up(vr_database *database, const vr_sqlite_file *file) {
   if (!open_handle(database, file->path)) return false;
   sqlite3 *handle = database->handle;
-  database->budget = BASE_STEPS + STEPS_PER_BYTE * file->size;
-  sqlite3_progress_handler(handle, STEPS_PER_TICK, spend_steps, database);
+  vr_sql_budget_install(&database->budget, handle, file->size);
   return sqlite3_create_function(handle, "vr_visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, database, NULL,
                                  visit_row, end_visit) == SQLITE_OK &&
          vr_guard_install(handle);
@@ -139,7 +130,12 @@ static bool fail_with(const vr_database *database, const char *lead, vr_text cau
 
 bool vr_database_fail(const vr_database *database, vr_error *error) {
   if (sqlite3_errcode(database->handle) == SQLITE_INTERRUPT)
-    return VR_FAIL(error, "%s: the query ran past its budget of steps", database->shown);
+    return vr_sql_budget_fail(&database->budget, database->shown, error);
+  if (sqlite3_errcode(database->handle) == SQLITE_TOOBIG)
+    return VR_FAIL(
+        error, "%s: the query or a value in it is longer than the limit: %d bytes of SQL, and %d in a value",
+        database->shown, sqlite3_limit(database->handle, SQLITE_LIMIT_SQL_LENGTH, -1),
+        sqlite3_limit(database->handle, SQLITE_LIMIT_LENGTH, -1));
   return fail_with(database, "", vr_text_from(sqlite3_errmsg(database->handle)), error);
 }
 
@@ -233,7 +229,8 @@ static bool check_pages(void *context, sqlite3_value **cells) {
 
 bool vr_database_verify(vr_database *database, vr_error *error) {
   walk self = {database, error};
-  database->steps = 0;
+  database->budget.steps = 0;
+  database->budget.time = 0;
   bool sound = database->file.size <= FULL_CHECK_BYTES
                    ? check_records(database, error)
                    : vr_database_scan(database, "name", "sqlite_master WHERE type = 'table' AND rootpage > 0",

@@ -4,6 +4,7 @@
 #define VR_SQLITE_DATABASE_H
 
 #include "runtime/sink/sink.h"
+#include "runtime/syntax/sqlite/budget.h"
 #include "runtime/syntax/sqlite/file.h"
 
 #include <sqlite3.h>
@@ -17,8 +18,8 @@ typedef struct vr_database {
   sqlite3 *handle;
   const char *shown;
   vr_sqlite_file file;
-  uint64_t budget, steps; // of SQLite's virtual machine, over the life of the connection
-  int trouble;            // SQLite's code for damage that a caller may have taken for a missing table or row
+  vr_sql_budget budget; // over the life of the connection
+  int trouble;          // SQLite's code for damage that a caller may have taken for a missing table or row
   struct vr_database_visit *visit;
   struct vr_database *helpers; // further connections to the same bytes, one for each further thread
   size_t helper_count;

@@ -1,7 +1,7 @@
 // What SQL may do on a connection to a trace, and the checks on SQL that a pack wrote.
 #include "runtime/syntax/sqlite/guard.h"
 
-enum { MAX_VALUE_BYTES = 64 << 20, MAX_SQL_BYTES = 1 << 20, MAX_PATTERN_BYTES = 4096 };
+enum { MAX_SQL_BYTES = 1 << 20, MAX_PATTERN_BYTES = 4096 };
 // Before this release, views could call the JSON functions only in a trusted schema, and rocpd's views do.
 // The authorizer still covers those views, and no function that is left to them has an effect.
 enum { INNOCUOUS_JSON_VERSION = 3042000 };
@@ -52,7 +52,6 @@ bool vr_guard_install(sqlite3 *handle) {
   // The others include modules that show raw pages, and so the environment.
   const char *modules[] = {"json_each", "json_tree", NULL};
   int trusted = sqlite3_libversion_number() < INNOCUOUS_JSON_VERSION;
-  sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
   sqlite3_limit(handle, SQLITE_LIMIT_SQL_LENGTH, MAX_SQL_BYTES);
   sqlite3_limit(handle, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, MAX_PATTERN_BYTES);
   sqlite3_limit(handle, SQLITE_LIMIT_ATTACHED, 0);
@@ -147,7 +146,11 @@ static bool may_join_on_secret(const char *sql) {
 
 vr_read_status vr_guard_failure(const vr_database *database, vr_error *error) {
   vr_database_fail(database, error);
-  return vr_database_is_damaged(database) ? VR_READ_DAMAGED : VR_READ_REFUSED;
+  // A limit gives no verdict, since a failed check could be waived or be only a warning.
+  int code = sqlite3_errcode(database->handle);
+  return vr_database_is_damaged(database) || code == SQLITE_INTERRUPT || code == SQLITE_TOOBIG
+             ? VR_READ_DAMAGED
+             : VR_READ_REFUSED;
 }
 
 static vr_read_status refuse(const vr_database *database, const char *why, vr_error *error) {

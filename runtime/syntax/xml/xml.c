@@ -55,7 +55,7 @@ void vr_xml_fail(vr_xml *xml, const char *cause) {
 
 static void on_start(void *context, const char *name, const char **attributes) {
   reading *r = context;
-  r->xml.depth++;
+  if (++r->xml.depth > 1024) vr_xml_fail(&r->xml, "elements nest more than 1024 deep");
   if (!r->xml.failed) r->handlers.start(&r->xml, vr_text_from(name), attributes);
 }
 

@@ -1,0 +1,24 @@
+// What the interpreter's work costs, in the steps of the work limit.
+#ifndef VR_VM_COSTS_H
+#define VR_VM_COSTS_H
+
+#include "common/pack.h"
+#include "common/work.h"
+
+// What is kept in memory costs more than its time, so that the limit bounds memory too.
+enum {
+  VR_COST_OF_INSTRUCTION = 8,
+  VR_COST_OF_NEW_BYTE = 2,
+  VR_COST_OF_ASK = 2000,
+  VR_COST_OF_MEASURE = 4000,
+  VR_COST_OF_NEW_REGEX = 20000,
+};
+
+// Each of these pays before the work is done, and is false if it may not be.
+bool vr_pay_for_operation(vr_work *work, const vr_instruction *step, const vr_value *in, size_t count);
+// For a value that is made of these, or a copy of them.
+bool vr_pay_for_building(vr_work *work, const vr_value *parts, size_t count);
+bool vr_pay_for_comparing(vr_work *work, vr_value a, vr_value b);
+bool vr_pay_for_finding(vr_work *work, vr_value item, vr_value whole);
+
+#endif
