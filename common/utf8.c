@@ -108,7 +108,7 @@ static bool may_be_blank(char byte) {
   return byte == ' ' || (uint8_t)byte >= 0x80;
 }
 
-static bool would_begin_a_command(const vr_buffer *out, vr_text text) {
+bool vr_begins_a_command(const vr_buffer *out, vr_text text) {
   size_t first = 0, end = out->len;
   while (first < text.len && may_be_blank(text.ptr[first]))
     first++;
@@ -119,6 +119,6 @@ static bool would_begin_a_command(const vr_buffer *out, vr_text text) {
 }
 
 void vr_show_text(vr_buffer *out, vr_text text) {
-  if (would_begin_a_command(out, text)) vr_buffer_putc(out, '\\');
+  if (vr_begins_a_command(out, text)) vr_buffer_putc(out, '\\');
   vr_utf8_printable(out, text);
 }

@@ -23,8 +23,9 @@ bool vr_completes_a_command(vr_text before, uint32_t code);
 // Adds the text with both of those spelt as the language's escapes, so that it cannot drive a terminal or
 // begin a line.
 void vr_utf8_printable(vr_buffer *out, vr_text text);
-// The same for text that may be the first of its line, where CI systems obey `::`. That gets a backslash
-// first.
+// Whether adding the text would begin a line with `::`, which CI systems also obey.
+bool vr_begins_a_command(const vr_buffer *out, vr_text text);
+// Adds printable text that may be the first of its line. A command there gets a backslash first.
 void vr_show_text(vr_buffer *out, vr_text text);
 
 #endif

@@ -1,9 +1,9 @@
 // vrulec fmt: finds source files, and formats or checks each. One that fails does not stop the others.
 #include "cli/vrulec/invocation.h"
 #include "common/system.h"
-#include "common/utf8.h"
 #include "compiler/format/format.h"
 #include "driver/files/files.h"
+#include "runtime/reports/layout.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -65,6 +65,10 @@ static bool deliver(vr_vrulec_invocation *call, const char *path, vr_source_file
   bool is_same = vr_text_equal(file.text, formatted);
   if (vr_option_value(&call->arguments, VR_OPTION_CHECK)) {
     if (!is_same) note_difference(call, file, formatted);
+    return true;
+  }
+  if (is_stdin(path) && isatty(STDOUT_FILENO)) {
+    vr_show_lines(&call->text, 0, formatted);
     return true;
   }
   if (is_stdin(path)) return vr_write_stdout(formatted, &call->error);

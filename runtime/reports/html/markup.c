@@ -8,7 +8,8 @@ void vr_html_text(vr_buffer *out, vr_text text) {
   vr_utf8_printable(&printable, text);
   for (size_t i = 0; i < printable.len; i++) {
     char byte = printable.data[i];
-    if (strchr("<>&\"'", byte))
+    vr_text rest = vr_text_slice(vr_buffer_text(&printable), i, printable.len);
+    if (strchr("<>&\"'", byte) || (byte == ':' && vr_begins_a_command(out, rest)))
       vr_buffer_printf(out, "&#%d;", byte);
     else
       vr_buffer_putc(out, byte);
