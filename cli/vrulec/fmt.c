@@ -96,9 +96,21 @@ static void format_file(vr_vrulec_invocation *call, const char *path) {
   vr_arena_free(&arena);
 }
 
+// A stranger's folder must not get a file elsewhere rewritten.
+static void format_found(vr_vrulec_invocation *call, const char *path, const char *top) {
+  const char *real = vr_path_real(&call->arena, path);
+  if (!real || !vr_named_as_source(vr_text_from(real)) ||
+      vr_path_is_within(real, vr_path_real(&call->arena, top))) {
+    format_file(call, path);
+    return;
+  }
+  vr_error_set(&call->error, "%s: it is a link that leads out of %s; name it itself to format it", path, top);
+  say_failure(call);
+}
+
 // Returns how many sources it met, and folders that it could not read. A link to a folder is not followed,
 // so the walk ends.
-static size_t format_folder(vr_vrulec_invocation *call, const char *folder) {
+static size_t format_folder(vr_vrulec_invocation *call, const char *folder, const char *top) {
   struct dirent **entries = NULL;
   int count = scandir(folder, &entries, NULL, alphasort);
   if (count < 0) {
@@ -115,9 +127,9 @@ static size_t format_folder(vr_vrulec_invocation *call, const char *folder) {
     struct stat about;
     if (is_hidden) continue;
     if (lstat(path, &about) != 0 || S_ISDIR(about.st_mode)) {
-      met += format_folder(call, path);
+      met += format_folder(call, path, top);
     } else if (vr_named_as_source(vr_text_from(path)) && !vr_is_folder(path)) {
-      format_file(call, path);
+      format_found(call, path, top);
       met++;
     }
   }
@@ -132,7 +144,7 @@ bool vr_obey_fmt(vr_vrulec_invocation *call) {
     const char *path = paths->items[i];
     if (is_stdin(path) || !vr_is_folder(path)) {
       format_file(call, path);
-    } else if (format_folder(call, path) == 0) {
+    } else if (format_folder(call, path, path) == 0) {
       vr_error_set(&call->error, "%s: this directory has no " VR_SOURCE_SUFFIX " file", path);
       say_failure(call);
     }

@@ -86,6 +86,12 @@ const char *vr_path_between(vr_arena *arena, const char *from, const char *to) {
   return vr_buffer_finish(&way, arena).ptr;
 }
 
+bool vr_path_is_within(const char *real, const char *folder) {
+  if (!real || !folder || !vr_text_starts(vr_text_from(real), folder)) return false;
+  size_t length = strlen(folder);
+  return real[length] == '\0' || real[length] == '/' || folder[length - 1] == '/';
+}
+
 bool vr_is_folder(const char *path) {
   struct stat about;
   return stat(path, &about) == 0 && S_ISDIR(about.st_mode);

@@ -26,6 +26,8 @@ const char *vr_path_real(vr_arena *arena, const char *path);
 const char *vr_path_place(vr_arena *arena, const char *path);
 // The way from one folder to another, both absolute and without links. It is empty or ends in a slash.
 const char *vr_path_between(vr_arena *arena, const char *from, const char *to);
+// Whether the path is the folder or lies below it, both absolute and without links. False if either is NULL.
+bool vr_path_is_within(const char *real, const char *folder);
 
 bool vr_is_folder(const char *path);
 bool vr_is_regular_file(const char *path);

@@ -36,6 +36,9 @@ bool vr_project_open(vr_project *project, const char *real, vr_text near, vr_are
   const char *path = vr_project_path(project, VR_MANIFEST);
   vr_text text;
   if (!vr_is_regular_file(path)) return VR_FAIL(error, "%s: it is not a regular file", path);
+  // An error would quote its keys.
+  if (!vr_path_is_within(vr_path_real(arena, path), real))
+    return VR_FAIL(error, "%s: it is a link that leads out of its pack", path);
   if (!vr_read_whole(path, arena, &text, error) ||
       !vr_manifest_parse(&project->top.manifest, path, text, arena, error))
     return false;

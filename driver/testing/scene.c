@@ -27,12 +27,6 @@ static bool evaluate(vr_scene *scene, const vr_clause *clause, vr_value *value, 
   return VR_FAIL(error, "this has no value: %s", vr_buffer_finish(&why, &scene->vm.arena).ptr);
 }
 
-static bool is_within(const char *real, const char *folder) {
-  if (!folder || !vr_text_starts(vr_text_from(real), folder)) return false;
-  size_t length = strlen(folder);
-  return real[length] == '\0' || real[length] == '/' || folder[length - 1] == '/';
-}
-
 static bool open_path(vr_scene *scene, vr_value value, vr_error *error) {
   vr_arena *arena = &scene->vm.arena;
   vr_text given = value.kind == VR_TEXT ? vr_text_of(value) : VR_TEXT_OF("");
@@ -44,7 +38,7 @@ static bool open_path(vr_scene *scene, vr_value value, vr_error *error) {
   const char *path = vr_path_join(arena, scene->folder, given);
   const char *real = vr_path_real(arena, path);
   if (!real) return vr_fail_on_file(error, path);
-  if (!is_within(real, vr_path_real(arena, vr_text_copy(arena, scene->pack_folder).ptr)))
+  if (!vr_path_is_within(real, vr_path_real(arena, vr_text_copy(arena, scene->pack_folder).ptr)))
     return VR_FAIL(error, "%s: it leads out of the pack's folder, which a test's path may not do", path);
   scene->has_path = true;
   vr_run_close(&scene->run);

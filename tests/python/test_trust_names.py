@@ -1,4 +1,4 @@
-"""No text from a trace, a pack, a file's name or a command can drive a terminal or give a CI system a command."""
+"""No text from a trace, a pack, a path or a command can drive a terminal or give a CI system a command."""
 import json
 import os
 import pty
@@ -30,7 +30,7 @@ KINDS = ["text", "json", "junit", "sarif", "github", "github:-", "html", "theroc
 WRITERS = {"a.db": rocpd, "a.sqlite": nsys, "a.json": chrome, "a_results.json": rocprof_json,
            "a.pftrace": perfetto}
 
-# In these, @ is the text less the CR that source cannot hold, @@ is it as a literal, and @1 is it on one line.
+# @ is the text less the CR that source cannot hold, @@ is it as a literal, and @1 is it on one line.
 PACK = '''# @1
 param word = @@ # @1
 param pattern = /@/1/
@@ -83,7 +83,8 @@ OTHERS = [
     ("vrun @.vrule @ -D @", 2), ("vrun --@", 2), ("vrun show @.damaged.db", 2), ("vrun merge @.log", 2),
     ("vrun rules.json @.db", 1), ("vrun validate-rocpd -db @.db -r rules.json", 65),
     ("vrun validate-rocpd -db @.damaged.db", 1), ("vrun validate-rocpd --@", 2),
-    ("vrun validate-perfetto -i @/a.pftrace -p -l @x -c 1 -d 0 --key-names @ --key-counts 9 --counter-names @", 1),
+    ("vrun validate-perfetto -i @/a.pftrace -p -l @x -c 1 -d 0 "
+     "--key-names @ --key-counts 9 --counter-names @", 1),
     ("vrun validate-timemory -i @.json -m wall_clock -p -l @x -c 1 -d 0", 1),
     ("vrun validate-timemory -i @.json -m @", 1),
     ("vrulec --emit sql @.vrule", 0), ("vrulec --emit bytecode @.vrule", 0),
@@ -119,24 +120,28 @@ def write_traces(top, text):
 
 
 def write_files(top, text):
-    query = {"description": text, "query": f'SELECT * FROM [{text.replace("]", "")}]', "expected_result": text,
+    query = {"description": text, "query": f'SELECT * FROM [{text.replace("]", "")}]',
+             "expected_result": text,
              "comparison": "equals", "error_message": text}
     rules = {"comment": text, "required_tables": [
         {"name": "kernels", "required_columns": [text], "validation_queries": [query]},
-        {"name": "regions", "required_columns": [], "validation_queries": [query, {**query, "query": "SELECT name || 1 FROM regions"}]},
+        {"name": "regions", "required_columns": [],
+         "validation_queries": [query, {**query, "query": "SELECT name || 1 FROM regions"}]},
         {"name": text, "required_columns": []}]}
     graph = [{"prefix": f"|0>>> {text}", "depth": 0, "entry": {"laps": 1}}]
     named = {"name": text, "version": text, "description": text}
     files = {
         f"{text}.vrule": fill(PACK, text), "suite.vrule": fill(SUITE, text),
         f"{text}.broken.vrule": fill("use @@\nrule r { expect `@1` == 1 } # @1\n@", text),
-        "sound.vrule": "rule r { some kernels }", f"{text}.log": f"{text}\n", f"{text}/{text}.log": f"{text}\n",
+        "sound.vrule": "rule r { some kernels }", f"{text}.log": f"{text}\n",
+        f"{text}/{text}.log": f"{text}\n",
         "rules.json": rules, f"{text}/rules.json": rules,
         f"{text}/bench.json": {"context": {}, "benchmarks": [
             {"name": text, "run_type": "iteration", "iterations": 1, "real_time": 1, "cpu_time": 1,
              "time_unit": "ns", text: 1}]},
         f"{text}.json": {"timemory": {"wall_clock": {"ranks": [{"graph": graph}]}}},
-        "team/vrule.json": {**named, "dependencies": {"dep": {"path": "../dep"}}}, "team/a.vrule": 'use "dep"',
+        "team/vrule.json": {**named, "dependencies": {"dep": {"path": "../dep"}}},
+        "team/a.vrule": 'use "dep"',
         "dep/vrule.json": named, "dep/a.vrule": fill("rule r @@ { some log }", text),
         "lost/vrule.json": {**named, "dependencies": {"dep": {"git": "../gone", "rev": "v1"}}},
         "bin/git": '#!/bin/sh\nprintf "%s\\n" "$TEXT" >&2; exit 128\n',
@@ -153,7 +158,8 @@ class Names(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.top, self.text = Path(folder.name), text
-        self.env = {**os.environ, "TMPDIR": folder.name, "GITHUB_STEP_SUMMARY": "", "TERM": "xterm", "TEXT": text,
+        self.env = {**os.environ, "TMPDIR": folder.name, "GITHUB_STEP_SUMMARY": "", "TERM": "xterm",
+                    "TEXT": text,
                     "PATH": f"{folder.name}/bin:{os.environ['PATH']}"}
         write_files(self.top, text)
         (self.top / "other").mkdir()
@@ -169,8 +175,10 @@ class Names(unittest.TestCase):
 
     def check(self, words, status, must_show=True):
         with self.subTest(text=ascii(self.text), command=" ".join(words)):
-            child = self.start(words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-            out, err = (data.decode(errors="surrogateescape") for data in child.communicate(timeout=TIME_LIMIT))
+            child = self.start(words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                               stderr=subprocess.PIPE)
+            printed = child.communicate(timeout=TIME_LIMIT)
+            out, err = (data.decode(errors="surrogateescape") for data in printed)
             self.assertEqual(child.returncode, status, ascii(err or out[-500:]))
             if must_show:
                 self.assertIn(MARK, out + err)
@@ -194,7 +202,8 @@ class Names(unittest.TestCase):
         return shown.decode(errors="surrogateescape").replace("\r\n", "\n")
 
     def test_each_text_is_dangerous_as_it_is(self):
-        for text in [*TEXTS, *CONTROLS.replace("[2J", ""), "a ##[b", "a ##vso[b", "a ##teamcity[b", "a\n \u00a0::b"]:
+        for text in [*TEXTS, *CONTROLS.replace("[2J", ""), "a ##[b", "a ##vso[b", "a ##teamcity[b",
+                     "a\n \u00a0::b"]:
             self.assertRegex(text, DANGER)
 
     def test_every_command_and_report(self):
@@ -213,7 +222,8 @@ class Names(unittest.TestCase):
         self.prepare(MIXED)
         wait = "until [ -e seen ]; do sleep 0.1; done"
         (self.top / "slow.vrule").write_text(
-            fill(f'workload w {{ matrix n in [@@]; run ["sh", "-c", "{wait}"] with timeout: 2min }}', self.text))
+            fill(f'workload w {{ matrix n in [@@]; run ["sh", "-c", "{wait}"] with timeout: 2min }}',
+                 self.text))
         shown = self.on_a_terminal("vrun run slow.vrule --color never".split(), stdin=subprocess.DEVNULL)
         self.assertRegex(shown, f"running .*{MARK}")
         self.assert_safe(re.sub(r"\r\x1b\[K|\x1b\[\?7[lh]", "\n", shown))
@@ -233,8 +243,8 @@ class Names(unittest.TestCase):
     def test_json_and_a_shell_get_the_text_back(self):
         self.prepare(MIXED)
         (self.top / "echo.vrule").write_text(fill('workload w { run ["printf", "%s", @@] }', self.text))
-        answer, script = (self.start(line.split(), stdout=subprocess.PIPE).communicate(timeout=TIME_LIMIT)[0] for line
-                          in ("vrun query first(kernels).name @.db --report json", "vrun run echo.vrule --dry-run"))
+        lines = ("vrun query first(kernels).name @.db --report json", "vrun run echo.vrule --dry-run")
+        answer, script = (self.start(line.split(), stdout=subprocess.PIPE).communicate()[0] for line in lines)
         self.assertEqual(json.loads(answer)["results"][0]["value"], self.text)
         self.assertEqual(subprocess.check_output(["bash"], input=script), self.text.encode())
 
