@@ -2,7 +2,9 @@
 #include "cli/console.h"
 
 #include "runtime/reports/layout.h"
+#include "runtime/reports/results.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,7 +21,17 @@ static void size_stacks(void) {
   pthread_attr_destroy(&attributes);
 }
 
+// Otherwise the next file to be opened would get a closed stream's number, and what was meant for that
+// stream. Each is opened the wrong way round, so that using it still fails.
+static void occupy_closed_streams(void) {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+    if (fcntl(stream, F_GETFD) < 0 &&
+        open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) != stream)
+      _exit(VR_EXIT_NO_VERDICT);
+}
+
 void vr_console_start(void) {
+  occupy_closed_streams();
   size_stacks();
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);

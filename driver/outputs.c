@@ -100,15 +100,12 @@ bool vr_outputs_open(vr_outputs *outputs, const vr_words *requests, const vr_wor
   return ok;
 }
 
-static bool write_one(vr_output *output, const vr_results *results, bool colour, vr_error *error) {
+static bool write_one(vr_output *output, const vr_results *results, vr_text contents, vr_error *error) {
   bool is_console = output->target.kind >= VR_TARGET_STDERR;
   if (output->is_spent || (results->kind == VR_RESULTS_ERROR && is_console && output->kind->is_for_people))
     return true;
   output->is_spent = output->target.kind != VR_TARGET_FILE && !output->is_shared;
-  vr_buffer contents = {0};
-  output->kind->write[results->kind](&contents, results, colour && output->target.kind == VR_TARGET_STDOUT);
-  bool ok = vr_target_write(&output->target, vr_buffer_text(&contents), error);
-  vr_buffer_free(&contents);
+  bool ok = vr_target_write(&output->target, contents, error);
   // If the error cannot replace a verdict, as on a full disk, the verdict must still go.
   vr_error ignored;
   if (!ok && output->target.kind == VR_TARGET_FILE) vr_target_clear(&output->target, &ignored);
@@ -120,11 +117,21 @@ bool vr_outputs_write(vr_outputs *outputs, const vr_results *results, vr_error *
     if (!outputs->list.items[i].kind->write[results->kind])
       return VR_FAIL(error, "--report %s shows verdicts, and a query has none; use text or json",
                      outputs->list.items[i].kind->name);
+  // All are made before any is written, so that running out of memory leaves no verdict behind.
+  vr_buffer *contents = vr_alloc(outputs->list.count, sizeof *contents);
+  for (size_t i = 0; i < outputs->list.count; i++) {
+    const vr_output *output = &outputs->list.items[i];
+    output->kind->write[results->kind](&contents[i], results,
+                                       outputs->colour && output->target.kind == VR_TARGET_STDOUT);
+  }
   bool ok = true;
   for (vr_target_kind kind = 0; kind < VR_TARGET_KIND_COUNT; kind++)
     for (size_t i = 0; i < outputs->list.count && (ok || results->kind == VR_RESULTS_ERROR); i++)
       if (outputs->list.items[i].target.kind == kind)
-        ok &= write_one(&outputs->list.items[i], results, outputs->colour, error);
+        ok &= write_one(&outputs->list.items[i], results, vr_buffer_text(&contents[i]), error);
+  for (size_t i = 0; i < outputs->list.count; i++)
+    vr_buffer_free(&contents[i]);
+  free(contents);
   return ok;
 }
 

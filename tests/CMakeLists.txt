@@ -50,4 +50,12 @@ set_target_properties(check_json PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CUR
 target_link_libraries(check_json PRIVATE test_memory vrule_runtime)
 
 add_subdirectory(fuzz)
+# A sanitizer has an allocator of its own, which must not be replaced.
+add_library(failing_machine MODULE tools/failing_machine.c)
+target_compile_options(failing_machine PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS)
+target_link_options(failing_machine PRIVATE -fno-sanitize=all)
+if(NOT VRULE_SANITIZE)
+  target_compile_definitions(failing_machine PRIVATE FAILS_MEMORY)
+endif()
+
 add_subdirectory(stand_in)

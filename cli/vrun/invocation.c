@@ -4,6 +4,7 @@
 #include "driver/packs/params.h"
 #include "driver/packs/select.h"
 #include "driver/review/review.h"
+#include "runtime/reports/layout.h"
 
 #include <limits.h>
 
@@ -70,7 +71,14 @@ bool vr_cli_print_text(vr_invocation *call) {
 bool vr_cli_deliver(vr_invocation *call, const vr_results *results) {
   vr_stop_watching_memory();
   call->exit_code = vr_results_exit_code(results);
-  return vr_outputs_write(&call->outputs, results, &call->error);
+  if (!vr_outputs_write(&call->outputs, results, &call->error)) return false;
+  for (vr_text troubles = results->error; troubles.len;) {
+    vr_text line = vr_take_line(&troubles);
+    vr_error error;
+    vr_error_set(&error, "%.*s", VR_SHOW(line));
+    vr_say_error(call->arguments.program, &error, call->arguments.colour);
+  }
+  return true;
 }
 
 bool vr_cli_run_job(vr_invocation *call, vr_results_kind kind) {

@@ -29,7 +29,12 @@ bool vr_obey_merge(vr_invocation *call) {
   bool ok = true;
   for (size_t i = 0; ok && i < count; i++)
     ok = read_part(call, call->inputs.items[i], &parts[i]);
-  vr_results results = {.kind = VR_RESULTS_VERDICTS, .report = &call->report};
+  for (size_t i = 0; i < count; i++)
+    if (parts[i].report.troubles.len)
+      vr_buffer_printf(&call->text, "%.*s\n", VR_SHOW(parts[i].report.troubles));
+  vr_results results = {.kind = VR_RESULTS_VERDICTS,
+                        .report = &call->report,
+                        .error = vr_text_trim(vr_buffer_text(&call->text))};
   ok = ok && vr_report_merge(&call->report, &results.run_count, parts, count, &call->error) &&
        vr_cli_deliver(call, &results);
   for (size_t i = 0; i < count; i++)

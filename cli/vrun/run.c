@@ -6,7 +6,6 @@
 #include "driver/review/review.h"
 #include "driver/workloads/suite.h"
 #include "runtime/reports/describe.h"
-#include "runtime/reports/layout.h"
 
 static bool has_option(const vr_invocation *call, vr_option option) {
   return vr_given(call, option)->count > 0;
@@ -81,15 +80,6 @@ static bool dry_run(vr_invocation *call, const vr_suite *suite) {
   return vr_cli_print_text(call);
 }
 
-static void say_troubles(const vr_invocation *call, vr_text lines) {
-  while (lines.len) {
-    vr_text line = vr_take_line(&lines);
-    vr_error error;
-    vr_error_set(&error, "%.*s", VR_SHOW(line));
-    vr_say_error(call->arguments.program, &error, call->arguments.colour);
-  }
-}
-
 static bool prepare_baseline(vr_invocation *call, vr_suite *suite) {
   vr_baseline *baseline = &call->baseline;
   suite->baseline = vr_baseline_report(baseline);
@@ -117,7 +107,6 @@ static bool run(vr_invocation *call, vr_suite *suite) {
                         .run_count = suite->cells.count,
                         .error = vr_text_trim(vr_buffer_text(&call->text))};
   if (!vr_cli_deliver(call, &results)) return false;
-  say_troubles(call, results.error);
   if (suite->cells.count == 0) {
     vr_buffer_printf(&call->text, "vrun: shard %u of %u has no cell to run\n", suite->shard.index,
                      suite->shard.count);

@@ -137,8 +137,9 @@ bool vr_target_choose(vr_target *target, const char *path, const vr_words *input
 }
 
 // Closes the file. After a failure, errno is that of the first step that failed.
-static bool write_and_close(int file, vr_text contents) {
-  if (vr_write_all(file, contents.ptr, contents.len)) return close(file) == 0;
+static bool write_and_close(int file, vr_text contents, bool must_last) {
+  if (vr_write_all(file, contents.ptr, contents.len) && (!must_last || fsync(file) == 0))
+    return close(file) == 0;
   int cause = errno;
   close(file);
   errno = cause;
@@ -164,7 +165,10 @@ static bool replace(const vr_target *target, vr_text contents, vr_error *error) 
   }
   if (file < 0) return cannot_write(error, target->path);
   bool is_ready = !target->keeps_access || copy_access(target->real, file);
-  if (is_ready && write_and_close(file, contents) && rename(temporary, target->real) == 0) return true;
+  // A file that is rewritten in place is the only copy, so it must survive a crash of the machine.
+  if (is_ready && write_and_close(file, contents, target->keeps_access) &&
+      rename(temporary, target->real) == 0)
+    return true;
   cannot_write(error, target->path);
   if (!is_ready) close(file);
   unlink(temporary);
@@ -181,7 +185,7 @@ bool vr_target_write(const vr_target *target, vr_text contents, vr_error *error)
   if (target->kind == VR_TARGET_STDERR)
     return vr_write_all(STDERR_FILENO, contents.ptr, contents.len) || cannot_write(error, "standard error");
   int file = open(target->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-  return (file >= 0 && write_and_close(file, contents)) || cannot_write(error, target->path);
+  return (file >= 0 && write_and_close(file, contents, false)) || cannot_write(error, target->path);
 }
 
 bool vr_target_clear(const vr_target *target, vr_error *error) {

@@ -3,6 +3,7 @@
 
 #include "driver/files/files.h"
 #include "driver/runs.h"
+#include "runtime/reports/layout.h"
 #include "runtime/reports/parse.h"
 
 #include <unistd.h>
@@ -22,13 +23,23 @@ static bool read_report(vr_report *report, const char *path, vr_error *error) {
   return ok;
 }
 
+// A cell that ended in an error has no measures, so nothing would be compared with it.
+static bool is_whole(const vr_report *report, const char *path, vr_error *error) {
+  vr_text troubles = report->troubles;
+  vr_text first = vr_take_line(&troubles);
+  return report->troubles.len == 0 ||
+         VR_FAIL(error, "%s: a cell of its run ended in an error: %.*s", path, VR_SHOW(first));
+}
+
 bool vr_baseline_open(vr_baseline *baseline, const char *path, vr_error *error) {
   if (!path) return true;
   baseline->path = path;
   if (!*path) return VR_FAIL(error, "--baseline takes a JSON report or an INPUT, and its path is empty");
   if (access(path, F_OK) != 0) return vr_fail_on_file(error, path) || blame_baseline(error);
   baseline->is_run = vr_is_folder(path) || (vr_is_regular_file(path) && !vr_report_is_at(path));
-  return baseline->is_run || read_report(&baseline->report, path, error) || blame_baseline(error);
+  return baseline->is_run ||
+         (read_report(&baseline->report, path, error) && is_whole(&baseline->report, path, error)) ||
+         blame_baseline(error);
 }
 
 static bool measures_something(const vr_pack *pack) {

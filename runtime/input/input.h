@@ -17,6 +17,7 @@ typedef struct {
   bool is_log;                    // its lines are in `log`
   bool is_output;                 // they are in `output` too
   bool is_listed;                 // it is in `files`, as a --log file is not
+  bool ends_lines_with_cr;        // its start has a CR and no LF
   const char *streams;            // of output: the path of a file with one of the marks below for each line
   bool has_spare_thread;          // while it is being scanned: one that can decompress it
   const struct vr_given_rows *given; // the rows of a test, which stand in for a file

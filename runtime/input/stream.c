@@ -20,6 +20,9 @@ struct vr_stream {
   vr_stream_mode mode;
   vr_encoding encoding;
   layer text, console;
+  bool is_saved_console; // as opposed to a command's output, which has a mark for each LF and lost nothing
+  bool ends_lines_with_cr;
+  size_t zeroes; // at the end of what has been read
 };
 
 static size_t give_ready(layer *self, char *buffer, size_t size) {
@@ -83,6 +86,8 @@ static bool find_encoding(vr_stream *stream, vr_error *error) {
 vr_stream *vr_stream_open(const vr_input *input, vr_stream_mode mode, vr_error *error) {
   vr_stream *stream = vr_alloc(1, sizeof *stream);
   stream->mode = mode;
+  stream->is_saved_console = mode == VR_STREAM_CONSOLE && !input->is_output;
+  stream->ends_lines_with_cr = input->ends_lines_with_cr;
   if (vr_bytes_open(&stream->bytes, input, vr_gzip_decompressor(), PIECE_SIZE, error) &&
       (mode == VR_STREAM_BYTES || find_encoding(stream, error))) {
     if (input->has_spare_thread && stream->bytes.decompressor) stream->ahead = vr_ahead_start(&stream->bytes);
@@ -92,8 +97,22 @@ vr_stream *vr_stream_open(const vr_input *input, vr_stream_mode mode, vr_error *
   return NULL;
 }
 
+static bool finish_saved_console(vr_stream *stream, char *bytes, size_t count, bool is_last,
+                                 vr_error *error) {
+  for (size_t i = 0; stream->ends_lines_with_cr && i < count; i++)
+    if (bytes[i] == '\r') bytes[i] = '\n';
+  size_t zeroes = 0;
+  while (zeroes < count && bytes[count - 1 - zeroes] == '\0')
+    zeroes++;
+  stream->zeroes = zeroes + (zeroes == count ? stream->zeroes : 0);
+  return !is_last || stream->zeroes < VR_ZEROES_OF_A_CRASH ||
+         VR_FAIL(error, "%s: the file is cut short: it ends in %zu zero bytes", stream->bytes.shown,
+                 stream->zeroes);
+}
+
 bool vr_stream_read(vr_stream *stream, void *buffer, size_t size, size_t *got, vr_error *error) {
-  return read_layer(stream, stream->mode, buffer, size, got, error);
+  return read_layer(stream, stream->mode, buffer, size, got, error) &&
+         (!stream->is_saved_console || finish_saved_console(stream, buffer, *got, *got < size, error));
 }
 
 bool vr_stream_is_compressed(const vr_stream *stream) {

@@ -12,9 +12,12 @@ typedef enum {
   VR_STREAM_CONSOLE, // also valid UTF-8, with LF for CRLF, and without colour codes
 } vr_stream_mode;
 
+// Text that ends in so many NULs has lost its end. Fewer may be a program's slip.
+enum { VR_ZEROES_OF_A_CRASH = 8 };
+
 vr_stream *vr_stream_open(const vr_input *input, vr_stream_mode mode, vr_error *error);
 // Fills the buffer; `*got` is less than `size` only at the end. Compressed data that is cut short is an
-// error.
+// error, and so is a saved console that ends in zeroes.
 bool vr_stream_read(vr_stream *stream, void *buffer, size_t size, size_t *got, vr_error *error);
 bool vr_stream_is_compressed(const vr_stream *stream);
 void vr_stream_close(vr_stream *stream);

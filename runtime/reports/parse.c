@@ -242,7 +242,7 @@ static bool holds_verdicts(const vr_json_node *root) {
                    "%s: the report is from a newer vrun: its schema is %lld, and this one reads %d",
                    tree->shown, version, VR_REPORT_SCHEMA);
   vr_text error = text_at(root, "error");
-  if (vr_text_is(name_at(root, "verdict"), "error") || error.len) {
+  if (vr_text_is(name_at(root, "verdict"), "error")) {
     vr_text first = vr_take_line(&error);
     return VR_FAIL(tree->error, "%s: the report has no verdict, since its run ended in an error: %.*s",
                    tree->shown, VR_SHOW(first));
@@ -262,6 +262,7 @@ bool vr_report_read_input(vr_report *report, const vr_input *input, vr_error *er
   const vr_cell *cells = array_at(&root, "cells", read_cell, sizeof *cells, &count);
   for (size_t i = 0; i < count; i++)
     VR_PUSH(report->cells, cells[i]);
+  report->troubles = text_at(&root, "error");
   read_shard(&root, report);
   check_totals(&root, report);
   return !tree.failed;

@@ -10,7 +10,7 @@
 bool vr_report_is_at(const char *path);
 
 // Fills an empty report from the file, which may be compressed. A report that is damaged, is of a
-// newer schema or holds an error is a failure. The caller frees the report whatever the result.
+// newer schema or has no verdicts is a failure. The caller frees the report whatever the result.
 bool vr_report_read(vr_report *report, const char *path, vr_error *error);
 // The same, for a file that has another name in messages.
 bool vr_report_read_input(vr_report *report, const vr_input *input, vr_error *error);

@@ -13,6 +13,7 @@ typedef struct {
   vr_head head;
   char *bytes;
   vr_buffer converted;
+  bool is_compressed;
   bool is_damaged; // its compression is, and `head` has what came before the damage
 } sample;
 
@@ -23,7 +24,8 @@ static bool take_sample(sample *file, const vr_input *input, vr_error *error) {
   file->bytes = vr_resize(NULL, HEAD_SIZE + 1, 1);
   bool opened = vr_bytes_open(&bytes, input, vr_gzip_decompressor(), PIECE_SIZE, error);
   bool whole = opened && vr_bytes_read(&bytes, file->bytes, HEAD_SIZE + 1, &got, error);
-  file->is_damaged = opened && !whole && bytes.decompressor;
+  file->is_compressed = opened && bytes.decompressor;
+  file->is_damaged = file->is_compressed && !whole;
   vr_bytes_close(&bytes);
 
   vr_head *head = &file->head;
@@ -150,7 +152,8 @@ static bool judge_given(vr_input *input, const vr_head *head, vr_error *error) {
     return VR_FAIL(error, "%s: it is a binary file of no known format", input->shown);
   if (is_json(input, head->text))
     input->unknown = about_json(head);
-  else if (vr_promised_reader(input->shown) || is_named_as_database(input))
+  else if (vr_promised_reader(input->shown) || is_named_as_database(input) ||
+           vr_named_with(input->shown, ".proto"))
     input->unknown = "it is text of no known format, although it is named like a trace";
   else
     input->is_log = true;
@@ -181,7 +184,11 @@ static bool judge(vr_input *input, vr_arrival arrival, const sample *file, vr_er
   if (stays_a_log(input, arrival, head)) input->reader = NULL;
   bool matters = arrival != VR_FOUND_IN_DIRECTORY || input->reader || vr_named_as_log(input->shown) ||
                  vr_promised_reader(input->shown);
-  if (file->is_damaged) return !matters && !vr_named_as_data(input->shown);
+  bool must_unpack = matters || vr_named_as_data(input->shown);
+  if (file->is_damaged) return !must_unpack;
+  if (must_unpack && !file->is_compressed && !vr_refuse_remnant_of_packing(input, head->bytes, error))
+    return false;
+  input->ends_lines_with_cr = vr_text_contains(head->text, "\r") && !vr_text_contains(head->text, "\n");
   if (!input->reader) input->unknown = archive ? archive : about_native_format(input->shown, head->bytes);
   if (archive) return !matters || VR_FAIL(error, "%s: %s", input->shown, archive);
   if (arrival == VR_GIVEN_AS_LOG || is_log_by_name(input, head)) input->is_log = true;

@@ -7,5 +7,7 @@
 // For a file that no reader recognises. Fails if its name ends as a trace's or a report's may, and it is
 // empty or cut short: a run that only listed it would pass on the other ranks' files.
 bool vr_refuse_remnant(const vr_input *input, const vr_head *head, vr_error *error);
+// The same for a file with no compressor's mark, whose first bytes these are, if its name promises one.
+bool vr_refuse_remnant_of_packing(const vr_input *input, vr_text bytes, vr_error *error);
 
 #endif

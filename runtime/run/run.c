@@ -4,6 +4,7 @@
 #include "runtime/input/bytes.h"
 #include "runtime/input/file_names.h"
 #include "runtime/run/identify.h"
+#include "runtime/run/namesakes.h"
 #include "runtime/run/twins.h"
 #include "runtime/run/walk.h"
 
@@ -64,7 +65,7 @@ bool vr_run_open_folder(vr_run *run, const char *path, vr_error *error) {
       return false;
   }
   vr_set_twins_aside(run);
-  return true;
+  return vr_refuse_unread_namesakes(run, error);
 }
 
 bool vr_run_open(vr_run *run, const char *path, vr_error *error) {

@@ -124,6 +124,7 @@ static bool is_broken_row(const vr_benchmark_console *table, vr_text text, const
 
 // Whether the last figure of a row without a line end is surely all there.
 static bool is_whole(const vr_benchmark_console *table, vr_text text, const vr_benchmark *result) {
+  if (result->failed || result->skipped) return vr_text_ends(text, "'");
   return result->iterations.len == 0 || vr_text_ends(text, "/s") || vr_text_ends(text, "%") ||
          (text.len == table->width && !vr_text_contains(text, "="));
 }
@@ -190,7 +191,7 @@ const char *vr_benchmark_console_line(vr_benchmark_console *table, const vr_line
     rest = vr_text_trim(rest);
     if (!vr_text_is_any_case(rest, "UserCounters...")) vr_buffer_add(&table->counters, rest);
     vr_benchmarks_begin(all);
-    return NULL;
+    return line->has_newline ? NULL : VR_BENCHMARK_HEADER_CUT_SHORT;
   }
   return table->last_line ? read_row(table, vr_after_margin(line->text, table->margin), line, all) : NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "runtime/sink/sink.h"
 
+#define VR_BENCHMARK_HEADER_CUT_SHORT "the benchmarks' header has no line end, so the file may be cut short"
 #define VR_BENCHMARK_CUT_SHORT "the last benchmark's row has no line end, so the file may be cut short"
 
 // One result. Its texts must last until it is added, and are empty where the file says nothing.

@@ -140,7 +140,7 @@ const char *vr_benchmark_csv_line(vr_benchmark_csv *table, const vr_line *line, 
   if (vr_is_benchmark_csv_header(line->text)) {
     read_header(table, line->text, &vr_sink_request(all->sink, VR_T_BENCHMARKS)->columns);
     vr_benchmarks_begin(all);
-    return line->has_newline ? NULL : "the benchmarks' header has no line end, so the file may be cut short";
+    return line->has_newline ? NULL : VR_BENCHMARK_HEADER_CUT_SHORT;
   }
   if (table->shape.width == 0) return NULL;
   vr_text text = vr_after_margin(line->text, table->margin);

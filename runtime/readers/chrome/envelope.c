@@ -83,12 +83,13 @@ static bool holds_events(vr_json *json) {
 }
 
 // It reads past the head if it must: any amount of metadata may come before the events, and a rank's file
-// that went unrecognised would go unchecked.
+// that went unrecognised would go unchecked. So one that cannot be read counts too.
 bool vr_ch_recognise(const vr_input *input, const vr_head *head) {
   vr_text text = vr_text_trim(head->text);
   if (!vr_text_starts(text, "{") && !vr_text_starts(text, "[")) return false;
   vr_error ignored;
   vr_ch_envelope file = vr_ch_open_envelope(input, NULL, &ignored);
   bool found = file.is_bare ? holds_events(file.json) : find_events(&file);
-  return vr_json_close(file.json, found || (file.json->failed && file.dialect == VR_CH_TORCH));
+  bool may_be_one = vr_json_is_unreadable(file.json) || (file.json->failed && file.dialect == VR_CH_TORCH);
+  return vr_json_close(file.json, found || may_be_one);
 }

@@ -31,6 +31,7 @@ void vr_rc_open(vr_rc_file *file, const vr_input *input, vr_sink *sink, vr_error
   vr_csv_options options = {.is_header = is_header, .context = &file->kind, .raw_quotes = true};
   file->csv = vr_csv_open(input, options, error);
   if (!vr_csv_next_table(file->csv)) vr_csv_fail(file->csv, "the file has no header of rocprofv3's");
+  if (!vr_csv_has_line_end(file->csv)) vr_csv_fail(file->csv, "the file is cut short: it ends in its header");
   file->guid_column = vr_rc_column(file, "Guid", NULL);
 }
 

@@ -310,6 +310,10 @@ int64_t vr_csv_line(const vr_csv *csv) {
   return csv->line.number;
 }
 
+bool vr_csv_has_line_end(const vr_csv *csv) {
+  return csv->line.has_newline;
+}
+
 bool vr_csv_ends_abruptly(const vr_csv *csv) {
   return !csv->line.has_newline && !csv->cells.ends_quoted;
 }

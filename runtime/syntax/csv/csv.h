@@ -48,6 +48,7 @@ size_t vr_csv_column(vr_csv *csv, vr_text name);
 bool vr_csv_next_row(vr_csv *csv);
 // Where the current row or header starts, from 1.
 int64_t vr_csv_line(const vr_csv *csv);
+bool vr_csv_has_line_end(const vr_csv *csv);
 // Whether the file ends in the row's last cell, with no quote or newline to show that the cell is whole.
 bool vr_csv_ends_abruptly(const vr_csv *csv);
 // Without quotes or padding, and empty for VR_CSV_NO_COLUMN. It lasts until the next row.

@@ -28,6 +28,7 @@ typedef struct {
   vr_json_indexer *indexer;
   uint32_t *entries, *end;
   bool is_drained;    // no more entries will come
+  bool is_unreadable; // the source failed
   bool is_cut;        // the text ends too soon
   bool is_left_open;  // it ends inside an array, as the options allow
   vr_buffer plain[2]; // the last value and the last key that had escapes
@@ -136,7 +137,10 @@ static bool read_step(scanner *s) {
   s->window = vr_grow(s->window, &s->capacity, s->index.size + s->options.step + PADDING, 1);
   s->cursor.bytes = s->index.bytes = s->window;
   size_t got = 0;
-  if (!s->source.read(s->source.context, s->window + s->index.size, s->options.step, &got, s->error)) halt(s);
+  if (!s->source.read(s->source.context, s->window + s->index.size, s->options.step, &got, s->error)) {
+    s->is_unreadable = true;
+    halt(s);
+  }
   s->index.size += got;
   memset(s->window + s->index.size, ' ', PADDING);
   return got < s->options.step;
@@ -216,6 +220,10 @@ bool vr_json_finish(vr_json *json) {
   if (*json->next) vr_json_expected(json, "the end of the file");
   if (s->is_cut || s->index.flaw.cause) fail_at_end(s);
   return !json->failed;
+}
+
+bool vr_json_is_unreadable(const vr_json *json) {
+  return ((const scanner *)json)->is_unreadable;
 }
 
 bool vr_json_is_malformed(const vr_json *json) {

@@ -53,6 +53,8 @@ vr_json *vr_json_open_text(vr_text text, const char *shown, vr_json_options opti
 vr_json *vr_json_open_source(vr_json_source source, vr_json_options options, vr_error *error);
 // After the top-level value: whether nothing failed and nothing follows.
 bool vr_json_finish(vr_json *json);
+// Whether the scanner failed because the bytes could not be had, which says nothing of the text.
+bool vr_json_is_unreadable(const vr_json *json);
 // After vr_json_finish(): whether the text breaks the grammar, as text that is only cut short does not.
 bool vr_json_is_malformed(const vr_json *json);
 // Each goes on where the other stood, but keeps its own error. Neither may have failed, or be over a text.
