@@ -285,7 +285,7 @@ TEST(depth_is_limited_and_length_is_not) {
     for (size_t part = 0; part < 4; part++)
       for (int n = part % 2 ? depths[i % 2] : 1; n > 0; n--)
         vr_buffer_puts(&text, shapes[i / 2][part]);
-    refused(vr_buffer_text(&text), "more than 200 deep");
+    refused(vr_buffer_text(&text), "more than 1000 deep");
     vr_buffer_free(&text);
   }
   vr_buffer text = {0};
