@@ -4,7 +4,7 @@
 
 #include "cli/console.h"
 #include "cli/tables.h"
-#include "driver/files/paths.h"
+#include "common/paths.h"
 
 // The words point into argv.
 typedef struct {

@@ -13,6 +13,10 @@ typedef struct {
   bool failed;
 } vr_decoder;
 
+static inline vr_decoder vr_decoder_of(vr_text bytes) {
+  return (vr_decoder){(const uint8_t *)bytes.ptr, (const uint8_t *)bytes.ptr + bytes.len, false};
+}
+
 uint64_t vr_decode_varint(vr_decoder *in);
 // Texts point into the decoder's bytes; lists are made in the arena.
 vr_value vr_decode_value(vr_decoder *in, vr_arena *arena);

@@ -137,10 +137,6 @@ bool vr_is_pack_file(vr_text bytes) {
   return vr_text_starts(bytes, MAGIC);
 }
 
-static vr_decoder decoder_of(vr_text bytes) {
-  return (vr_decoder){(const uint8_t *)bytes.ptr, (const uint8_t *)bytes.ptr + bytes.len, false};
-}
-
 static bool has_room(vr_decoder *in, size_t count, size_t size) {
   if (count > (size_t)(in->end - in->at) / size) in->failed = true;
   return !in->failed;
@@ -182,7 +178,7 @@ static bool check_container(vr_text bytes, vr_error *error) {
   if (memcmp(bytes.ptr, MAGIC, bytes.len < VR_PACK_MAGIC_SIZE ? bytes.len : VR_PACK_MAGIC_SIZE) != 0)
     return VR_FAIL(error, "not a compiled pack: it does not begin as a .vpack does");
   if (bytes.len < HEADER_SIZE + WORD) return VR_FAIL(error, "the pack is cut short inside its header");
-  vr_decoder header = decoder_of(vr_text_slice(bytes, VR_PACK_MAGIC_SIZE, HEADER_SIZE));
+  vr_decoder header = vr_decoder_of(vr_text_slice(bytes, VR_PACK_MAGIC_SIZE, HEADER_SIZE));
   uint32_t version = take_word(&header), size = take_word(&header);
   if (version != CONTAINER_VERSION)
     return VR_FAIL(error, "the pack has container version %u, and this release reads version %d", version,
@@ -190,7 +186,7 @@ static bool check_container(vr_text bytes, vr_error *error) {
   if (bytes.len < size)
     return VR_FAIL(error, "the pack is cut short: it has %zu of %u bytes", bytes.len, size);
   if (bytes.len > size) return VR_FAIL(error, "the pack ends at byte %u, but the file goes on", size);
-  vr_decoder trailer = decoder_of(vr_text_slice(bytes, size - WORD, size));
+  vr_decoder trailer = vr_decoder_of(vr_text_slice(bytes, size - WORD, size));
   if (take_word(&trailer) != checksum(vr_text_slice(bytes, 0, size - WORD)))
     return VR_FAIL(error, "the pack is damaged: its checksum does not match");
   return true;
@@ -223,7 +219,7 @@ static bool restore_sources(vr_pack *pack, const vr_pack *container) {
 static bool take_bytecode(vr_decoder *in, const vr_pack *container, vr_pack *pack, vr_error *error) {
   // Decoded texts point into the bytes, so those must live as long as the pack.
   size_t size = (size_t)(in->end - in->at);
-  *in = decoder_of(vr_text_copy(&pack->arena, (vr_text){(const char *)in->at, size}));
+  *in = vr_decoder_of(vr_text_copy(&pack->arena, (vr_text){(const char *)in->at, size}));
   for (size_t left = take_count(in, 1); left > 0 && !in->failed; left--) {
     vr_value constant = vr_decode_value(in, &pack->arena);
     VR_PUSH(pack->constants, constant);
@@ -258,7 +254,7 @@ static vr_pack_status take_contents(vr_decoder *in, vr_pack *container, vr_pack 
 
 vr_pack_status vr_pack_decode(vr_text bytes, vr_pack *pack, vr_error *error) {
   if (!check_container(bytes, error)) return VR_PACK_DAMAGED;
-  vr_decoder in = decoder_of(vr_text_slice(bytes, HEADER_SIZE, bytes.len - WORD));
+  vr_decoder in = vr_decoder_of(vr_text_slice(bytes, HEADER_SIZE, bytes.len - WORD));
   vr_pack container = {0};
   vr_pack_status status = take_contents(&in, &container, pack, error);
   vr_pack_free(&container);

@@ -98,7 +98,7 @@ void vr_print_regex_options(vr_buffer *out, unsigned flags) {
 bool vr_is_identifier(vr_text text) {
   for (size_t i = 0; i < text.len; i++) {
     int letter = (uint8_t)text.ptr[i] | ('a' - 'A');
-    bool digit = text.ptr[i] >= '0' && text.ptr[i] <= '9';
+    bool digit = vr_is_digit(text.ptr[i]);
     if (!(letter >= 'a' && letter <= 'z') && text.ptr[i] != '_' && !(digit && i)) return false;
   }
   return text.len > 0;

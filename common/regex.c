@@ -229,6 +229,11 @@ vr_match vr_regex_search(vr_regex *regex, vr_text subject, size_t from, unsigned
   return VR_MATCH_ERROR;
 }
 
+bool vr_regex_finds(vr_regex *regex, vr_text subject) {
+  vr_error unused;
+  return regex && vr_regex_search(regex, subject, 0, 0, &unused) == VR_MATCH_YES;
+}
+
 bool vr_regex_group(const vr_regex *regex, uint32_t group, size_t *start, size_t *end) {
   if ((int64_t)group >= regex->group_count) return false;
   const PCRE2_SIZE *pair = pcre2_get_ovector_pointer(regex->groups) + 2 * (size_t)group;

@@ -32,6 +32,8 @@ enum {
 };
 
 vr_match vr_regex_search(vr_regex *regex, vr_text subject, size_t from, unsigned options, vr_error *error);
+// For a guess, where a limit is as good as no match. So is a NULL regex.
+bool vr_regex_finds(vr_regex *regex, vr_text subject);
 // Where a group of the last match lies in the subject. False if it took no part.
 bool vr_regex_group(const vr_regex *regex, uint32_t group, size_t *start, size_t *end);
 // The names of groups, in the order in which the pattern has them. Of several groups with one name, `group`

@@ -5,10 +5,6 @@
 
 #include <stdio.h>
 
-static bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
-
 static bool is_space(char byte) {
   return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
@@ -55,7 +51,7 @@ static vr_text take_digits(vr_text text, size_t *at) {
   while (*at < text.len && text.ptr[*at] == '0')
     ++*at;
   size_t from = *at;
-  while (*at < text.len && is_digit(text.ptr[*at]))
+  while (*at < text.len && vr_is_digit(text.ptr[*at]))
     ++*at;
   return vr_text_slice(text, from, *at);
 }
@@ -65,7 +61,7 @@ int vr_text_compare_natural(vr_text a, vr_text b) {
   size_t j = 0;
   while (i < a.len && j < b.len) {
     int order = 0;
-    if (is_digit(a.ptr[i]) && is_digit(b.ptr[j])) {
+    if (vr_is_digit(a.ptr[i]) && vr_is_digit(b.ptr[j])) {
       vr_text x = take_digits(a, &i);
       vr_text y = take_digits(b, &j);
       order = x.len == y.len ? vr_text_compare(x, y) : VR_ORDER(x.len, y.len);

@@ -19,6 +19,10 @@ typedef struct {
 // The two arguments of printf's "%.*s".
 #define VR_SHOW(text) (int)(text).len, (text).len ? (text).ptr : ""
 
+static inline bool vr_is_digit(char byte) {
+  return byte >= '0' && byte <= '9';
+}
+
 static inline vr_text vr_text_from(const char *string) {
   return (vr_text){string, strlen(string)};
 }

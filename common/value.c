@@ -111,3 +111,12 @@ uint64_t vr_value_hash(vr_value value) {
                                  : vr_value_hash(value.items[i]));
   return hash;
 }
+
+int vr_by_value(const void *a, const void *b) {
+  return vr_value_order(*(const vr_value *)a, *(const vr_value *)b);
+}
+
+vr_value vr_record_member(vr_value record, const char *key) {
+  const vr_value *member = record.kind == VR_RECORD ? vr_record_find(record, vr_text_from(key)) : NULL;
+  return member ? *member : vr_missing();
+}

@@ -104,6 +104,9 @@ static inline bool vr_is_absent(vr_value value) {
 static inline bool vr_is_integer(vr_value value) {
   return value.kind >= VR_INT && value.kind <= VR_SIZE;
 }
+static inline vr_value vr_value_or(vr_value value, vr_value fallback) {
+  return vr_is_absent(value) ? fallback : value;
+}
 static inline bool vr_is_number(vr_value value) {
   return value.kind >= VR_INT && value.kind <= VR_FLOAT;
 }
@@ -145,6 +148,8 @@ static inline vr_value vr_worse(vr_value a, vr_value b) {
 const char *vr_kind_name(vr_kind kind);
 // The record's value for the key (the last, if it repeats), or NULL.
 const vr_value *vr_record_find(vr_value record, vr_text key);
+// Missing if there is no such member, or if the value is no record.
+vr_value vr_record_member(vr_value record, const char *key);
 // A deep copy. Lasting parts are shared.
 vr_value vr_value_copy(vr_arena *arena, vr_value value);
 // A deep copy that shares nothing, and so may outlive the run and the pack.
@@ -153,6 +158,8 @@ vr_value vr_value_clone(vr_arena *arena, vr_value value);
 // A total order over all values, for sets, groups and keys. Numbers go by magnitude whatever their kind;
 // text is never read as a number. Values that it finds equal have equal hashes.
 int vr_value_order(vr_value a, vr_value b);
+// The same, as a comparison for vr_sort().
+int vr_by_value(const void *a, const void *b);
 uint64_t vr_value_hash(vr_value value);
 
 #endif

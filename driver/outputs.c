@@ -14,9 +14,7 @@ static const vr_report_kind *find_kind(vr_text name, vr_error *error) {
 }
 
 static bool lies_in(vr_arena *arena, const char *place, const char *folder) {
-  const char *real = *folder ? vr_path_real(arena, folder) : NULL;
-  return place && real &&
-         vr_text_starts(vr_text_from(place), vr_text_format(arena, "%s/", real[1] ? real : "").ptr);
+  return *folder && vr_is_folder(folder) && vr_path_is_within(place, vr_path_real(arena, folder));
 }
 
 static bool holds_only_a_report(const char *path) {

@@ -2,7 +2,7 @@
 #ifndef VR_DRIVER_RUNS_H
 #define VR_DRIVER_RUNS_H
 
-#include "driver/files/paths.h"
+#include "common/paths.h"
 #include "runtime/engine/engine.h"
 
 typedef struct {

@@ -19,7 +19,8 @@ bool vr_cli_read_threads(vr_invocation *call) {
   return true;
 }
 
-bool vr_cli_load(vr_invocation *call) {
+// Loads the PACK, the -e statements or the EXPRESSION.
+static bool load_pack(vr_invocation *call) {
   const vr_words *statements = vr_given(call, VR_OPTION_STATEMENTS);
   if (call->arguments.command == VR_COMMAND_QUERY) {
     if (!call->subject) return VR_FAIL(&call->error, "no EXPRESSION was given; see vrun --help");
@@ -40,7 +41,7 @@ bool vr_cli_load(vr_invocation *call) {
 
 bool vr_cli_prepare_pack(vr_invocation *call) {
   vr_job *job = &call->job;
-  bool loaded = vr_cli_read_threads(call) && vr_cli_load(call);
+  bool loaded = vr_cli_read_threads(call) && load_pack(call);
   vr_say_diagnostics(&call->loaded.diagnostics, call->arguments.colour);
   job->pack = &call->loaded.pack;
   job->without_filters = vr_given(call, VR_OPTION_NO_PUSHDOWN)->count > 0;

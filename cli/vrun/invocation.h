@@ -40,8 +40,6 @@ static inline const vr_words *vr_given(const vr_invocation *call, vr_option opti
 
 // Sets the job's threads from -j.
 bool vr_cli_read_threads(vr_invocation *call);
-// Loads the PACK, the -e statements or the EXPRESSION.
-bool vr_cli_load(vr_invocation *call);
 // Both of those; then prints the diagnostics, and binds the -D parameters.
 bool vr_cli_prepare_pack(vr_invocation *call);
 bool vr_cli_select_rules(vr_invocation *call);

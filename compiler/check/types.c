@@ -147,8 +147,7 @@ vr_expr *vr_refuse_unit(vr_builder *b, const vr_expr *plain) {
   vr_text spelling = vr_spelling(b, plain->place);
   if (plain->type.kind == VR_SIZE) return vr_refuse(b, plain->place, "a size does not go with a duration");
   vr_refuse(b, plain->place, "`%s` needs a unit to go with a duration", spelling.ptr);
-  if (plain->op == VR_OP_CONST && spelling.ptr[0] >= '0' && spelling.ptr[0] <= '9' &&
-      !strpbrk(spelling.ptr, " x%"))
+  if (plain->op == VR_OP_CONST && vr_is_digit(spelling.ptr[0]) && !strpbrk(spelling.ptr, " x%"))
     return vr_advise(b, "write `%sns`, `%sus`, `%sms` or `%ss`", spelling.ptr, spelling.ptr, spelling.ptr,
                      spelling.ptr);
   if (plain->type.kind == VR_LIST) return vr_failure(b);

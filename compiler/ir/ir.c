@@ -13,7 +13,7 @@ bool vr_value_identical(vr_value a, vr_value b) {
          vr_text_equal(vr_text_of(a), vr_text_of(b));
 }
 
-bool vr_selection_same(const vr_selection *a, const vr_selection *b) {
+static bool selection_same(const vr_selection *a, const vr_selection *b) {
   if (a == b) return true;
   if (!a || !b || a->origin != b->origin || a->table != b->table || a->format != b->format ||
       a->step_count != b->step_count)
@@ -37,5 +37,5 @@ bool vr_expr_same(const vr_expr *a, const vr_expr *b) {
     return false;
   for (size_t i = 0; i < a->count; i++)
     if (!vr_expr_same(a->children[i], b->children[i])) return false;
-  return vr_selection_same(a->selection, b->selection);
+  return selection_same(a->selection, b->selection);
 }

@@ -187,7 +187,6 @@ static inline vr_table vr_selection_rows(const vr_selection *selection) {
 
 // Whether two expressions are the same computation, wherever they were written. Either may be NULL.
 bool vr_expr_same(const vr_expr *a, const vr_expr *b);
-bool vr_selection_same(const vr_selection *a, const vr_selection *b);
 // Whether two values are alike in kind as well as in magnitude, all the way down.
 bool vr_value_identical(vr_value a, vr_value b);
 

@@ -1,7 +1,7 @@
 // Builds a command's environment, and finds its program.
 #include "driver/commands/environment.h"
 
-#include "driver/files/paths.h"
+#include "common/paths.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -14,7 +14,8 @@ static const vr_env_variable *find_override(const vr_exec *exec, vr_text name) {
   return NULL;
 }
 
-const char *vr_exec_getenv(const vr_exec *exec, const char *name) {
+// The value that the command would see, or NULL.
+static const char *variable_of(const vr_exec *exec, const char *name) {
   const vr_env_variable *override = find_override(exec, vr_text_from(name));
   return override ? override->value : getenv(name);
 }
@@ -55,7 +56,7 @@ static const char *executable_at(const vr_exec *exec, vr_text path, vr_arena *ar
 
 const char *vr_exec_which(const vr_exec *exec, const char *program, vr_arena *arena) {
   if (strchr(program, '/')) return executable_at(exec, vr_text_copy(arena, vr_text_from(program)), arena);
-  const char *rest = vr_exec_getenv(exec, "PATH");
+  const char *rest = variable_of(exec, "PATH");
   int cause = ENOENT;
   for (rest = rest ? rest : DEFAULT_PATH; *program; rest++) {
     vr_text folder = {rest, strcspn(rest, ":")};

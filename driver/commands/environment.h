@@ -4,8 +4,6 @@
 
 #include "driver/commands/exec.h"
 
-// The value that the command would see, or NULL.
-const char *vr_exec_getenv(const vr_exec *exec, const char *name);
 // Each NAME=VALUE, NULL-terminated.
 char **vr_exec_environment(const vr_exec *exec, vr_arena *arena);
 // The executable file that `program` names, by the command's PATH and from its directory; `argv` is not

@@ -2,9 +2,9 @@
 // which appears meanwhile is not followed either.
 #include "driver/commands/folders.h"
 
+#include "common/paths.h"
 #include "common/system.h"
 #include "driver/commands/clock.h"
-#include "driver/files/paths.h"
 
 #include <dirent.h>
 #include <errno.h>

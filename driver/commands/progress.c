@@ -1,9 +1,9 @@
 // Redraws the line of progress from a thread of its own.
 #include "driver/commands/progress.h"
 
+#include "common/paths.h"
 #include "common/system.h"
 #include "driver/commands/clock.h"
-#include "driver/files/paths.h"
 #include "runtime/reports/layout.h"
 
 #include <inttypes.h>

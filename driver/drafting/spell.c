@@ -69,7 +69,7 @@ const char *vr_spell(vr_arena *arena, vr_value value) {
   return vr_buffer_finish(&out, arena).ptr;
 }
 
-const char *vr_spell_text(vr_arena *arena, vr_text text) {
+static const char *spell_text(vr_arena *arena, vr_text text) {
   return vr_spell(arena, vr_string(text));
 }
 
@@ -85,9 +85,13 @@ const char *vr_spell_pattern(vr_arena *arena, vr_text text) {
   return vr_buffer_finish(&out, arena).ptr;
 }
 
+vr_value vr_unspell_regex(const char *literal) {
+  return vr_textual(VR_REGEX, (vr_text){literal + 1, strlen(literal) - strlen("//")});
+}
+
 const char *vr_spell_match(vr_arena *arena, const char *field, vr_text text) {
   if (vr_can_spell(vr_string(text)))
-    return vr_text_format(arena, "%s == %s", field, vr_spell_text(arena, text)).ptr;
+    return vr_text_format(arena, "%s == %s", field, spell_text(arena, text)).ptr;
   // PCRE2 limits the size of a pattern, so the length stands in for the rest.
   enum { LONGEST_PATTERN = 2000 };
   vr_text start = vr_text_slice(text, 0, text.len < LONGEST_PATTERN ? text.len : LONGEST_PATTERN);
@@ -99,7 +103,7 @@ const char *vr_spell_match(vr_arena *arena, const char *field, vr_text text) {
 
 const char *vr_spell_argument(vr_arena *arena, vr_text key) {
   if (vr_is_identifier(key)) return vr_text_format(arena, "args.%.*s", VR_SHOW(key)).ptr;
-  return vr_text_format(arena, "args[%s]", vr_spell_text(arena, key)).ptr;
+  return vr_text_format(arena, "args[%s]", spell_text(arena, key)).ptr;
 }
 
 const char *vr_spell_name(vr_arena *arena, vr_text text) {
@@ -108,7 +112,7 @@ const char *vr_spell_name(vr_arena *arena, vr_text text) {
   for (size_t i = 0; i < text.len && out.len < LONGEST_NAME; i++) {
     char byte = text.ptr[i];
     if (byte >= 'A' && byte <= 'Z') byte = (char)(byte - 'A' + 'a');
-    bool is_kept = (byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9');
+    bool is_kept = (byte >= 'a' && byte <= 'z') || vr_is_digit(byte);
     if (is_kept && is_apart && out.len) vr_buffer_putc(&out, '_');
     if (is_kept) vr_buffer_putc(&out, byte);
     is_apart = !is_kept;

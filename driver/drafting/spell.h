@@ -9,10 +9,11 @@ bool vr_can_spell(vr_value value);
 // A literal, with sizes and durations in their largest whole unit: `4MiB`, `[1, "a"]`. Where vr_can_spell()
 // is false of a text, U+FFFD stands in, which suits a title or a message but not a comparison.
 const char *vr_spell(vr_arena *arena, vr_value value);
-const char *vr_spell_text(vr_arena *arena, vr_text text);
 // What goes between the slashes of a regex to match the text literally. It stops before the first byte that
 // is not UTF-8, since no regex matches one.
 const char *vr_spell_pattern(vr_arena *arena, vr_text text);
+// The other way: the regex between the slashes of a literal, which must outlive it.
+vr_value vr_unspell_regex(const char *literal);
 // A condition that holds where the field has this text: `name == "a"`, or a regex if no literal will do.
 const char *vr_spell_match(vr_arena *arena, const char *field, vr_text text);
 // `args.size`, or `args["Input Dims"]`.

@@ -3,7 +3,7 @@
 #define VR_FILES_FILES_H
 
 #include "common/error.h"
-#include "driver/files/paths.h"
+#include "common/paths.h"
 
 // Sets the error to "PATH: " and what errno says. Always false.
 bool vr_fail_on_file(vr_error *error, const char *path);

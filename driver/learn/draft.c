@@ -29,13 +29,13 @@ static void write_trial(const vr_draft *draft, vr_buffer *out) {
 }
 
 bool vr_draft_try(vr_draft *draft, vr_error *error) {
-  const vr_inventory *survey = draft->survey;
+  const vr_inventory *inventory = draft->inventory;
   vr_buffer source = {0};
   write_trial(draft, &source);
   bool ok = true;
-  for (size_t run = 0; ok && draft->checks.count && run < survey->run_count; run++) {
+  for (size_t run = 0; ok && draft->checks.count && run < inventory->run_count; run++) {
     vr_report report = {0};
-    ok = vr_check_source(vr_buffer_text(&source), &survey->runs[run], survey->threads, &report, error);
+    ok = vr_check_source(vr_buffer_text(&source), &inventory->runs[run], inventory->threads, &report, error);
     for (size_t i = 0; i < report.outcomes.count; i++) {
       draft->checks.items[i].has_passed |= report.outcomes.items[i].verdict == VR_VERDICT_PASS;
       draft->checks.items[i].has_failed |= report.outcomes.items[i].verdict > VR_VERDICT_PASS;
@@ -86,7 +86,7 @@ bool vr_draft_write(const vr_draft *draft, vr_buffer *out) {
   vr_buffer rules = {0};
   for (size_t i = 0; i < draft->rules.count; i++)
     write_rule(draft, i, &rules);
-  const char *pack = vr_buffer_finish(&rules, draft->survey->arena).ptr;
+  const char *pack = vr_buffer_finish(&rules, draft->inventory->arena).ptr;
   for (size_t i = draft->declarations.count; i--;) {
     const vr_draft_declaration *declaration = &draft->declarations.items[i];
     if (uses(pack, declaration->name)) pack = VR_DRAFT_TEXT(draft, "%s\n%s", declaration->text, pack);

@@ -2,7 +2,7 @@
 #ifndef VR_DRIVER_LEARN_DRAFT_H
 #define VR_DRIVER_LEARN_DRAFT_H
 
-#include "driver/learn/survey.h"
+#include "driver/drafting/inventory.h"
 
 typedef struct {
   const char *name, *title;
@@ -22,15 +22,15 @@ typedef struct {
   const char *name, *text;
 } vr_draft_declaration;
 
-// Set the survey, and leave the rest zero.
+// Set the inventory, and leave the rest zero.
 typedef struct {
-  const vr_inventory *survey;
+  const vr_inventory *inventory;
   VR_ARRAY(vr_draft_declaration) declarations; // each may use those before it
   VR_ARRAY(vr_draft_rule) rules;
   VR_ARRAY(vr_draft_check) checks;
 } vr_draft;
 
-#define VR_DRAFT_TEXT(draft, ...) (vr_text_format((draft)->survey->arena, __VA_ARGS__).ptr)
+#define VR_DRAFT_TEXT(draft, ...) (vr_text_format((draft)->inventory->arena, __VA_ARGS__).ptr)
 
 // It is written only if a check that holds uses the name.
 void vr_draft_declare(vr_draft *draft, const char *name, const char *text);

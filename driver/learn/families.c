@@ -1,11 +1,12 @@
 // Cuts each name down to a stem, merges stems that begin alike, and joins the rest with `|`.
 #include "driver/learn/families.h"
 
+#include "common/paths.h"
 #include "common/utf8.h"
+#include "driver/drafting/names.h"
 #include "driver/drafting/spell.h"
-#include "driver/files/paths.h"
 
-enum { LONGEST_STEM = 40, TELLING_PREFIX = 6, TELLING_LENGTH = 8 };
+enum { LONGEST_STEM = 40, TELLING_PREFIX = 6 };
 // The widths of patterns that leave a row of their table on one line.
 enum { WIDEST_KERNELS = 36, WIDEST = 72, WIDTH_STEP = 6 };
 
@@ -16,47 +17,8 @@ typedef struct {
 
 typedef VR_ARRAY(stem) stems;
 
-static bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
-
 static bool is_word(char byte) {
-  return byte == '_' || is_digit(byte) || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
-}
-
-// The last part of the name in `_ZN2at6native13reduce_kernelILi4E...`.
-static vr_text mangled_function(vr_text name) {
-  vr_text last = name;
-  bool is_nested = vr_text_starts(name, "_ZN");
-  for (size_t at = strlen("_Z") + is_nested; at < name.len;) {
-    size_t length = 0;
-    at += name.ptr[at] == 'L';
-    while (at < name.len && is_digit(name.ptr[at]) && length < name.len)
-      length = 10 * length + (size_t)(name.ptr[at++] - '0');
-    if (!length || length > name.len - at) break;
-    // No word ends in a mangled name, so a short one keeps its length before it.
-    last = vr_text_slice(name, at - (length < TELLING_LENGTH), at + length);
-    at = is_nested ? at + length : name.len;
-  }
-  return last;
-}
-
-static vr_text function_of(vr_text name) {
-  if (vr_text_starts(name, "_Z")) return mangled_function(name);
-  size_t from = 0, at = 0;
-  for (; at < name.len; at++) {
-    vr_text rest = vr_text_slice(name, at, name.len), word = vr_text_slice(name, from, at);
-    // CUTLASS wraps all of its kernels in one template.
-    bool is_wrapper = vr_text_is(word, "Kernel") || vr_text_is(word, "Kernel2");
-    if (vr_text_starts(rest, "(anonymous namespace)"))
-      at += strlen("(anonymous namespace)") - 1;
-    else if (rest.ptr[0] == ':' || (rest.ptr[0] == '<' && is_wrapper) ||
-             (rest.ptr[0] == ' ' && (!word.len || vr_text_is(word, "void"))))
-      from = at + 1;
-    else if (rest.ptr[0] == '<' || rest.ptr[0] == '(' || rest.ptr[0] == '>')
-      break;
-  }
-  return at > from ? vr_text_slice(name, from, at) : name;
+  return byte == '_' || vr_is_digit(byte) || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
 }
 
 // Another machine has the same file in another folder.
@@ -67,12 +29,12 @@ static vr_text without_folders(vr_text text) {
 }
 
 static stem stem_of(vr_text name, vr_stem_style style) {
-  vr_text text = without_folders(style <= VR_STEM_FUNCTION ? function_of(name) : name);
+  vr_text text = without_folders(style <= VR_STEM_FUNCTION ? vr_function_of(name) : name);
   while (text.len && !vr_utf8_step(text))
     text = vr_text_slice(text, 1, text.len);
   size_t length = text.len < LONGEST_STEM ? text.len : LONGEST_STEM;
   for (size_t at = 1; style == VR_STEM_WORDS && at < length; at++)
-    if (is_digit(text.ptr[at])) length = at;
+    if (vr_is_digit(text.ptr[at])) length = at;
   for (size_t at = LONGEST_STEM - 1;
        text.len > LONGEST_STEM && length == LONGEST_STEM && at > LONGEST_STEM / 2; at--)
     if (text.ptr[at] == '_') length = at + 1;

@@ -24,11 +24,11 @@ static void propose_steps(vr_draft *draft) {
 }
 
 static void propose_copies(vr_draft *draft) {
-  vr_arena *arena = draft->survey->arena;
-  vr_value sizes = vr_fact_union(draft->survey, VR_FACT_COPY_SIZES, false);
+  vr_arena *arena = draft->inventory->arena;
+  vr_value sizes = vr_fact_union(draft->inventory, VR_FACT_COPY_SIZES, false);
   const char *guard = vr_draft_guard(draft, VR_LISTED_TRANSFERS);
   // A table of transfers says that there are no others.
-  if (!vr_fact_union(draft->survey, (vr_fact)VR_LISTED_TRANSFERS, true).len)
+  if (!vr_fact_union(draft->inventory, (vr_fact)VR_LISTED_TRANSFERS, true).len)
     propose_rule(draft, "no_copies", "Nothing is copied", NULL, "no copies");
   if (!sizes.len) return;
   propose_rule(
@@ -39,23 +39,23 @@ static void propose_copies(vr_draft *draft) {
 }
 
 static void propose_streams(vr_draft *draft) {
-  vr_extremes streams = vr_fact_bounds(draft->survey, VR_FACT_STREAMS);
+  vr_extremes streams = vr_fact_bounds(draft->inventory, VR_FACT_STREAMS);
   if (streams.least < 2) return;
   propose_rule(draft, "concurrent_work", "GPU work is spread over streams",
                vr_draft_guard(draft, VR_LISTED_KERNELS),
                VR_DRAFT_TEXT(draft, "expect " VR_MOST_STREAMS " >= %lld", (long long)streams.least));
   // A little overlap may be chance.
-  if (vr_fact_union(draft->survey, VR_FACT_COPY_SIZES, false).len)
+  if (vr_fact_union(draft->inventory, VR_FACT_COPY_SIZES, false).len)
     vr_draft_propose(draft, "expect overlap(kernels, copies) > 0")->evidence =
         "expect overlap(kernels, copies) > 25% * busy(kernels)";
 }
 
 static void propose_records(vr_draft *draft) {
-  const vr_inventory *survey = draft->survey;
-  vr_extremes ranks = vr_fact_bounds(survey, VR_FACT_RANKS), steps = {0};
+  const vr_inventory *inventory = draft->inventory;
+  vr_extremes ranks = vr_fact_bounds(inventory, VR_FACT_RANKS), steps = {0};
   propose_rule(draft, "whole_trace", "The trace is whole", NULL, "every events: duration >= 0");
-  for (size_t view = 0; survey->steps.pattern && view < survey->views.count; view++)
-    vr_widen(&steps, vr_steady_steps(survey, survey->views.items[view]).len);
+  for (size_t view = 0; inventory->steps.pattern && view < inventory->views.count; view++)
+    vr_widen(&steps, vr_steady_steps(inventory, inventory->views.items[view]).len);
   if (steps.least)
     vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "expect count(markers where name ~ step) >= %lld",
                                           (long long)steps.least));
@@ -68,11 +68,11 @@ static void propose_records(vr_draft *draft) {
 
 // A few names are listed, and many are counted.
 static void propose_names(vr_draft *draft, vr_fact fact, const char *all) {
-  const vr_inventory *survey = draft->survey;
-  vr_value names = vr_fact_union(survey, fact, false);
+  const vr_inventory *inventory = draft->inventory;
+  vr_value names = vr_fact_union(inventory, fact, false);
   vr_extremes count = {0};
-  for (size_t at = 0; at < survey->run_count * VR_FORMAT_COUNT; at++) {
-    size_t length = vr_fact_list(survey, (vr_view){at / VR_FORMAT_COUNT, at % VR_FORMAT_COUNT}, fact).len;
+  for (size_t at = 0; at < inventory->run_count * VR_FORMAT_COUNT; at++) {
+    size_t length = vr_fact_list(inventory, (vr_view){at / VR_FORMAT_COUNT, at % VR_FORMAT_COUNT}, fact).len;
     if (length) vr_widen(&count, (int64_t)length);
   }
   bool can_list = names.len == (size_t)count.least && names.len <= MOST_NAMES && vr_can_spell(names);
@@ -80,15 +80,15 @@ static void propose_names(vr_draft *draft, vr_fact fact, const char *all) {
     can_list = names.items[i].len <= LONGEST_NAME && !vr_text_starts(vr_text_of(names.items[i]), "/");
   if (!names.len) return;
   vr_draft_propose(
-      draft, can_list ? VR_DRAFT_TEXT(draft, "expect %s includes %s", all, vr_spell(survey->arena, names))
+      draft, can_list ? VR_DRAFT_TEXT(draft, "expect %s includes %s", all, vr_spell(inventory->arena, names))
                       : VR_DRAFT_TEXT(draft, "expect len(%s) >= %lld", all, (long long)count.least));
 }
 
 static void propose_results(vr_draft *draft) {
-  vr_extremes passed = vr_fact_bounds(draft->survey, VR_FACT_PASSED);
+  vr_extremes passed = vr_fact_bounds(draft->inventory, VR_FACT_PASSED);
   propose_rule(draft, "tests_pass", "The same tests pass", NULL,
                "no tests where status in [\"failed\", \"timeout\"]");
-  if (passed.least > (int64_t)vr_fact_union(draft->survey, VR_FACT_TESTS, false).len)
+  if (passed.least > (int64_t)vr_fact_union(draft->inventory, VR_FACT_TESTS, false).len)
     vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "expect count(tests where status == \"passed\") >= %lld",
                                           (long long)passed.least));
   propose_names(draft, VR_FACT_TESTS, "names(tests where status == \"passed\")");
@@ -99,8 +99,8 @@ static void propose_results(vr_draft *draft) {
 }
 
 void vr_propose_habits(vr_draft *draft) {
-  if (draft->survey->steps.pattern) propose_steps(draft);
-  if (draft->survey->views.count) {
+  if (draft->inventory->steps.pattern) propose_steps(draft);
+  if (draft->inventory->views.count) {
     propose_copies(draft);
     propose_streams(draft);
     propose_records(draft);

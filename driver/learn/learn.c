@@ -5,7 +5,7 @@
 #include "driver/learn/draft.h"
 
 static void declare_basics(vr_draft *draft) {
-  const vr_steps *steps = &draft->survey->steps;
+  const vr_steps *steps = &draft->inventory->steps;
   vr_draft_declare(draft, "slack", "param slack = 0% # how far a count or a shape may stray");
   if (steps->pattern) {
     vr_draft_declare(draft, "step",
@@ -27,19 +27,19 @@ static void declare_basics(vr_draft *draft) {
   if (steps->pattern) vr_draft_declare(draft, "steps", "let steps = drop(markers where name ~ step, warmup)");
 }
 
-static bool nothing_to_learn(const vr_inventory *survey, vr_error *error) {
-  if (survey->run_count > 1)
+static bool nothing_to_learn(const vr_inventory *inventory, vr_error *error) {
+  if (inventory->run_count > 1)
     return VR_FAIL(error, "there is nothing to learn: no check holds in all %zu runs; try each by itself",
-                   survey->run_count);
+                   inventory->run_count);
   return VR_FAIL(error,
                  "%s: there is nothing to learn: it has no traced rows, passed tests, benchmarks or profile; "
                  "for a log, start from std/no-crash",
-                 survey->runs[0].name);
+                 inventory->runs[0].name);
 }
 
-static bool prove(const vr_inventory *survey, const vr_run *run, vr_text source, vr_error *error) {
+static bool prove(const vr_inventory *inventory, const vr_run *run, vr_text source, vr_error *error) {
   vr_report report = {0};
-  bool ok = vr_check_source(source, run, survey->threads, &report, error), has_pass = false;
+  bool ok = vr_check_source(source, run, inventory->threads, &report, error), has_pass = false;
   for (size_t i = 0; ok && i < report.outcomes.count; i++) {
     const vr_outcome *outcome = &report.outcomes.items[i];
     has_pass |= outcome->verdict == VR_VERDICT_PASS;
@@ -49,11 +49,11 @@ static bool prove(const vr_inventory *survey, const vr_run *run, vr_text source,
                   run->name, VR_SHOW(outcome->name));
   }
   vr_report_free(&report);
-  return ok && (has_pass || nothing_to_learn(survey, error));
+  return ok && (has_pass || nothing_to_learn(inventory, error));
 }
 
-static bool write_pack(const vr_inventory *survey, vr_text *source, vr_error *error) {
-  vr_draft draft = {.survey = survey};
+static bool write_pack(const vr_inventory *inventory, vr_text *source, vr_error *error) {
+  vr_draft draft = {.inventory = inventory};
   declare_basics(&draft);
   vr_propose_lists(&draft);
   vr_propose_arguments(&draft);
@@ -63,9 +63,10 @@ static bool write_pack(const vr_inventory *survey, vr_text *source, vr_error *er
       &out,
       "vrule 1\n# Written by `vrun learn` from %zu known-good run%s. Keep what matters, and delete the "
       "rest.\n\n",
-      survey->run_count, survey->run_count == 1 ? "" : "s");
-  bool ok = vr_draft_try(&draft, error) && (vr_draft_write(&draft, &out) || nothing_to_learn(survey, error));
-  ok = ok && vr_format_generated(vr_buffer_text(&out), survey->arena, source, error);
+      inventory->run_count, inventory->run_count == 1 ? "" : "s");
+  bool ok =
+      vr_draft_try(&draft, error) && (vr_draft_write(&draft, &out) || nothing_to_learn(inventory, error));
+  ok = ok && vr_format_generated(vr_buffer_text(&out), inventory->arena, source, error);
   vr_buffer_free(&out);
   vr_draft_free(&draft);
   return ok;
@@ -73,11 +74,11 @@ static bool write_pack(const vr_inventory *survey, vr_text *source, vr_error *er
 
 bool vr_learn(const vr_run *runs, size_t count, unsigned threads, vr_arena *arena, vr_text *source,
               vr_error *error) {
-  vr_inventory survey = {.runs = runs, .run_count = count, .threads = threads, .arena = arena};
-  bool ok =
-      vr_survey_runs(&survey, error) && vr_survey_steps(&survey, error) && write_pack(&survey, source, error);
+  vr_inventory inventory = {.runs = runs, .run_count = count, .threads = threads, .arena = arena};
+  bool ok = vr_take_inventory(&inventory, error) && vr_find_steps(&inventory, error) &&
+            write_pack(&inventory, source, error);
   for (size_t i = 0; ok && i < count; i++)
-    ok = prove(&survey, &runs[i], *source, error);
-  vr_survey_free(&survey);
+    ok = prove(&inventory, &runs[i], *source, error);
+  vr_inventory_free(&inventory);
   return ok;
 }

@@ -15,7 +15,7 @@ static const struct {
     [VR_LISTED_TRANSFERS] = {"transfers", "transfer", "copies and memsets", VR_STEM_WHOLE, 6},
     [VR_LISTED_CALLS] = {"api_calls", "call", "API calls", VR_STEM_FUNCTION, 12},
     [VR_LISTED_OPERATORS] = {"operators", "operator", "PyTorch operators", VR_STEM_FUNCTION, 10},
-    [VR_LISTED_MARKERS] = {"labelled", "marker", "markers", VR_STEM_WORDS, 4},
+    [VR_LISTED_MARKERS] = {"labelled", "marker", "markers", VR_STEM_WORDS, 8},
     [VR_LISTED_FUNCTIONS] = {"host_calls", "function", "host functions", VR_STEM_FUNCTION, 12},
 };
 
@@ -33,15 +33,14 @@ typedef struct {
 } table;
 
 static bool matches(vr_regex *regex, vr_value name) {
-  vr_error unused;
-  return regex && vr_regex_search(regex, vr_text_of(name), 0, 0, &unused) == VR_MATCH_YES;
+  return vr_regex_finds(regex, vr_text_of(name));
 }
 
-static void measure_steps(const vr_inventory *survey, vr_view view, vr_listed listed, vr_regex *regex,
+static void measure_steps(const vr_inventory *inventory, vr_view view, vr_listed listed, vr_regex *regex,
                           family *f) {
-  vr_arena mark = *survey->arena;
-  vr_value names = vr_step_counts(survey, view, listed), steady = vr_steady_steps(survey, view);
-  int64_t *sums = VR_NEW_ARRAY(survey->arena, int64_t, steady.len), elsewhere = 0;
+  vr_arena mark = *inventory->arena;
+  vr_value names = vr_step_counts(inventory, view, listed), steady = vr_steady_steps(inventory, view);
+  int64_t *sums = VR_NEW_ARRAY(inventory->arena, int64_t, steady.len), elsewhere = 0;
   for (size_t i = 0; i < names.len; i++) {
     const vr_value *name = names.items[i].items;
     if (!matches(regex, name[0])) continue;
@@ -52,12 +51,13 @@ static void measure_steps(const vr_inventory *survey, vr_view view, vr_listed li
   for (size_t step = 0; names.len && step < steady.len; step++)
     if (steady.items[step].i) vr_widen(&f->per_step, sums[step]);
   vr_widen(&f->elsewhere, elsewhere);
-  vr_arena_rewind(survey->arena, mark);
+  vr_arena_rewind(inventory->arena, mark);
 }
 
-static void measure(const vr_inventory *survey, vr_view view, vr_listed listed, vr_regex *regex, family *f) {
-  vr_value names = vr_fact_list(survey, view, (vr_fact)listed),
-           shapes = vr_fact_list(survey, view, VR_FACT_SHAPES);
+static void measure(const vr_inventory *inventory, vr_view view, vr_listed listed, vr_regex *regex,
+                    family *f) {
+  vr_value names = vr_fact_list(inventory, view, (vr_fact)listed),
+           shapes = vr_fact_list(inventory, view, VR_FACT_SHAPES);
   if (!names.len) return;
   int64_t total = 0;
   for (size_t i = 0; i < names.len; i++)
@@ -68,28 +68,28 @@ static void measure(const vr_inventory *survey, vr_view view, vr_listed listed, 
     for (size_t part = 1; part <= 4 && matches(regex, shape[0]); part++)
       vr_widen(part <= 2 ? &f->threads : &f->blocks, shape[part].i);
   }
-  if (survey->steps.pattern) measure_steps(survey, view, listed, regex, f);
+  if (inventory->steps.pattern) measure_steps(inventory, view, listed, regex, f);
 }
 
-static family family_of(const vr_inventory *survey, vr_listed listed, vr_value pattern, vr_value names) {
+static family family_of(const vr_inventory *inventory, vr_listed listed, vr_value pattern, vr_value names) {
   vr_error unused;
   vr_regex *regex = vr_regex_compile(pattern, NULL, &unused);
   family f = {0};
-  for (size_t view = 0; view < survey->views.count; view++)
-    measure(survey, survey->views.items[view], listed, regex, &f);
+  for (size_t view = 0; view < inventory->views.count; view++)
+    measure(inventory, inventory->views.items[view], listed, regex, &f);
   for (size_t i = 0; i < names.len; i++)
     f.variants += matches(regex, names.items[i]);
   vr_regex_free(regex);
   return f;
 }
 
-static table table_of(const vr_inventory *survey, vr_listed listed, vr_value names) {
+static table table_of(const vr_inventory *inventory, vr_listed listed, vr_value names) {
   table t = {.listed = listed,
              .patterns =
-                 vr_name_families(survey->arena, names, kinds[listed].style, kinds[listed].most_lines)};
-  t.families = VR_NEW_ARRAY(survey->arena, family, t.patterns.len);
+                 vr_name_families(inventory->arena, names, kinds[listed].style, kinds[listed].most_lines)};
+  t.families = VR_NEW_ARRAY(inventory->arena, family, t.patterns.len);
   for (size_t i = 0; i < t.patterns.len; i++) {
-    family f = t.families[i] = family_of(survey, listed, t.patterns.items[i], names);
+    family f = t.families[i] = family_of(inventory, listed, t.patterns.items[i], names);
     t.by_step |= f.per_step.is_set;
     t.has_elsewhere |= f.elsewhere.most > 0;
     // The names of markers may hold numbers that differ from run to run.
@@ -98,13 +98,13 @@ static table table_of(const vr_inventory *survey, vr_listed listed, vr_value nam
     t.may_lack_shapes |= !f.threads.is_set || f.total.least == 0;
   }
   // What surrounds the steps is chance in a window, and takes in the steps that warm up if there are any.
-  t.has_elsewhere &= t.by_step && !survey->steps.is_window && !survey->steps.warmup;
+  t.has_elsewhere &= t.by_step && !inventory->steps.is_window && !inventory->steps.warmup;
   return t;
 }
 
 static const char *spell_bounds(vr_draft *draft, vr_extremes bounds) {
   vr_value ends[] = {vr_int(bounds.least), vr_int(bounds.most)};
-  return vr_spell(draft->survey->arena, vr_list(ends, 1 + (bounds.least != bounds.most)));
+  return vr_spell(draft->inventory->arena, vr_list(ends, 1 + (bounds.least != bounds.most)));
 }
 
 static const char *spell_count(vr_draft *draft, const table *t, const family *f) {
@@ -131,21 +131,21 @@ static void declare_table(vr_draft *draft, const table *t, const char *name) {
     vr_buffer_puts(&out, "},\n");
   }
   vr_buffer_putc(&out, ']');
-  vr_draft_declare(draft, name, vr_buffer_finish(&out, draft->survey->arena).ptr);
+  vr_draft_declare(draft, name, vr_buffer_finish(&out, draft->inventory->arena).ptr);
 }
 
 const char *vr_draft_guard(vr_draft *draft, vr_listed listed) {
-  const vr_inventory *survey = draft->survey;
+  const vr_inventory *inventory = draft->inventory;
   size_t having[VR_FORMAT_COUNT] = {0}, total = 0;
-  for (size_t i = 0; i < survey->views.count; i++) {
-    bool has_rows = vr_fact_list(survey, survey->views.items[i], (vr_fact)listed).len > 0;
-    having[survey->views.items[i].format] += has_rows;
+  for (size_t i = 0; i < inventory->views.count; i++) {
+    bool has_rows = vr_fact_list(inventory, inventory->views.items[i], (vr_fact)listed).len > 0;
+    having[inventory->views.items[i].format] += has_rows;
     total += has_rows;
   }
-  if (total == survey->views.count || total == 0) return NULL;
+  if (total == inventory->views.count || total == 0) return NULL;
   const char *guard = NULL;
   for (vr_format format = 0; format < VR_FORMAT_COUNT; format++) {
-    if (having[format] && having[format] < survey->run_count)
+    if (having[format] && having[format] < inventory->run_count)
       return VR_DRAFT_TEXT(draft, "skip \"the trace has no %s\" when count(%s) == 0", kinds[listed].plural,
                            kinds[listed].rows);
     if (having[format])
@@ -161,14 +161,13 @@ static void begin_rule(vr_draft *draft, vr_listed listed, const char *name, cons
 
 // With a few shapes, their sides are worth listing too.
 static void propose_sides(vr_draft *draft, vr_fact fact, const char *field) {
-  vr_value shapes = vr_fact_union(draft->survey, fact, false);
+  vr_value shapes = vr_fact_union(draft->inventory, fact, false);
   if (shapes.len <= MOST_SHAPES)
     vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "every launched_kernels: [%s.x, %s.y, %s.z] in %s", field,
-                                          field, field, vr_spell(draft->survey->arena, shapes)));
+                                          field, field, vr_spell(draft->inventory->arena, shapes)));
 }
 
 static void propose_shapes(vr_draft *draft, const table *t) {
-
   begin_rule(draft, t->listed, "launch_shapes", "Kernels keep their launch shapes");
   const char *excuse = t->may_lack_shapes ? " allow empty" : "";
   vr_draft_propose(
@@ -201,10 +200,10 @@ static void propose_precision(vr_draft *draft, const table *t, vr_value names) {
   for (size_t i = 0; i < VR_COUNT(types); i++) {
     vr_value pattern = vr_textual(VR_REGEX, vr_text_from(types[i]));
     pattern.flags |= VR_REGEX_I;
-    family f = family_of(draft->survey, t->listed, pattern, names);
+    family f = family_of(draft->inventory, t->listed, pattern, names);
     if ((t->by_step ? f.per_step : f.total).most)
-      vr_draft_propose(
-          draft, count_check(draft, t, vr_spell(draft->survey->arena, pattern), spell_count(draft, t, &f)));
+      vr_draft_propose(draft, count_check(draft, t, vr_spell(draft->inventory->arena, pattern),
+                                          spell_count(draft, t, &f)));
   }
 }
 
@@ -236,8 +235,23 @@ static void propose_table(vr_draft *draft, const table *t) {
   vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "for k in %s {\n%s\n}", name, checks));
 }
 
+// A framework has too many operators for a line each, and a line of unrelated ones tells its reader nothing.
+static void propose_totals(vr_draft *draft, vr_listed listed, vr_value names) {
+  family all = family_of(draft->inventory, listed, vr_textual(VR_REGEX, VR_TEXT_OF("^")), names);
+  const char *rows = kinds[listed].rows;
+  begin_rule(draft, listed, VR_DRAFT_TEXT(draft, "same_%ss", kinds[listed].noun),
+             VR_DRAFT_TEXT(draft, "As many %s occur, of as many kinds", kinds[listed].plural));
+  if (all.per_step.is_set)
+    vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "for s in steps { expect fits(count(%s during s), %s) }",
+                                          rows, spell_bounds(draft, all.per_step)));
+  else
+    vr_draft_propose(
+        draft, VR_DRAFT_TEXT(draft, "expect fits(count(%s), %s)", rows, spell_bounds(draft, all.total)));
+  vr_draft_propose(draft, VR_DRAFT_TEXT(draft, "expect len(names(%s)) <= %zu", rows, all.variants));
+}
+
 static void propose_rules(vr_draft *draft, vr_listed listed, vr_value names) {
-  table t = table_of(draft->survey, listed, names);
+  table t = table_of(draft->inventory, listed, names);
   begin_rule(draft, listed, VR_DRAFT_TEXT(draft, "same_%ss", kinds[listed].noun),
              VR_DRAFT_TEXT(draft, "The same %s occur, and as often", kinds[listed].plural));
   if (listed == VR_LISTED_KERNELS) {
@@ -254,8 +268,8 @@ static void propose_rules(vr_draft *draft, vr_listed listed, vr_value names) {
 
 // A selection of calls that names no API is unchecked when it is empty, unless HIP or CUDA was recorded.
 static const char *selection_of(vr_draft *draft, vr_listed listed) {
-  vr_arena *arena = draft->survey->arena;
-  vr_value apis = vr_fact_union(draft->survey, VR_FACT_APIS, false);
+  vr_arena *arena = draft->inventory->arena;
+  vr_value apis = vr_fact_union(draft->inventory, VR_FACT_APIS, false);
   bool must_name = listed == VR_LISTED_CALLS && apis.len;
   for (size_t i = 0; i < apis.len; i++)
     must_name &=
@@ -274,12 +288,15 @@ void vr_propose_lists(vr_draft *draft) {
                    "let launched_kernels = kernels where has workgroup.x and has blocks.x");
   bool has_work = false;
   for (vr_listed listed = 0; listed < VR_LISTED_COUNT; listed++) {
-    vr_value names = vr_fact_union(draft->survey, (vr_fact)listed, true);
-    bool is_only_steps = listed == VR_LISTED_MARKERS && draft->survey->steps.pattern &&
-                         !draft->survey->steps.is_window &&
-                         vr_name_families(draft->survey->arena, names, VR_STEM_WORDS, names.len).len == 1;
+    vr_value names = vr_fact_union(draft->inventory, (vr_fact)listed, true);
+    bool is_only_steps = listed == VR_LISTED_MARKERS && draft->inventory->steps.pattern &&
+                         !draft->inventory->steps.is_window &&
+                         vr_name_families(draft->inventory->arena, names, VR_STEM_WORDS, names.len).len == 1;
     if (!names.len || is_only_steps || (listed == VR_LISTED_FUNCTIONS && has_work)) continue;
-    propose_rules(draft, listed, names);
+    if (listed == VR_LISTED_OPERATORS && names.len > kinds[listed].most_lines)
+      propose_totals(draft, listed, names);
+    else
+      propose_rules(draft, listed, names);
     has_work |= listed != VR_LISTED_MARKERS;
   }
 }

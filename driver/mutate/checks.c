@@ -71,7 +71,7 @@ static bool mentions(vr_value constant, vr_text name) {
   if (constant.kind != VR_REGEX) return constant.kind == VR_TEXT && vr_text_equal(vr_text_of(constant), name);
   vr_error ignored;
   vr_regex *regex = vr_regex_compile(constant, NULL, &ignored);
-  bool matches = regex && vr_regex_search(regex, name, 0, 0, &ignored) == VR_MATCH_YES;
+  bool matches = vr_regex_finds(regex, name);
   vr_regex_free(regex);
   return matches;
 }

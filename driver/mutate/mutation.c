@@ -2,6 +2,7 @@
 #include "driver/mutate/mutation.h"
 
 #include "driver/commands/progress.h"
+#include "driver/drafting/inventory.h"
 #include "driver/review/review.h"
 #include "runtime/vm/vm.h"
 
@@ -92,9 +93,11 @@ static bool try_probes(vr_mutation *mutation, vr_error *error) {
 
 bool vr_mutate(vr_mutation *mutation, const vr_report *sound, vr_error *error) {
   vr_run *run = &mutation->run;
-  if (!vr_runs_open(mutation->runs, 0, true, run, error) ||
-      !vr_survey_operations(&mutation->survey, mutation->job, run, step_of_pack(mutation), error))
+  if (!vr_runs_open(mutation->runs, 0, true, run, error)) return false;
+  vr_value step = step_of_pack(mutation);
+  if (vr_is_absent(step) && !vr_find_step_marker(run, mutation->job->threads, &mutation->arena, &step, error))
     return false;
+  if (!vr_survey_operations(&mutation->survey, mutation->job, run, step, error)) return false;
   vr_choose_faults(mutation);
   if (!vr_survey_instances(&mutation->survey, mutation->job, run, error)) return false;
   vr_place_faults(mutation);

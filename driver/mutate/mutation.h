@@ -56,8 +56,8 @@ typedef struct {
   vr_run run;
   vr_run_survey survey;
   VR_ARRAY(vr_fault) faults;
-  VR_ARRAY(vr_fault)
-  probes; // further ones, in what the pack names, to make its checks fail; they are not scored
+  // Further ones, in what the pack names, to make its checks fail; they are not scored.
+  VR_ARRAY(vr_fault) probes;
   size_t possible, caught;
   const char *not_applicable[VR_FAULT_KIND_COUNT]; // why, for each kind that was not planted
   VR_ARRAY(vr_watched_check) checks;

@@ -160,6 +160,11 @@ static void add_call(const planting *plant, vr_sink *sink, vr_format format, con
   vr_sink_emit(sink, VR_T_CALLS, "added row", 1);
 }
 
+// Whether the format has its GPU rows from CUPTI, or from a tracer that words them alike.
+static bool speaks_cupti(vr_format format) {
+  return format == VR_FORMAT_CHROME || format == VR_FORMAT_NSYS;
+}
+
 static void add_copy(const planting *plant, vr_sink *sink, vr_format format) {
   static const char *const names[2][2] = {
       {"MEMORY_COPY_HOST_TO_DEVICE", "MEMORY_COPY_DEVICE_TO_HOST"},
@@ -167,7 +172,7 @@ static void add_copy(const planting *plant, vr_sink *sink, vr_format format) {
   const vr_surveyed_format *like = &plant->survey->formats[format];
   bool to_host = plant->fault->is_to_host;
   vr_value *row = begin_row(plant, sink, format, VR_T_COPIES, 2);
-  row[VR_F_NAME] = name_of(sink, names[format == VR_FORMAT_CHROME || format == VR_FORMAT_NSYS][to_host]);
+  row[VR_F_NAME] = name_of(sink, names[speaks_cupti(format)][to_host]);
   row[VR_F_CATEGORY] = vr_sink_name(sink, like->copy_category);
   row[VR_F_DIRECTION] = name_of(sink, to_host ? "d2h" : "h2d");
   row[VR_F_DEVICE] = row[to_host ? VR_F_SOURCE : VR_F_DESTINATION] = vr_int(like->device.i);
@@ -211,8 +216,7 @@ static void find_emptied(planting *plant, vr_format format) {
       VR_PUSH(plant->emptied_apis[format], operation->api[format]);
   }
   // In these formats, any GPU row shows that all three kinds were being traced.
-  if ((format == VR_FORMAT_CHROME || format == VR_FORMAT_NSYS) && ((struck | kept) & on_gpu))
-    *(kept & on_gpu ? &kept : &struck) |= on_gpu;
+  if (speaks_cupti(format) && ((struck | kept) & on_gpu)) *(kept & on_gpu ? &kept : &struck) |= on_gpu;
   plant->emptied[format] = struck & ~kept;
 }
 

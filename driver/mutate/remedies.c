@@ -2,6 +2,7 @@
 // fault the first that passes that run and fails the mutant.
 #include "driver/commands/progress.h"
 #include "driver/drafting/ask.h"
+#include "driver/drafting/names.h"
 #include "driver/drafting/spell.h"
 #include "driver/mutate/mutation.h"
 #include "driver/packs/load.h"
@@ -165,9 +166,7 @@ static const char *stem_of(drafting *self, const vr_fault *fault) {
                  ? TEXT("arg_%s", vr_spell_name(&self->arena, fault->key))
                  : vr_spell_name(&self->arena, vr_text_from(vr_field_name(fault->field)));
   vr_text name = fault->operation->name;
-  if (vr_text_starts(name, "void ")) name = vr_text_slice(name, strlen("void "), name.len);
-  size_t signature = vr_text_find(name, VR_TEXT_OF("("));
-  if (fault->operation->table == VR_T_KERNELS && signature && signature != SIZE_MAX) name.len = signature;
+  if (fault->operation->table == VR_T_KERNELS) name = vr_function_of(name);
   return TEXT("%s_%s", aspect, vr_spell_name(&self->arena, name));
 }
 
@@ -220,7 +219,8 @@ static bool try_drafts(drafting *self, vr_error *error) {
 
 bool vr_find_remedies(vr_mutation *mutation, vr_error *error) {
   drafting *self = &(drafting){.mutation = mutation};
-  self->steps = TEXT("markers where name ~ %s", vr_spell(&self->arena, mutation->survey.step));
+  if (!vr_is_absent(mutation->survey.step))
+    self->steps = TEXT("markers where name ~ %s", vr_spell(&self->arena, mutation->survey.step));
   for (size_t i = 0; i < mutation->faults.count; i++) {
     self->fault = &mutation->faults.items[i];
     if (!self->fault->caught_by.count) draft_for_fault(self);

@@ -1,44 +1,24 @@
 // Watches a run's rows go by: once to count what there is, and once to list the rows of chosen operations.
 #include "driver/mutate/survey.h"
 
-#include "common/number.h"
-#include "common/regex.h"
 #include "driver/drafting/ask.h"
+#include "driver/drafting/chance.h"
+#include "driver/drafting/spell.h"
 #include "runtime/sink/editor.h"
 
 #include <pthread.h>
 
-// The first two are tried in turn for the steps.
-enum { USUAL_STEP, LIKELY_STEP, STEP_PATTERNS, BOOKKEEPING = STEP_PATTERNS, THING, MESSAGE_SIZE, PATTERNS };
-
-static const char *const patterns[PATTERNS] = {
-    [USUAL_STEP] = "^(step|ProfilerStep#\\d+)$",
-    [LIKELY_STEP] = "(?i)^(train(ing)?[_ ]?)?(step|iter|iteration|batch)[ _#:-]*\\d*$",
-    [BOOKKEEPING] = "^_|^(hip|cuda|cu|nccl)[A-Za-z]*?(Get|Peek|Query|Is[A-Z]|CallConfiguration|SetAttribute)",
-    [THING] = "(?i)((^|[^a-z])|(?-i)(?<=[a-z])(?=[A-Z]))(id|idx|index|cb?id|kind|operation|correlation|"
-              "sequence|seq|[pt]id|"
-              "thread|stream|queue|event|context|ctx|handle|ptr|pointer|addr|address|dst|src|dest|source|"
-              "device|agent|comm|team|signal|func|function|module|graph|ts|ns|time|timestamp)$|buff?(er)?$|"
-              "^(sequence|external|python) ",
-    [MESSAGE_SIZE] = "(?i)nelems|group size",
-};
-
-// Larger numbers, and hexadecimal ones past the second, are taken for addresses.
-#define LARGEST_QUANTITY ((vr_wide)1 << 40U)
-enum { LARGEST_HEXADECIMAL = 0xFFF };
+// The other arguments of a GPU row repeat its fields, or are the profiler's own sums.
+#define MESSAGE_SIZE "/(?i)nelems|group size/"
+// These number a choice, and are no quantity.
+#define ENUMERATION "/(?i)(kind|operation)$/"
 
 typedef struct {
   vr_run_survey *survey;
   pthread_mutex_t lock;
-  vr_regex *regexes[PATTERNS];
-  vr_instances steps[STEP_PATTERNS][VR_FORMAT_COUNT];
+  vr_chance chance;
+  vr_regex *step, *message_size, *enumeration;
 } watching;
-
-static bool matches(const watching *watch, unsigned pattern, vr_text text) {
-  vr_error ignored;
-  return watch->regexes[pattern] &&
-         vr_regex_search(watch->regexes[pattern], text, 0, 0, &ignored) == VR_MATCH_YES;
-}
 
 static bool is_same_operation(const void *item, const void *key) {
   const vr_surveyed_operation *a = item, *b = key;
@@ -59,28 +39,24 @@ static vr_surveyed_operation *add_operation(watching *watch, const vr_edited_row
   vr_surveyed_operation *operation = VR_NEW(&survey->arena, vr_surveyed_operation);
   operation->table = row->table;
   operation->name = vr_text_copy(&survey->arena, vr_text_of(row->fields[VR_F_NAME]));
-  operation->is_incidental = row->table == VR_T_CALLS && matches(watch, BOOKKEEPING, operation->name);
-  for (unsigned i = 0; row->table == VR_T_MARKERS && i < STEP_PATTERNS; i++)
-    operation->step_patterns |= (unsigned)matches(watch, i, operation->name) << i;
+  operation->is_incidental = row->table == VR_T_CALLS && vr_is_chance_call(&watch->chance, operation->name);
+  operation->is_step = row->table == VR_T_MARKERS && vr_regex_finds(watch->step, operation->name);
   vr_map_add(&survey->by_name, hash_of(row), operation);
   VR_PUSH(survey->operations, operation);
   return operation;
 }
 
-static bool is_quantity(vr_value value) {
-  vr_value number;
-  if (value.kind != VR_TEXT || !vr_parse_number(vr_text_of(value), &number) || !vr_is_integer(number))
-    return false;
-  vr_wide most = vr_text_starts(vr_text_of(value), "0x") ? LARGEST_HEXADECIMAL : LARGEST_QUANTITY;
-  return vr_wide_of(number) >= 0 && vr_wide_of(number) <= most;
+static bool is_quantity(const watching *watch, vr_text key, vr_value value) {
+  vr_value lasting = value.kind == VR_TEXT ? vr_lasting_value(&watch->chance, key, value) : vr_missing();
+  return lasting.kind == VR_INT && vr_wide_of(lasting) >= 0;
 }
 
-// The other arguments of a GPU row repeat its fields, or are the profiler's own sums.
 static vr_surveyed_argument *argument_of(watching *watch, vr_surveyed_operation *operation, vr_text key) {
   for (size_t i = 0; i < operation->arguments.count; i++)
     if (vr_text_equal(operation->arguments.items[i].key, key)) return &operation->arguments.items[i];
-  bool is_thing =
-      operation->table == VR_T_CALLS ? matches(watch, THING, key) : !matches(watch, MESSAGE_SIZE, key);
+  bool is_thing = operation->table == VR_T_CALLS
+                      ? vr_is_chance_key(&watch->chance, key) || vr_regex_finds(watch->enumeration, key)
+                      : !vr_regex_finds(watch->message_size, key);
   VR_PUSH(operation->arguments,
           (vr_surveyed_argument){.key = vr_text_copy(&watch->survey->arena, key), .names_a_thing = is_thing});
   return &operation->arguments.items[operation->arguments.count - 1];
@@ -93,7 +69,7 @@ static void note_quantities(watching *watch, vr_surveyed_operation *operation, c
   if (row->table != VR_T_CALLS && row->table != VR_T_KERNELS) return;
   vr_value args = row->fields[VR_F_ARGS];
   for (size_t i = 0; i < vr_item_count(args); i += 2)
-    if (is_quantity(args.items[i + 1]))
+    if (is_quantity(watch, vr_text_of(args.items[i]), args.items[i + 1]))
       argument_of(watch, operation, vr_text_of(args.items[i]))->quantities[row->format]++;
 }
 
@@ -107,11 +83,9 @@ static void keep_least_number(vr_value *least, vr_value value) {
 }
 
 static void note_call(vr_run_survey *survey, vr_surveyed_operation *operation, const vr_edited_row *row) {
-  static const char *const incidental[] = {"torch", "python", "host", "hsa", "pthread"};
   vr_surveyed_format *format = &survey->formats[row->format];
   vr_text api = vr_text_of(row->fields[VR_F_API]);
-  for (size_t i = 0; i < VR_COUNT(incidental); i++)
-    operation->is_incidental |= vr_text_is(api, incidental[i]);
+  operation->is_incidental |= vr_is_inner_api(api) || vr_text_is(api, "torch");
   keep_least_text(&survey->arena, &operation->api[row->format], row->fields[VR_F_API]);
   if (!vr_text_is(api, "hip") && !vr_text_is(api, "cuda")) return;
   keep_least_text(&survey->arena, &format->api, row->fields[VR_F_API]);
@@ -160,18 +134,13 @@ static vr_edit count_row(void *context, const vr_edited_row *row) {
   note_format(watch->survey, row);
   if (row->table == VR_T_CALLS) note_call(watch->survey, operation, row);
   note_quantities(watch, operation, row);
-  for (unsigned i = 0; i < STEP_PATTERNS; i++)
-    if (operation->step_patterns >> i & 1U) VR_PUSH(watch->steps[i][row->format], instance_of(row));
+  if (operation->is_step) VR_PUSH(watch->survey->formats[row->format].steps, instance_of(row));
   pthread_mutex_unlock(&watch->lock);
   return VR_EDIT_KEEP;
 }
 
 static void begin_counting(void *context) {
-  watching *watch = context;
-  vr_run_survey_free(watch->survey);
-  for (size_t i = 0; i < STEP_PATTERNS; i++)
-    for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
-      watch->steps[i][format].count = 0;
+  vr_run_survey_free(((watching *)context)->survey);
 }
 
 // The pack's rules have no part in it.
@@ -197,19 +166,12 @@ static int by_rank(const void *left, const void *right) {
   return VR_ORDER(*(const int64_t *)left, *(const int64_t *)right);
 }
 
-// Hands the survey the steps of the first pattern that found any.
-static unsigned settle_formats(watching *watch) {
-  unsigned pattern = watch->regexes[LIKELY_STEP] ? LIKELY_STEP : USUAL_STEP;
-  for (size_t format = 0; format < VR_FORMAT_COUNT; format++)
-    if (watch->steps[USUAL_STEP][format].count) pattern = USUAL_STEP;
+static void sort_formats(vr_run_survey *survey) {
   for (size_t format = 0; format < VR_FORMAT_COUNT; format++) {
-    vr_surveyed_format *found = &watch->survey->formats[format];
-    found->steps = watch->steps[pattern][format];
-    free(watch->steps[!pattern][format].items);
+    vr_surveyed_format *found = &survey->formats[format];
     vr_sort(found->steps.items, found->steps.count, sizeof(vr_instance), in_start_order);
     vr_sort(found->ranks.items, found->ranks.count, sizeof(int64_t), by_rank);
   }
-  return pattern;
 }
 
 // A reader may fill a field that its format does not carry, and then no rule can see a change to it.
@@ -240,13 +202,12 @@ static bool ask_about_formats(vr_run_survey *survey, const vr_job *job, const vr
 
 bool vr_survey_operations(vr_run_survey *survey, const vr_job *job, const vr_run *run, vr_value step,
                           vr_error *error) {
-  watching watch = {.survey = survey, .lock = PTHREAD_MUTEX_INITIALIZER};
-  vr_value sources[PATTERNS];
-  for (size_t i = 0; i < PATTERNS; i++) {
-    sources[i] =
-        i < STEP_PATTERNS && !vr_is_absent(step) ? step : vr_textual(VR_REGEX, vr_text_from(patterns[i]));
-    watch.regexes[i] = vr_regex_compile(sources[i], NULL, error);
-  }
+  watching watch = {.survey = survey,
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .chance = vr_chance_open(),
+                    .step = vr_is_absent(step) ? NULL : vr_regex_compile(step, NULL, error),
+                    .message_size = vr_regex_compile(vr_unspell_regex(MESSAGE_SIZE), NULL, error),
+                    .enumeration = vr_regex_compile(vr_unspell_regex(ENUMERATION), NULL, error)};
   vr_editor editor = {.context = &watch, .begin = begin_counting, .edit = count_row};
   const vr_fields fields = INSTANCE_FIELDS | VR_QUANTITIES | VR_F(CATEGORY) | VR_F(CORRELATION) | VR_F(API) |
                            VR_F(DEVICE) | VR_F(STREAM);
@@ -257,9 +218,12 @@ bool vr_survey_operations(vr_run_survey *survey, const vr_job *job, const vr_run
                      .all_args = with_args};
   }
   bool ok = scan(job, run, &editor, error);
-  survey->step = sources[settle_formats(&watch)];
-  for (size_t i = 0; i < PATTERNS; i++)
-    vr_regex_free(watch.regexes[i]);
+  survey->step = step;
+  sort_formats(survey);
+  vr_chance_close(&watch.chance);
+  vr_regex_free(watch.step);
+  vr_regex_free(watch.message_size);
+  vr_regex_free(watch.enumeration);
   pthread_mutex_destroy(&watch.lock);
   return ok && ask_about_formats(survey, job, run, error);
 }

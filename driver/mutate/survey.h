@@ -25,9 +25,9 @@ typedef struct {
 typedef struct {
   vr_table table;
   vr_text name;
-  bool is_incidental;     // a getter, or a call of a framework or of a runtime's inside
-  bool is_chosen;         // vr_survey_instances() is to list its rows
-  unsigned step_patterns; // a bit for each pattern that a marker's name matches
+  bool is_incidental; // polling, overhead, or a call of a framework or of a runtime's inside
+  bool is_chosen;     // vr_survey_instances() is to list its rows
+  bool is_step;
   uint64_t rows[VR_FORMAT_COUNT];
   vr_text api[VR_FORMAT_COUNT];
   int64_t rank[VR_FORMAT_COUNT];    // the only one that has it, or -1
@@ -56,7 +56,7 @@ typedef struct {
   VR_ARRAY(vr_surveyed_operation *) operations;
   vr_map by_name;
   vr_surveyed_format formats[VR_FORMAT_COUNT];
-  vr_value step; // the regex that the steps' names match
+  vr_value step; // the regex that the steps' names match; missing if there are none
   uint64_t rows;
 } vr_run_survey;
 

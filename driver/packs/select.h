@@ -4,7 +4,7 @@
 
 #include "common/error.h"
 #include "common/pack.h"
-#include "driver/files/paths.h"
+#include "common/paths.h"
 
 // A rule is selected if its name matches one of the globs and it has one of the tags; an empty list excludes
 // nothing. Each glob and tag must select some rule. Gives one flag for each rule, in the arena. The rules of

@@ -5,8 +5,8 @@
 #ifndef VR_DRIVER_PACKS_SOURCES_H
 #define VR_DRIVER_PACKS_SOURCES_H
 
+#include "common/paths.h"
 #include "compiler/compile.h"
-#include "driver/files/paths.h"
 #include "driver/sharing/record.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #define VR_SHARING_ORIGIN_H
 
 #include "common/error.h"
-#include "driver/files/paths.h"
+#include "common/paths.h"
 
 // What is not given is "". With `git`, the path is within the repository.
 typedef struct {

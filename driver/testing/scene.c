@@ -55,16 +55,11 @@ static bool hold_in_file(vr_scene *scene, vr_text text, const char **path, vr_er
   return true;
 }
 
-static vr_value member_of(vr_value record, const char *key) {
-  const vr_value *found = record.kind == VR_RECORD ? vr_record_find(record, vr_text_from(key)) : NULL;
-  return found ? *found : vr_missing();
-}
-
 // Adds a mark of the stream for each line. False if the text is missing.
 static bool add_lines(vr_value row, vr_buffer *lines, vr_buffer *marks) {
-  vr_value text = row.kind == VR_RECORD ? member_of(row, "text") : row;
+  vr_value text = row.kind == VR_RECORD ? vr_record_member(row, "text") : row;
   if (text.kind != VR_TEXT) return false;
-  bool is_stderr = vr_text_is(vr_text_of(member_of(row, "stream")), "stderr");
+  bool is_stderr = vr_text_is(vr_text_of(vr_record_member(row, "stream")), "stderr");
   size_t from = lines->len;
   vr_buffer_add(lines, vr_text_of(text));
   if (!vr_text_ends(vr_text_of(text), "\n")) vr_buffer_putc(lines, '\n');
@@ -93,8 +88,8 @@ static bool add_log(vr_scene *scene, vr_table table, vr_value value, vr_error *e
 static bool add_files(vr_scene *scene, vr_value rows, vr_error *error) {
   scene->rows[VR_FORMAT_NONE].recorded |= VR_TABLE_BIT(VR_T_FILES);
   for (size_t i = 0; i < rows.len; i++) {
-    vr_value path = member_of(rows.items[i], "path"), size = member_of(rows.items[i], "size");
-    vr_value text = member_of(rows.items[i], "text");
+    vr_value path = vr_record_member(rows.items[i], "path"), size = vr_record_member(rows.items[i], "size");
+    vr_value text = vr_record_member(rows.items[i], "text");
     if (path.kind != VR_TEXT) return VR_FAIL(error, "row %zu: its `path` is missing", i + 1);
     if (!vr_is_absent(size) && (!vr_is_absent(text) || vr_wide_of(size) < 0))
       return VR_FAIL(error, "row %zu: a file has a `size` from 0 up, or a `text`", i + 1);

@@ -6,10 +6,6 @@
 
 #include <math.h>
 
-static int by_value(const void *a, const void *b) {
-  return vr_value_order(*(const vr_value *)a, *(const vr_value *)b);
-}
-
 static int by_start(const void *a, const void *b) {
   return vr_key_order(&((const vr_entry *)a)->key, &((const vr_entry *)b)->key);
 }
@@ -47,7 +43,7 @@ static vr_value finish_percentile(const vr_tally *tally, const vr_folding *how, 
     return vr_not_a(arena, percent, "a percentile from 0 to 100");
   vr_value *values = tally->kept->values.items;
   size_t count = tally->kept->values.count;
-  vr_sort(values, count, sizeof *values, by_value);
+  vr_sort(values, count, sizeof *values, vr_by_value);
   long double position = vr_real_of(percent) * (long double)(count - 1) / 100;
   size_t below = (size_t)position;
   long double low = vr_real_of(values[below]);
@@ -170,7 +166,7 @@ vr_value vr_tally_finish(vr_tally *tally, const vr_folding *how, vr_arena *arena
   case VR_AGG_STDDEV: return finish_sums(tally, how);
   case VR_AGG_PERCENTILE: return finish_percentile(tally, how, arena);
   case VR_AGG_SET:
-    vr_sort(kept->values.items, kept->values.count, sizeof(vr_value), by_value);
+    vr_sort(kept->values.items, kept->values.count, sizeof(vr_value), vr_by_value);
     return vr_value_copy(arena, vr_list(kept->values.items, kept->values.count));
   case VR_AGG_LIST: return finish_list(kept, arena);
   case VR_AGG_UNIQUE: return finish_unique(kept, arena, remarks);

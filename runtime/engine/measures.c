@@ -81,14 +81,10 @@ static void add_piece(vr_buffer *key, vr_value value) {
   vr_buffer_free(&piece);
 }
 
-static int by_label(const void *a, const void *b) {
-  return vr_value_order(*(const vr_value *)a, *(const vr_value *)b);
-}
-
 vr_text vr_measure_key(vr_arena *arena, const vr_measure *measure) {
   size_t count = vr_item_count(measure->labels);
   vr_value *pairs = vr_arena_copy(arena, measure->labels.items, count * sizeof *pairs);
-  vr_sort(pairs, count / 2, 2 * sizeof *pairs, by_label);
+  vr_sort(pairs, count / 2, 2 * sizeof *pairs, vr_by_value);
   vr_buffer key = {0};
   vr_buffer_puts(&key, vr_format_name(measure->format));
   add_piece(&key, vr_string(measure->name));

@@ -2,10 +2,6 @@
 #include "common/codec.h"
 #include "runtime/engine/checking.h"
 
-static vr_decoder decoder_of(vr_text bytes) {
-  return (vr_decoder){(const uint8_t *)bytes.ptr, (const uint8_t *)bytes.ptr + bytes.len, false};
-}
-
 // Every message begins with how its sender's work ended, and a digest of what it takes that work to be.
 static void encode_ending(vr_buffer *out, const vr_pass_ending *ending, uint64_t digest) {
   vr_encode_varint(out, ending->status);
@@ -24,7 +20,7 @@ static vr_decoder *agree(vr_team *team, vr_text message, uint64_t digest, vr_are
   bool are_in_step = true;
   ending->status = VR_READ_OK;
   for (size_t i = 0; i < team->size; i++) {
-    rests[i] = decoder_of(messages[i]);
+    rests[i] = vr_decoder_of(messages[i]);
     vr_read_status status = (vr_read_status)vr_decode_varint(&rests[i]);
     size_t task = vr_decode_varint(&rests[i]);
     are_in_step &= vr_decode_varint(&rests[i]) == digest;

@@ -1,14 +1,14 @@
 // Reads meaning from the names of files: logs, promised formats, ranks and globs.
 #include "runtime/input/file_names.h"
 
+#include "common/paths.h"
 #include "common/regex.h"
 
 #include <ctype.h>
 #include <strings.h>
 
 vr_text vr_base_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return vr_text_from(slash ? slash + 1 : path);
+  return vr_path_name(vr_text_from(path));
 }
 
 // The length of the ending that the name has, in any letter case, or 0. NULL ends the list.

@@ -4,7 +4,7 @@
 #include "common/map.h"
 
 static bool is_digit_at(vr_text text, size_t at) {
-  return at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= '9';
+  return at < text.len && vr_is_digit(text.ptr[at]);
 }
 
 // The length of the date or time that begins the text, or 0. A lone number is more likely a rank.

@@ -239,7 +239,7 @@ void vr_show_cell(vr_buffer *out, const vr_cell *cell, vr_verdict worst) {
   if (worst >= VR_VERDICT_UNCHECKED) write_labelled(out, "repeat: ", cell->repeat);
 }
 
-void vr_show_totals(vr_buffer *out, const vr_report *report) {
+static void show_totals(vr_buffer *out, const vr_report *report) {
   if (report->shard_count)
     vr_buffer_printf(out, SHARD_MARK "%u of %u\n", report->shard_index, report->shard_count);
   vr_totals tally = vr_totals_of(report);
@@ -263,7 +263,7 @@ void vr_write_text_verdicts(vr_buffer *out, const vr_results *results, bool colo
       vr_show_outcome(out, &report->outcomes.items[at], colour);
     vr_show_cell(out, vr_cell_named(report, run), worst);
   }
-  vr_show_totals(out, report);
+  show_totals(out, report);
 }
 
 void vr_write_text_error(vr_buffer *out, const vr_results *results, bool colour) {

@@ -9,6 +9,5 @@ void vr_show_outcome(vr_buffer *out, const vr_outcome *outcome, bool colour);
 void vr_show_measures(vr_buffer *out, const vr_outcome *outcome);
 // Where a cell's files were kept, and how to repeat it if it failed. The cell may be NULL.
 void vr_show_cell(vr_buffer *out, const vr_cell *cell, vr_verdict worst);
-void vr_show_totals(vr_buffer *out, const vr_report *report);
 
 #endif

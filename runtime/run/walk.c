@@ -5,6 +5,7 @@
 // is then only listed.
 #include "runtime/run/walk.h"
 
+#include "common/paths.h"
 #include "runtime/input/bytes.h"
 #include "runtime/input/file_names.h"
 #include "runtime/run/identify.h"
@@ -18,12 +19,6 @@ typedef struct {
   size_t prefix_length; // of each path, before the part that is relative to the run
   vr_error *error;
 } walker;
-
-static bool is_inside(const walker *walk, const char *resolved) {
-  size_t length = strlen(walk->root);
-  if (strncmp(resolved, walk->root, length) != 0) return false;
-  return resolved[length] == '\0' || resolved[length] == '/' || walk->root[length - 1] == '/';
-}
 
 static bool add(walker *walk, vr_input input) {
   if (input.off_limits) input.path = "";
@@ -63,7 +58,7 @@ static bool add_link(walker *walk, vr_input input) {
                                             : VR_FAIL(walk->error, "%s: %s", input.shown, input.off_limits);
   } else if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
     ok = add_special(walk, input);
-  } else if (!is_inside(walk, target)) {
+  } else if (!vr_path_is_within(target, walk->root)) {
     ok = add_outside(walk, input, target, &status);
   } else if (S_ISREG(status.st_mode)) { // A directory inside is walked under its own name.
     input.size = (uint64_t)status.st_size;

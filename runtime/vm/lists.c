@@ -61,10 +61,6 @@ static bool are_lists(vr_arena *arena, vr_value a, vr_value b, vr_value *instead
   return false;
 }
 
-static int by_order(const void *a, const void *b) {
-  return vr_value_order(*(const vr_value *)a, *(const vr_value *)b);
-}
-
 // A sorted copy of a long list of one plain kind, so that two sets of ids are not compared pair by pair.
 static const vr_value *sorted_copy(vr_arena *arena, vr_value list, vr_value wanted) {
   if (list.len < 32 || wanted.len < 32) return NULL;
@@ -73,7 +69,7 @@ static const vr_value *sorted_copy(vr_arena *arena, vr_value list, vr_value want
   for (size_t i = 0; i < list.len; i++)
     if (list.items[i].kind != kind) return NULL;
   vr_value *sorted = vr_arena_copy(arena, list.items, list.len * sizeof *sorted);
-  vr_sort(sorted, list.len, sizeof *sorted, by_order);
+  vr_sort(sorted, list.len, sizeof *sorted, vr_by_value);
   return sorted;
 }
 
@@ -88,7 +84,7 @@ vr_value vr_includes(vr_work *work, vr_arena *arena, vr_value list, vr_value wan
     bool is_sought = sorted && item.kind == sorted->kind;
     if (!is_sought && !vr_pay_for_finding(work, item, list))
       return vr_textual(VR_FAULT, vr_text_from(work->error.message));
-    vr_value found = is_sought ? vr_bool(bsearch(&item, sorted, list.len, sizeof item, by_order) != NULL)
+    vr_value found = is_sought ? vr_bool(bsearch(&item, sorted, list.len, sizeof item, vr_by_value) != NULL)
                                : vr_contains(arena, list, item);
     if (vr_is_false(found)) lacking[lacks++] = item;
     if (vr_is_absent(found)) result = vr_worse(result, found);

@@ -1,7 +1,7 @@
 // What only workloads ask of driver/commands: named directories, output_of(), and several threads at once.
+#include "common/paths.h"
 #include "driver/commands/folders.h"
 #include "driver/commands/quote.h"
-#include "driver/files/paths.h"
 #include "tests/support/unit.h"
 
 #include <pthread.h>

@@ -14,11 +14,6 @@ static vr_text without_prefix(vr_text prefix) {
   return at == SIZE_MAX ? prefix : vr_text_slice(prefix, at + strlen(">>> "), prefix.len);
 }
 
-static vr_value member(vr_value record, const char *key) {
-  const vr_value *found = record.kind == VR_RECORD ? vr_record_find(record, vr_text_from(key)) : NULL;
-  return found ? *found : vr_missing();
-}
-
 // The table `profile` will not do: it mends labels and takes trees too, and the old script does neither.
 static bool read_graph(vr_validation *validation, vr_graph *graph) {
   const char *metric = vr_validation_literal(validation, validation->given[METRIC].items[0]);
@@ -30,10 +25,11 @@ static bool read_graph(vr_validation *validation, vr_graph *graph) {
     return VR_FAIL(validation->error, "%s: the graph of %s is no array", validation->path, metric);
   *graph = (vr_graph){VR_NEW_ARRAY(validation->arena, vr_graph_row, entries.len + 1), entries.len};
   for (size_t i = 0; i < entries.len; i++) {
-    vr_value prefix = member(entries.items[i], "prefix");
+    vr_value prefix = vr_record_member(entries.items[i], "prefix");
     vr_graph_row *row = &graph->rows[i];
-    row->count = vr_to_number(validation->arena, member(member(entries.items[i], "entry"), "laps"));
-    row->depth = vr_to_number(validation->arena, member(entries.items[i], "depth"));
+    row->count = vr_to_number(validation->arena,
+                              vr_record_member(vr_record_member(entries.items[i], "entry"), "laps"));
+    row->depth = vr_to_number(validation->arena, vr_record_member(entries.items[i], "depth"));
     if (prefix.kind != VR_TEXT || vr_is_absent(row->count) || vr_is_absent(row->depth))
       return VR_FAIL(validation->error, "%s: entry %zu of the graph lacks `prefix`, `depth` or `entry.laps`",
                      validation->path, i + 1);

@@ -130,7 +130,7 @@ static vr_text *property_of(device *agents, vr_text key, uint64_t offset) {
   if (!vr_text_starts(key, "Agent")) return NULL;
   size_t at = strlen("Agent");
   size_t number = 0;
-  for (; at < key.len && key.ptr[at] >= '0' && key.ptr[at] <= '9' && number < MOST_AGENTS; at++)
+  for (; at < key.len && vr_is_digit(key.ptr[at]) && number < MOST_AGENTS; at++)
     number = (number * 10) + (size_t)(key.ptr[at] - '0');
   if (number >= MOST_AGENTS) return NULL;
   vr_text property = vr_text_slice(key, at, key.len);

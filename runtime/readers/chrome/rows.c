@@ -24,10 +24,6 @@ static vr_value number(const draft *d, unsigned index) {
   return vr_ch_value(d->event, index, VR_INT);
 }
 
-static vr_value either(vr_value first, vr_value second) {
-  return vr_is_absent(first) ? second : first;
-}
-
 // Sets a field that only some files have.
 static void offer(const draft *d, vr_field field, vr_value value) {
   d->row[field] = value;
@@ -70,7 +66,7 @@ static bool counts_work_items(const draft *d, bool adds) {
 // Without the version that CUPTI may add, as in `cudaMalloc_v3020`. The `_v2` of a driver call is its name.
 static vr_text unversioned(vr_text name) {
   size_t end = name.len;
-  while (end > 0 && name.ptr[end - 1] >= '0' && name.ptr[end - 1] <= '9')
+  while (end > 0 && vr_is_digit(name.ptr[end - 1]))
     end--;
   bool has_version = name.len - end >= 4 && vr_text_ends(vr_text_slice(name, 0, end), "_v");
   return has_version ? vr_text_slice(name, 0, end - strlen("_v")) : name;
@@ -125,8 +121,8 @@ static void fill_copy(const draft *d, vr_value device) {
   bool to_gpu = direction.len && direction.s[2] == 'd';
   offer(d, VR_F_DIRECTION, direction);
   offer(d, VR_F_DEVICE, direction.len && !from_gpu && !to_gpu ? vr_missing() : device);
-  d->row[VR_F_SOURCE] = from_gpu ? either(number(d, VR_CH_FROM_DEVICE), device) : vr_missing();
-  d->row[VR_F_DESTINATION] = to_gpu ? either(number(d, VR_CH_TO_DEVICE), device) : vr_missing();
+  d->row[VR_F_SOURCE] = from_gpu ? vr_value_or(number(d, VR_CH_FROM_DEVICE), device) : vr_missing();
+  d->row[VR_F_DESTINATION] = to_gpu ? vr_value_or(number(d, VR_CH_TO_DEVICE), device) : vr_missing();
   bool is_pageable = vr_text_contains(name, "Pageable");
   // On AMD the name says only "Host". A copy within GPUs is not pageable, but shows nothing about the file.
   if (is_pageable || vr_text_contains(name, "Pinned"))
@@ -145,7 +141,8 @@ static vr_value drawn_on(const draft *d, unsigned index) {
 
 static vr_value device_of(const draft *d) {
   if (d->scan->owner.dialect == VR_CH_TORCH)
-    return either(either(number(d, VR_CH_DEVICE), number(d, VR_CH_IN_DEVICE)), drawn_on(d, VR_CH_PID));
+    return vr_value_or(vr_value_or(number(d, VR_CH_DEVICE), number(d, VR_CH_IN_DEVICE)),
+                       drawn_on(d, VR_CH_PID));
   int64_t lane = number(d, VR_CH_PID).i;
   return lane >= VR_CH_FIRST_GPU_LANE ? vr_int(lane - VR_CH_FIRST_GPU_LANE) : vr_missing();
 }
@@ -155,8 +152,9 @@ static void fill_gpu_row(const draft *d) {
   d->scan->has_gpu_rows = true;
   offer(d, VR_F_PID, d->scan->owner.pid);
   offer(d, VR_F_CORRELATION, correlation_of(d));
-  offer(d, VR_F_STREAM,
-        either(either(number(d, VR_CH_STREAM), number(d, VR_CH_STREAM_ID)), drawn_on(d, VR_CH_TID)));
+  offer(
+      d, VR_F_STREAM,
+      vr_value_or(vr_value_or(number(d, VR_CH_STREAM), number(d, VR_CH_STREAM_ID)), drawn_on(d, VR_CH_TID)));
   if (d->table == VR_T_COPIES)
     fill_copy(d, device_of(d));
   else

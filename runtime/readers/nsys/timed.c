@@ -29,7 +29,7 @@ typedef struct {
 // own.
 static vr_text without_version(vr_text name) {
   size_t end = name.len;
-  while (end && name.ptr[end - 1] >= '0' && name.ptr[end - 1] <= '9')
+  while (end && vr_is_digit(name.ptr[end - 1]))
     end--;
   bool has_version = name.len - end >= VERSION_DIGITS && vr_text_ends(vr_text_slice(name, 0, end), "_v");
   return has_version ? vr_text_slice(name, 0, end - strlen("_v")) : name;

@@ -62,7 +62,7 @@ static void note_shape(vr_pf_notes *notes, vr_pf_note note, vr_text text) {
     if (at == text.len || text.ptr[at++] != (axis ? ',' : '(')) return;
     if (at < text.len && text.ptr[at] == ' ') at++;
     size_t start = at;
-    for (; at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= '9' && sizes[axis] <= UINT32_MAX; at++)
+    for (; at < text.len && vr_is_digit(text.ptr[at]) && sizes[axis] <= UINT32_MAX; at++)
       sizes[axis] = sizes[axis] * 10 + (uint64_t)(text.ptr[at] - '0');
     if (at == start) return;
   }

@@ -40,10 +40,6 @@ static vr_value sum_of(uint64_t first, uint64_t second) {
   return vr_wide_fits(sum) ? vr_integer(VR_INT, sum) : vr_missing();
 }
 
-static vr_value either(vr_value first, vr_value second) {
-  return vr_is_absent(first) ? second : first;
-}
-
 static bool is_kind(const void *item, const void *key) {
   const kind *a = item;
   const kind *b = key;
@@ -93,7 +89,7 @@ static void choose_process(vr_pf_trace *trace, vr_pf_track *track) {
 }
 
 static void fill_kernel(draft *row, const vr_pf_track *track) {
-  vr_value queue = either(noted(row, VR_PF_QUEUE, VR_INT), if_known(track->queue));
+  vr_value queue = vr_value_or(noted(row, VR_PF_QUEUE, VR_INT), if_known(track->queue));
   // The versions of rocprofv3 that give the agent's type write the queue's handle less one.
   if (vr_pf_has(row->notes, VR_PF_AGENT_TYPE) && vr_pf_has(row->notes, VR_PF_QUEUE))
     queue = sum_of(row->notes->numbers[VR_PF_QUEUE], 1);
@@ -124,7 +120,7 @@ static void fill_copy(draft *row, const vr_pf_process *process, const kind *of) 
   row->filled |= VR_F(SOURCE) | VR_F(DESTINATION) | VR_F(DEVICE);
   row->cells[VR_F_SOURCE] = gpu_of(row, process, VR_PF_SOURCE);
   row->cells[VR_F_DESTINATION] = gpu_of(row, process, VR_PF_DESTINATION);
-  row->cells[VR_F_DEVICE] = either(row->cells[VR_F_SOURCE], row->cells[VR_F_DESTINATION]);
+  row->cells[VR_F_DEVICE] = vr_value_or(row->cells[VR_F_SOURCE], row->cells[VR_F_DESTINATION]);
 }
 
 // rocprofv3, whose categories lack `rocm_`, annotates a call with its own numbers and not with its arguments.
@@ -138,7 +134,7 @@ static bool has_args(const draft *row, const kind *of) {
 static void fill_fields(draft *row, const vr_pf_track *track, const kind *of) {
   vr_table table = of->class.table;
   // Omnitrace's `tid` is an index, so a thread's own track comes first.
-  set(row, VR_F_TID, either(if_known(track->tid), noted(row, VR_PF_TID, VR_INT)));
+  set(row, VR_F_TID, vr_value_or(if_known(track->tid), noted(row, VR_PF_TID, VR_INT)));
   set(row, VR_F_PID, if_known(track->process->pid));
   set(row, VR_F_CORRELATION, noted(row, VR_PF_CORRELATION, VR_INT));
   if (row->cells[VR_F_CORRELATION].i == 0) row->cells[VR_F_CORRELATION] = vr_missing();
@@ -151,7 +147,7 @@ static void fill_fields(draft *row, const vr_pf_track *track, const kind *of) {
     set(row, VR_F_SCRATCH, vr_bool(of->class.scratch));
     return;
   }
-  set(row, VR_F_STREAM, either(noted(row, VR_PF_STREAM, VR_INT), if_known(track->stream)));
+  set(row, VR_F_STREAM, vr_value_or(noted(row, VR_PF_STREAM, VR_INT), if_known(track->stream)));
   if (table == VR_T_KERNELS) fill_kernel(row, track);
   if (table == VR_T_COPIES) fill_copy(row, track->process, of);
 }

@@ -38,7 +38,7 @@ int64_t vr_pf_number_after(vr_text text, const char *prefix) {
   if (at == SIZE_MAX) return -1;
   text = vr_text_slice(text, at + strlen(prefix), text.len);
   int64_t number = 0;
-  for (at = 0; at < text.len && text.ptr[at] >= '0' && text.ptr[at] <= '9'; at++) {
+  for (at = 0; at < text.len && vr_is_digit(text.ptr[at]); at++) {
     if (at == MOST_DIGITS) return -1;
     number = number * 10 + (text.ptr[at] - '0');
   }

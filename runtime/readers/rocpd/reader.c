@@ -20,8 +20,7 @@ static bool promises(vr_text name) {
 
 // rocprof-sys writes rocpd-N.db, where N is the rank under MPI and otherwise the pid.
 static int64_t rank_of(const vr_input *input, int64_t pid) {
-  const char *slash = strrchr(input->path, '/');
-  vr_text name = vr_text_from(slash ? slash + 1 : input->path);
+  vr_text name = vr_base_name(input->path);
   size_t from = strlen("rocpd-");
   size_t digits = vr_text_starts(name, "rocpd-") ? strspn(name.ptr + from, "0123456789") : 0;
   vr_value number;

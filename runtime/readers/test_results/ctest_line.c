@@ -1,10 +1,6 @@
 // Takes apart one line of CTest's console output.
 #include "runtime/readers/test_results/ctest_line.h"
 
-static bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
-
 // Parts the text at the first `mark`, which neither side keeps.
 static bool split(vr_text text, const char *mark, vr_text *before, vr_text *after) {
   size_t at = vr_text_find(text, vr_text_from(mark));
@@ -33,7 +29,7 @@ static bool take_number(vr_text *text, int64_t *number) {
   enum { MOST_DIGITS = 18 };
   vr_text rest = vr_text_trim(*text);
   size_t at = 0;
-  for (*number = 0; at < rest.len && at < MOST_DIGITS && is_digit(rest.ptr[at]); at++)
+  for (*number = 0; at < rest.len && at < MOST_DIGITS && vr_is_digit(rest.ptr[at]); at++)
     *number = *number * 10 + (rest.ptr[at] - '0');
   *text = vr_text_slice(rest, at, rest.len);
   return at > 0;
@@ -42,7 +38,7 @@ static bool take_number(vr_text *text, int64_t *number) {
 static bool take_last_number(vr_text *text) {
   *text = vr_text_trim(*text);
   size_t length = text->len;
-  while (text->len && is_digit(text->ptr[text->len - 1]))
+  while (text->len && vr_is_digit(text->ptr[text->len - 1]))
     text->len--;
   return text->len < length;
 }
@@ -132,7 +128,7 @@ bool vr_ctest_read_duration(vr_text verdict, vr_value *duration) {
   if (!take_last_word(&verdict, " sec")) return false;
   size_t at = verdict.len;
   while (at > 0 &&
-         (is_digit(verdict.ptr[at - 1]) || verdict.ptr[at - 1] == '.' || verdict.ptr[at - 1] == ','))
+         (vr_is_digit(verdict.ptr[at - 1]) || verdict.ptr[at - 1] == '.' || verdict.ptr[at - 1] == ','))
     at--;
   return vr_test_read_seconds(vr_text_slice(verdict, at, verdict.len), duration);
 }

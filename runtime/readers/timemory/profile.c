@@ -14,7 +14,7 @@ static int64_t take_index(vr_text *text) {
   if (!vr_text_starts(*text, "|")) return -1;
   int64_t index = 0;
   size_t at = 1;
-  for (; at < text->len && at <= MOST_DIGITS && text->ptr[at] >= '0' && text->ptr[at] <= '9'; at++)
+  for (; at < text->len && at <= MOST_DIGITS && vr_is_digit(text->ptr[at]); at++)
     index = index * 10 + (text->ptr[at] - '0');
   if (at == 1) return -1;
   *text = vr_text_slice(*text, at, text->len);

@@ -102,7 +102,7 @@ static vr_text key_of(const vr_input *input, int64_t rank, vr_arena *arena) {
   vr_text folder = {input->relative, strlen(input->relative) - vr_base_name(input->relative).len};
   vr_text stem = stem_of(input);
   size_t at = stem.len;
-  while (at > 0 && stem.ptr[at - 1] >= '0' && stem.ptr[at - 1] <= '9')
+  while (at > 0 && vr_is_digit(stem.ptr[at - 1]))
     at--;
   vr_text number = vr_text_slice(stem, at > 0 && stem.ptr[at - 1] == '-' ? at : stem.len, stem.len);
   return vr_text_format(arena, "%.*s%.*s %" PRId64, VR_SHOW(folder), VR_SHOW(number), rank < 0 ? 0 : rank);

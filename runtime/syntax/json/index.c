@@ -124,7 +124,7 @@ void vr_json_check_strings(vr_json_index *index, size_t at, uint64_t controls, u
 
 static bool skip_digits(const char **at) {
   const char *start = *at;
-  while (**at >= '0' && **at <= '9')
+  while (vr_is_digit(**at))
     ++*at;
   return *at > start;
 }

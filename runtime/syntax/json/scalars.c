@@ -98,7 +98,7 @@ int64_t vr_json_scaled(vr_json *json, int shift) {
     }
   }
   char first = at[*at == '-'];
-  const char *what = first >= '0' && first <= '9' ? "a smaller number" : "a number";
+  const char *what = vr_is_digit(first) ? "a smaller number" : "a number";
   return (int64_t)read_slowly(json, shift, INT64_MIN, INT64_MAX, what);
 }
 

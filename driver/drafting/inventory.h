@@ -1,8 +1,9 @@
-// What the runs hold, as far as a learned pack speaks of it.
-#ifndef VR_DRIVER_LEARN_SURVEY_H
-#define VR_DRIVER_LEARN_SURVEY_H
+// What the runs hold, as far as a drafted rule speaks of it.
+#ifndef VR_DRAFTING_INVENTORY_H
+#define VR_DRAFTING_INVENTORY_H
 
 #include "driver/drafting/ask.h"
+#include "driver/drafting/chance.h"
 
 // The rows whose names a pack lists.
 typedef enum {
@@ -34,10 +35,6 @@ typedef enum {
   VR_FACT_COUNT
 } vr_fact;
 
-// What differs between sound runs by nature.
-#define VR_POLLING "/Query|IsCapturing|^(cu|hip|nccl)\\w*(Get|Peek|SetDevice)|^P?MPI_(Test|Iprobe|Wtime)/"
-#define VR_OVERHEAD \
-  "/^__hip|^(cu|cuda|hip)(Init|Ctx(?!Sync)|Library|Module(?!Launch)|Func|Occupancy)|Profiler|0x\\w{6}/"
 #define VR_MOST_STREAMS "max(len(set(stream of own)) for own in gpu by process)"
 
 // One run in one of its formats.
@@ -58,35 +55,39 @@ typedef struct {
   vr_questions *questions; // for each run; numbered by vr_listed, and then the process of each step
 } vr_steps;
 
-// Set the first four, and leave the rest zero. The caller frees it whatever the result.
+// Set the first five, and leave the rest zero. The caller frees it whatever the result.
 typedef struct {
   const vr_run *runs;
   size_t run_count;
   unsigned threads;
   vr_arena *arena;
+  bool is_of_names;    // it needs no fact after VR_FACT_MARKER_TIMES
   vr_questions *facts; // for each run
   VR_ARRAY(vr_view) views;
   vr_steps steps;
 } vr_inventory;
 
-bool vr_survey_runs(vr_inventory *survey, vr_error *error);
+bool vr_take_inventory(vr_inventory *inventory, vr_error *error);
 // Finds the marker round each step, what each step holds, and how many steps warm up.
-bool vr_survey_steps(vr_inventory *survey, vr_error *error);
-void vr_survey_free(vr_inventory *survey);
+bool vr_find_steps(vr_inventory *inventory, vr_error *error);
+void vr_inventory_free(vr_inventory *inventory);
+// Only the regex of the steps' names, in the arena; missing if the run has no steps.
+bool vr_find_step_marker(const vr_run *run, unsigned threads, vr_arena *arena, vr_value *step,
+                         vr_error *error);
 
 // The selection, with these two expressions for the regexes of the names to leave out.
 const char *vr_listed_rows(vr_arena *arena, vr_listed listed, const char *polling, const char *overhead);
 // A list; an empty one if the view has no value for it.
-vr_value vr_fact_list(const vr_inventory *survey, vr_view view, vr_fact fact);
+vr_value vr_fact_list(const vr_inventory *inventory, vr_view view, vr_fact fact);
 // The distinct items of the lists that all the views have for a fact, or the distinct first parts of those
 // items, in order.
-vr_value vr_fact_union(const vr_inventory *survey, vr_fact fact, bool first_parts);
+vr_value vr_fact_union(const vr_inventory *inventory, vr_fact fact, bool first_parts);
 // The bounds of a number, over the views that have it.
-vr_extremes vr_fact_bounds(const vr_inventory *survey, vr_fact fact);
+vr_extremes vr_fact_bounds(const vr_inventory *inventory, vr_fact fact);
 // A list of [name, count outside the steps, list of the counts in each step], or an empty one.
-vr_value vr_step_counts(const vr_inventory *survey, vr_view view, vr_listed listed);
+vr_value vr_step_counts(const vr_inventory *inventory, vr_view view, vr_listed listed);
 // A bool for each step of the view: whether it comes after its process's warm-up.
-vr_value vr_steady_steps(const vr_inventory *survey, vr_view view);
+vr_value vr_steady_steps(const vr_inventory *inventory, vr_view view);
 
 static inline void vr_widen(vr_extremes *bounds, int64_t number) {
   if (!bounds->is_set || number < bounds->least) bounds->least = number;

@@ -1,6 +1,6 @@
 // Paths: as text, and as the places that they name. Results are NUL-terminated.
-#ifndef VR_FILES_PATHS_H
-#define VR_FILES_PATHS_H
+#ifndef VR_COMMON_PATHS_H
+#define VR_COMMON_PATHS_H
 
 #include "common/text.h"
 

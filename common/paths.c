@@ -1,5 +1,5 @@
 // Taking paths apart, joining them, and resolving them.
-#include "driver/files/paths.h"
+#include "common/paths.h"
 
 #include <limits.h>
 #include <sys/stat.h>
