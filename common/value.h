@@ -5,7 +5,7 @@
 #include "common/text.h"
 
 // The first kinds are *absent*: an operation on one gives it back, so that the reason for having no value
-// travels to the check that reports it. Of two, the later in this list wins. Each carries a text.
+// travels to the check that reports it. Of two, vr_worse() says which wins. Each carries a text.
 typedef enum {
   VR_MISSING,   // the data lacks it; the text names the field. Only this kind yields to `has` and `??`
   VR_EMPTY,     // nothing was there to look at, which `allow empty` excuses; the text says what
@@ -138,10 +138,12 @@ static inline size_t vr_item_count(vr_value value) {
   if (value.kind == VR_RECORD) return 2 * (size_t)value.len;
   return value.kind == VR_LIST ? value.len : 0;
 }
-// Of two values, one at least being absent, the one that an operation on them gives.
+// Of two values, one at least being absent, the one that an operation on them gives. An emptiness, which
+// `allow empty` would excuse, must not hide a missing value, which it would not.
 static inline vr_value vr_worse(vr_value a, vr_value b) {
   if (!vr_is_absent(a)) return b;
-  return vr_is_absent(b) && b.kind > a.kind ? b : a;
+  if (!vr_is_absent(b) || b.kind == VR_EMPTY) return a;
+  return b.kind > a.kind || a.kind == VR_EMPTY ? b : a;
 }
 
 // "int", "duration", "text" and so on, as the language spells them.

@@ -88,8 +88,12 @@ static vr_expr *check_percent(vr_checker *c, const vr_node *node) {
                   (node->kind == VR_N_LITERAL && vr_text_ends(vr_spelling(c->b, node->place), "%"));
   bool is_outside = percent->op == VR_OP_CONST &&
                     (vr_value_order(value, vr_int(0)) < 0 || vr_value_order(value, vr_int(100)) > 0);
-  if (!has_unit && !is_outside) return percent;
-  vr_refuse(c->b, node->place, "a percentile is a plain number from 0 to 100");
+  // NumPy's quantile() would take 0.99 for the 99th, and nearly any bound holds of percentile 0.99.
+  bool is_fraction = percent->op == VR_OP_CONST && vr_value_order(value, vr_float(0.5)) >= 0 &&
+                     vr_value_order(value, vr_int(1)) < 0;
+  if (!has_unit && !is_outside && !is_fraction) return percent;
+  vr_refuse(c->b, node->place, "a percentile is a plain number from 0 to 100%s",
+            is_fraction && !has_unit ? ", not a fraction of 1" : "");
   return vr_advise(c->b, "write `percentile(duration of kernels, 99)`");
 }
 

@@ -48,6 +48,7 @@ static vr_expr *call_scalar(vr_checker *c, const vr_call *call) {
     VR_APPEND(c->b->arena, arguments, value);
   }
   vr_type type = result_type(c->b, function->result, arguments.count ? arguments.items[0]->type : VR_MIXED);
+  type.is_lower_case = call->id == VR_FN_lower;
   return vr_make(c->b, &(vr_expr){.op = VR_OP_CALL,
                                   .type = type,
                                   .place = call->node->place,

@@ -209,6 +209,15 @@ vr_expr *vr_check_choice(vr_checker *c, const vr_node *node);
 
 bool vr_is_comparison(const vr_node *node);
 vr_expr *vr_check_comparison(vr_checker *c, const vr_node *node);
+// The condition of a check, in which `includes` or `follows` with an empty list has looked at nothing.
+vr_expr *vr_asking_for_something(vr_builder *b, vr_expr *condition);
+
+// vocabulary.c
+
+// The word, or list of words, that `holder` is compared with. It is refused if `holder` can never be that.
+vr_expr *vr_in_vocabulary(vr_builder *b, const vr_expr *holder, vr_expr *word);
+// The same for a regex.
+vr_expr *vr_matching_vocabulary(vr_builder *b, const vr_expr *holder, vr_expr *pattern);
 
 // calls.c, and the built-in functions of aggregates.c and selections.c
 

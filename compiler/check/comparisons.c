@@ -1,4 +1,5 @@
 // Checks the operators that compare: == and its kin, chains of them, ~, in, includes and follows.
+#include "common/operate.h"
 #include "compiler/check/check.h"
 
 bool vr_is_comparison(const vr_node *node) {
@@ -9,30 +10,11 @@ static vr_expr *truth(vr_builder *b, vr_opcode op, vr_expr *left, vr_expr *right
   return vr_make_binary(b, op, vr_type_of(VR_BOOL), left, right);
 }
 
-static bool is_choice(vr_builder *b, const vr_expr *field, const char *const *choices, vr_value value,
-                      vr_place place) {
-  if (value.kind != VR_TEXT) return true;
-  vr_suggestion suggestion = {.word = vr_text_of(value)};
-  for (size_t i = 0; choices[i]; i++) {
-    if (vr_text_is(suggestion.word, choices[i])) return true;
-    vr_suggest(&suggestion, vr_text_from(choices[i]));
-  }
-  vr_buffer all = {0};
-  if (suggestion.best.len) vr_buffer_printf(&all, "did you mean \"%.*s\"? ", VR_SHOW(suggestion.best));
-  for (size_t i = 0; choices[i]; i++)
-    vr_buffer_printf(&all, "%s\"%s\"", i ? ", " : "it is one of ", choices[i]);
-  vr_refuse(b, place, "`%.*s` is never \"%.*s\"", VR_SHOW(field->heading), VR_SHOW(suggestion.word));
-  vr_advise(b, "%s", vr_buffer_finish(&all, b->arena).ptr);
-  return false;
-}
-
-// Whether a constant, or each item of one, is a value that the field can hold.
-static bool are_choices(vr_builder *b, const vr_expr *field, const vr_expr *other) {
-  const char *const *choices = field->op == VR_OP_FIELD ? vr_field_choices(field->table, field->a) : NULL;
-  if (!choices || other->op != VR_OP_CONST) return true;
-  for (size_t i = 0; i < vr_item_count(other->value); i++)
-    if (!is_choice(b, field, choices, other->value.items[i], other->place)) return false;
-  return is_choice(b, field, choices, other->value, other->place);
+// Whether each side is something that the other can be.
+static bool share_vocabulary(vr_builder *b, vr_expr **left, vr_expr **right) {
+  *right = vr_in_vocabulary(b, *left, *right);
+  *left = vr_in_vocabulary(b, *right, *left);
+  return !vr_failed(*left) && !vr_failed(*right);
 }
 
 static vr_expr *as_set(vr_builder *b, vr_expr *list) {
@@ -43,9 +25,7 @@ static vr_expr *as_set(vr_builder *b, vr_expr *list) {
 
 static vr_expr *check_equality(vr_builder *b, const vr_node *node, vr_expr *left, vr_expr *right) {
   bool of_sets = left->type.is_set || right->type.is_set;
-  if (!vr_align(b, node->focus, &left, &right) || !are_choices(b, left, right) ||
-      !are_choices(b, right, left))
-    return vr_failure(b);
+  if (!vr_align(b, node->focus, &left, &right) || !share_vocabulary(b, &left, &right)) return vr_failure(b);
   if (of_sets) {
     left = as_set(b, left);
     right = as_set(b, right);
@@ -53,9 +33,18 @@ static vr_expr *check_equality(vr_builder *b, const vr_node *node, vr_expr *left
   return truth(b, node->op == VR_O_EQ ? VR_OP_EQ : VR_OP_NE, left, right);
 }
 
+// As text, "1000" is less than "64". So text that may spell a number is one beside a dynamic value.
+static vr_expr *ordered_beside(vr_builder *b, vr_expr *expr, const vr_expr *other) {
+  if (expr->type.kind != VR_TEXT || !vr_is_dynamic(other->type)) return expr;
+  if (expr->op == VR_OP_CONST && vr_is_absent(vr_to_number(b->arena, expr->value))) return expr;
+  return vr_make_unary(b, VR_OP_NUMBER, (vr_type){.kind = VR_FLOAT, .may_be_int = true}, expr);
+}
+
 static vr_expr *check_order(vr_builder *b, const vr_node *node, vr_expr *left, vr_expr *right) {
   static const vr_opcode opcodes[] = {
       [VR_O_LT] = VR_OP_LT, [VR_O_LE] = VR_OP_LE, [VR_O_GT] = VR_OP_GT, [VR_O_GE] = VR_OP_GE};
+  left = ordered_beside(b, left, right);
+  right = ordered_beside(b, right, left);
   if (vr_is_dynamic(left->type) && right->type.kind == VR_ANY) left = vr_as_number(b, left);
   if (!vr_align(b, node->focus, &left, &right)) return vr_failure(b);
   vr_type type = left->type.kind == VR_ANY ? right->type : left->type;
@@ -71,7 +60,7 @@ static vr_expr *check_order(vr_builder *b, const vr_node *node, vr_expr *left, v
 static vr_expr *check_in(vr_builder *b, const vr_node *node, vr_expr *item, vr_expr *whole) {
   vr_kind kind = whole->type.kind;
   if (kind == VR_LIST) {
-    if (!vr_align_with_items(b, node->focus, &item, &whole) || !are_choices(b, item, whole))
+    if (!vr_align_with_items(b, node->focus, &item, &whole) || !share_vocabulary(b, &item, &whole))
       return vr_failure(b);
   } else if (kind == VR_TEXT || kind == VR_RECORD) {
     item = vr_as_text(b, item);
@@ -109,14 +98,14 @@ static vr_expr *check_lists(vr_builder *b, const vr_node *node, vr_expr *left, v
   } else if (right->type.kind != VR_LIST && !right->type.is_mixed) {
     right = vr_make_unary(b, VR_OP_LIST, vr_list_type(b, right->type), right);
   }
-  if (!vr_align(b, node->focus, &left, &right)) return vr_failure(b);
+  if (!vr_align(b, node->focus, &left, &right) || !share_vocabulary(b, &left, &right)) return vr_failure(b);
   return truth(b, node->op == VR_O_FOLLOWS ? VR_OP_FOLLOWS : VR_OP_INCLUDES, left, right);
 }
 
 static vr_expr *check_match(vr_checker *c, vr_expr *subject, vr_expr *regex) {
   if (subject->op == VR_IR_SELECTION) return vr_check_log_search(c, subject, regex);
   subject = vr_as_text(c->b, vr_as_value(c, subject));
-  return truth(c->b, VR_OP_MATCH, subject, vr_as_regex(c->b, regex));
+  return truth(c->b, VR_OP_MATCH, subject, vr_matching_vocabulary(c->b, subject, vr_as_regex(c->b, regex)));
 }
 
 // Only the left side of a match may be other than a value.
@@ -168,4 +157,30 @@ static vr_expr *check_chain(vr_checker *c, const vr_node *node, vr_expr **last) 
 vr_expr *vr_check_comparison(vr_checker *c, const vr_node *node) {
   vr_expr *last = NULL;
   return check_chain(c, node, &last);
+}
+
+static vr_expr *with_operand(vr_builder *b, const vr_expr *expr, size_t index, vr_expr *operand) {
+  if (vr_failed(operand)) return operand;
+  vr_expr *copy = vr_placed(b, expr, expr->place);
+  copy->children = vr_arena_copy(b->arena, expr->children, expr->count * sizeof(vr_expr *));
+  copy->children[index] = operand;
+  return copy;
+}
+
+vr_expr *vr_asking_for_something(vr_builder *b, vr_expr *condition) {
+  bool is_logic = condition->op == VR_OP_AND || condition->op == VR_OP_OR || condition->op == VR_OP_NOT;
+  for (size_t i = 0; (is_logic || condition->op == VR_OP_CHOOSE) && i < condition->count; i++)
+    condition = with_operand(b, condition, i, vr_asking_for_something(b, condition->children[i]));
+  if (condition->op != VR_OP_INCLUDES && condition->op != VR_OP_FOLLOWS) return condition;
+  vr_expr *wanted = condition->children[1];
+  if (wanted->op == VR_OP_CONST && wanted->value.len == 0)
+    return vr_refuse(b, wanted->place, "this list is empty, so nothing is looked for");
+  if (wanted->op == VR_OP_CONST || wanted->rows) return condition;
+  vr_expr *spelling = vr_make_constant(b, wanted->place, vr_string(vr_spelling(b, wanted->place)));
+  vr_expr *filled = vr_make(b, &(vr_expr){.op = VR_OP_CALL,
+                                          .type = wanted->type,
+                                          .place = wanted->place,
+                                          .b = VR_FN_filled,
+                                          VR_OPERANDS(wanted, spelling)});
+  return with_operand(b, condition, 1, filled);
 }

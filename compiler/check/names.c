@@ -99,7 +99,7 @@ static vr_expr *built_in_value(vr_checker *c, const vr_node *node) {
   bool is_os = vr_text_is(node->name, "os");
   if (is_os || vr_text_is(node->name, "nproc"))
     return vr_make(c->b, &(vr_expr){.op = VR_OP_CALL,
-                                    .type = vr_type_of(is_os ? VR_TEXT : VR_INT),
+                                    .type = {.kind = is_os ? VR_TEXT : VR_INT, .is_lower_case = is_os},
                                     .place = node->place,
                                     .b = is_os ? VR_FN_os : VR_FN_nproc});
   if (vr_text_is(node->name, "pack_dir")) return vr_built_in_param(c, "pack_dir", VR_TEXT, node->place);

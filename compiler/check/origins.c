@@ -192,6 +192,7 @@ vr_expr *vr_call_recorded(vr_checker *c, const vr_call *call) {
   if (api && rows->selection->table != VR_T_CALLS)
     return vr_refuse(c->b, call->arguments[1]->place, "only `calls` is recorded for each api");
   if (api && api->rows) return vr_refuse_outer_row(c->b, api->place);
+  if (api) api = vr_in_vocabulary(c->b, vr_make_field(c->b, api->place, VR_T_CALLS, VR_F_API, 0, 0), api);
   return vr_make(c->b, &(vr_expr){.op = VR_OP_RECORDED,
                                   .type = vr_type_of(VR_BOOL),
                                   .place = call->node->place,

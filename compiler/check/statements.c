@@ -58,7 +58,7 @@ static void refuse_if_foregone(vr_checker *c, const vr_node *condition, vr_sight
 static vr_statement *check_expect(vr_checker *c, const vr_node *node, block *in) {
   const vr_node *condition = node->children[0];
   vr_statement *statement = new_check(c, VR_OP_EXPECT, node, in);
-  statement->value = vr_check_condition(c, condition);
+  statement->value = vr_asking_for_something(c->b, vr_check_condition(c, condition));
   bool is_plain_failure =
       in->is_conditional && condition->kind == VR_N_LITERAL && vr_is_false(condition->value);
   if (!vr_failed(statement->value) && !is_plain_failure)
@@ -70,7 +70,8 @@ static vr_statement *check_every(vr_checker *c, const vr_node *node, block *in) 
   vr_statement *statement = new_check(c, VR_OP_EVERY, node, in);
   vr_expr *rows = vr_check_selection(c, node->children[0]);
   statement->selection = rows->selection;
-  statement->value = vr_as_bool(c->b, vr_check_for_each_row(c, rows, node->children[2], true));
+  vr_expr *predicate = vr_as_bool(c->b, vr_check_for_each_row(c, rows, node->children[2], true));
+  statement->value = vr_asking_for_something(c->b, predicate);
   if (!vr_failed(statement->value))
     refuse_if_foregone(c, node->children[2],
                        vr_see_predicate(c->b->arena, rows->selection, statement->value));

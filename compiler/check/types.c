@@ -41,6 +41,8 @@ vr_type vr_either_type(vr_builder *b, vr_type x, vr_type y) {
     if (x.kind == VR_RECORD) return either_record(b, x, y);
     if (x.kind == VR_LIST) return either_list(b, x, y);
     x.may_be_int |= y.may_be_int;
+    x.is_lower_case &= y.is_lower_case;
+    if (x.choices != y.choices) x.choices = NULL;
     return x;
   }
   if (x.kind == VR_DURATION || y.kind == VR_DURATION || x.kind == VR_REGEX || y.kind == VR_REGEX)

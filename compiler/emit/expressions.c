@@ -148,7 +148,29 @@ static void emit_operation(vr_emitter *e, vr_code *code, const vr_expr *expr) {
   vr_emit_op(e, code, out.op, out.a, out.b);
 }
 
+// The aggregate that does to a list of two what this expression does to its two results of queries, or COUNT.
+static vr_aggregate pooling_of(const vr_expr *expr) {
+  if (expr->count != 2 || expr->op == VR_OP_QUERY || !expr->children[0]->asks || !expr->children[1]->asks)
+    return VR_AGG_COUNT;
+  if (expr->op == VR_OP_ADD && vr_is_numeric(expr->type)) return VR_AGG_SUM;
+  if (expr->op == VR_OP_CALL && expr->b == VR_FN_least) return VR_AGG_MIN;
+  return expr->op == VR_OP_CALL && expr->b == VR_FN_greatest ? VR_AGG_MAX : VR_AGG_COUNT;
+}
+
+// `allow empty` must not excuse `busy(copies) + busy(kernels) < 1s` for want of copies. As items of a list,
+// the two are excused only together.
+static void emit_pooled(vr_emitter *e, vr_code *code, const vr_expr *expr) {
+  vr_emit_values(e, code, expr->children, expr->count);
+  vr_emit_op(e, code, VR_OP_LIST, 2, 0);
+  vr_emit_op(e, code, VR_OP_CONST, vr_pool_constant(&e->pool, vr_int(0)), 0);
+  vr_emit_op(e, code, VR_OP_FOLD, pooling_of(expr), VR_INT);
+}
+
 static void emit_here(vr_emitter *e, vr_code *code, const vr_expr *expr) {
+  if (code->frame.mode == VR_EMPTY_ALLOWED && pooling_of(expr) != VR_AGG_COUNT) {
+    emit_pooled(e, code, expr);
+    return;
+  }
   switch (expr->op) {
   case VR_OP_AND: emit_short_circuit(e, code, expr, VR_OP_IF_FALSE); break;
   case VR_OP_OR: emit_short_circuit(e, code, expr, VR_OP_IF_TRUE); break;

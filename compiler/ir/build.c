@@ -171,8 +171,11 @@ vr_expr *vr_make_field(vr_builder *b, vr_place place, vr_table table, vr_field f
   const char *name = field == VR_F_GAP ? "gap" : vr_field_name(field);
   vr_text heading = vr_text_format(b->arena, "%s%s%s", side & VR_SIDE_PREV ? "prev." : "",
                                    side & VR_SIDE_LAUNCH ? "launch." : "", name);
+  vr_type type = {.kind = vr_field_kind(table, field),
+                  .is_lower_case = field == VR_F_API,
+                  .choices = vr_field_choices(table, field)};
   return vr_make(b, &(vr_expr){.op = VR_OP_FIELD,
-                               .type = vr_type_of(vr_field_kind(table, field)),
+                               .type = type,
                                .place = place,
                                .a = field,
                                .b = side,

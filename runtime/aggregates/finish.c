@@ -154,11 +154,12 @@ static vr_value finish_empty(const vr_tally *tally, const vr_folding *how) {
 vr_value vr_tally_finish(vr_tally *tally, const vr_folding *how, vr_arena *arena, vr_buffer *remarks) {
   vr_aggregate aggregate = how->aggregate;
   vr_kept *kept = tally->kept;
-  if (aggregate == VR_AGG_COUNT || aggregate >= VR_AGG_WITNESSES) return vr_int((int64_t)tally->rows);
+  if (aggregate >= VR_AGG_WITNESSES) return vr_int((int64_t)tally->rows);
   if (aggregate == VR_AGG_CUT && (how->parameter.kind != VR_INT || vr_wide_of(how->parameter) < 0))
     return vr_not_a(arena, how->parameter, "a number of rows");
   const vr_trouble *trouble = vr_tally_trouble_of(tally, VR_TROUBLE_VALUE);
   if (trouble) return vr_value_copy(arena, trouble->first.value);
+  if (aggregate == VR_AGG_COUNT) return vr_int((int64_t)tally->rows);
   if (tally->rows == 0) return finish_empty(tally, how);
   switch (aggregate) {
   case VR_AGG_SUM:

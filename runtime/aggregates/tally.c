@@ -164,11 +164,21 @@ static void add_number(vr_tally *tally, vr_aggregate aggregate, vr_value number)
   if (aggregate == VR_AGG_STDDEV) vr_exact_add_square(exact_at(&kept_of(tally)->squares), number);
 }
 
+// A record keeps its missing values, and two that both lack one are not thereby alike.
+static vr_value whole_or_missing(vr_value value) {
+  for (size_t i = 0; i < vr_item_count(value); i++) {
+    vr_value item = whole_or_missing(value.items[i]);
+    if (vr_is_absent(item)) return item;
+  }
+  return value;
+}
+
 void vr_tally_step(vr_tally *tally, const vr_folding *how, vr_arena *scratch, const vr_key *key,
                    vr_value value) {
   vr_aggregate aggregate = how->aggregate;
   bool adds = aggregate == VR_AGG_SUM || aggregate == VR_AGG_MEAN || aggregate == VR_AGG_STDDEV;
   if (adds || aggregate == VR_AGG_PERCENTILE || value.kind == VR_FLOAT) value = vr_to_number(scratch, value);
+  if (aggregate == VR_AGG_SAME || aggregate == VR_AGG_UNIQUE) value = whole_or_missing(value);
   tally->rows++;
   if (vr_is_absent(value)) {
     vr_tally_trouble(tally, VR_TROUBLE_VALUE, key, value);

@@ -99,6 +99,12 @@ static vr_value not_carried(vr_arena *arena, vr_format format, vr_fields lacking
                    vr_field_name(field));
 }
 
+static bool is_recorded_anywhere(const vr_checking *checking, vr_table table) {
+  for (unsigned format = 0; format < VR_FORMAT_COUNT; format++)
+    if (vr_facts_record(&checking->facts[format], table)) return true;
+  return false;
+}
+
 static vr_value weigh_fields(const vr_checking *checking, vr_arena *arena, const vr_ask *ask,
                              vr_empty_mode mode) {
   const vr_query *query = &checking->pack->queries.items[ask->query];
@@ -106,7 +112,11 @@ static vr_value weigh_fields(const vr_checking *checking, vr_arena *arena, const
   const vr_table_info *table = vr_table_about(query->table);
   const vr_facts *facts = facts_of(checking, ask);
   vr_fields carried = vr_fields_carried(facts, query->table);
-  if (!carried && table->traced && ask->format != VR_FORMAT_NONE && mode == VR_EMPTY_STRICT &&
+  // To excuse a format that lacks the table would count as making a check that those with the rows left out.
+  bool needs_table =
+      mode == VR_EMPTY_STRICT || (mode == VR_EMPTY_ALLOWED && query->format == VR_FORMAT_NONE &&
+                                  is_recorded_anywhere(checking, query->table));
+  if (!carried && table->traced && ask->format != VR_FORMAT_NONE && needs_table &&
       !vr_facts_record(facts, query->table))
     return vr_absent(arena, VR_LEFT_OUT, "%s does not carry `%s` here", vr_format_name(ask->format),
                      table->name);

@@ -161,6 +161,22 @@ BUILTIN(os) {
   return call_lower(arena, &name);
 }
 
+BUILTIN(one_of) {
+  bool is_list = in[0].kind == VR_LIST;
+  const vr_value *words = is_list ? in[0].items : in;
+  for (size_t i = 0; i < (is_list ? in[0].len : 1); i++)
+    if (vr_is_false(vr_contains(arena, in[1], words[i])))
+      return vr_not_a(arena, words[i],
+                      vr_text_format(arena, "one of %s", vr_printed(arena, in[1], VR_PRINT_LITERAL).ptr).ptr);
+  return in[0];
+}
+
+BUILTIN(filled) {
+  return in[0].len ? in[0]
+                   : vr_absent(arena, VR_EMPTY, "`%.*s` is empty, so nothing was looked for",
+                               VR_SHOW(vr_text_of(in[1])));
+}
+
 BUILTIN(range) {
   vr_range *range = VR_NEW(arena, vr_range);
   vr_value flaw = vr_range_of(in[0], in[1], in[2], true, range);

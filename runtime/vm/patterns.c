@@ -110,6 +110,7 @@ vr_value vr_patterns_build(vr_patterns *patterns, vr_work *work, vr_arena *arena
     else
       vr_print(&out, parts[i], VR_PRINT_PLAIN);
   vr_value regex = vr_textual(VR_REGEX, vr_buffer_finish(&out, arena));
+  if (regex.len == 0) return vr_absent(arena, VR_FAULT, "the regex is empty, so it would match everything");
   regex.flags = options & VR_REGEX_OPTIONS;
   vr_pattern *pattern = pattern_of(patterns, work, regex);
   return pattern->regex ? regex : vr_value_copy(arena, pattern->fault);

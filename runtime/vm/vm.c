@@ -47,9 +47,6 @@ static vr_value connect(vr_vm *vm, vr_value left, vr_value right, bool decisive)
   right = vr_to_bool(&vm->arena, right);
   if (left.kind == VR_BOOL) return left.i == decisive ? left : right;
   if (left.kind <= VR_EMPTY && right.kind == VR_BOOL && right.i == decisive) return right;
-  // An emptiness that `allow empty` would excuse must not hide a side that it would not.
-  if (left.kind == VR_EMPTY && vr_is_absent(right)) return right;
-  if (right.kind == VR_EMPTY) return left;
   return vr_worse(left, right);
 }
 
