@@ -173,8 +173,6 @@ vr_expr *vr_asking_for_something(vr_builder *b, vr_expr *condition) {
     condition = with_operand(b, condition, i, vr_asking_for_something(b, condition->children[i]));
   if (condition->op != VR_OP_INCLUDES && condition->op != VR_OP_FOLLOWS) return condition;
   vr_expr *wanted = condition->children[1];
-  if (wanted->op == VR_OP_CONST && wanted->value.len == 0)
-    return vr_refuse(b, wanted->place, "this list is empty, so nothing is looked for");
   if (wanted->op == VR_OP_CONST || wanted->rows) return condition;
   vr_expr *spelling = vr_make_constant(b, wanted->place, vr_string(vr_spelling(b, wanted->place)));
   vr_expr *filled = vr_make(b, &(vr_expr){.op = VR_OP_CALL,
