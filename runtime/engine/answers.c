@@ -112,12 +112,13 @@ static vr_value weigh_fields(const vr_checking *checking, vr_arena *arena, const
   const vr_table_info *table = vr_table_about(query->table);
   const vr_facts *facts = facts_of(checking, ask);
   vr_fields carried = vr_fields_carried(facts, query->table);
-  // To excuse a format that lacks the table would count as making a check that those with the rows left out.
-  bool needs_table =
-      mode == VR_EMPTY_STRICT || (mode == VR_EMPTY_ALLOWED && query->format == VR_FORMAT_NONE &&
-                                  is_recorded_anywhere(checking, query->table));
-  if (!carried && table->traced && ask->format != VR_FORMAT_NONE && needs_table &&
-      !vr_facts_record(facts, query->table))
+  bool is_lacking = table->traced && ask->format != VR_FORMAT_NONE && !vr_facts_record(facts, query->table);
+  // If this format were excused, that would count as making a check that those with the rows may leave out.
+  if (is_lacking && mode == VR_EMPTY_ALLOWED && query->format == VR_FORMAT_NONE &&
+      is_recorded_anywhere(checking, query->table))
+    return vr_absent(arena, VR_LEFT_OUT, "%s did not record `%s` here", vr_format_name(ask->format),
+                     table->name);
+  if (is_lacking && !carried && mode == VR_EMPTY_STRICT)
     return vr_absent(arena, VR_LEFT_OUT, "%s does not carry `%s` here", vr_format_name(ask->format),
                      table->name);
   if (!carried) return SOUND;
