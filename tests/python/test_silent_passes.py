@@ -1,4 +1,4 @@
-"""No silent pass: the verdict of each kind of check, in each format, for each way in which data can be absent.
+"""No silent pass: the verdict of each kind of check, in each format, for each way that data can be absent.
 
 The verdicts follow from the table "Unchecked" in docs/language.md. Every fixture is synthetic.
 """

@@ -233,7 +233,8 @@ def write(processes: list[Process], path: Path, **options: str) -> None:
     unknown = options.keys() - {"version", "keys", "envelope", "indent", "host"}
     if unknown:
         raise ValueError(f"rocprof_json has no option {min(unknown)}")
-    init_time = 1 + zlib.crc32(f"{path.parent.name}/{path.name}".encode())
+    # Always ten digits, so that byte offsets do not depend on the folder.
+    init_time = 10**9 + zlib.crc32(f"{path.parent.name}/{path.name}".encode())
     version, host = options.get("version", "7.0"), options.get("host", "synthetic")
     objects = [_Writer(process, version).build(init_time + i, host) for i, process in enumerate(processes)]
     root = {"rocprofiler-sdk-tool": objects[0] if options.get("envelope") == "object" else objects}
