@@ -1,4 +1,4 @@
-"""Cuts a file at many lengths, and finds those at which vrun says nothing although the format shows the cut."""
+"""Cuts a file at many lengths, and finds those that vrun misses although the format shows the cut."""
 import os
 import random
 import re
@@ -60,7 +60,7 @@ class Specimen:
     is_console: bool = False  # a few stray NULs may end it
 
 
-def lengths(data: bytes, count: int, blind: Blind = nowhere) -> list[int]:
+def lengths(data: bytes, count: int) -> list[int]:
     """Near the start, where a file is recognised; near the end; round line ends; and anywhere."""
     rng = random.Random(len(data))
     ends = [match.start() + step for match in re.finditer(b"\n", data[:20000]) for step in (-2, -1, 0, 1)]
@@ -78,8 +78,8 @@ def damaged(specimen: Specimen, count: int) -> Iterator[tuple[str, bytes, bool, 
         if data.startswith(b"SQLite"):  # It has no checksums, so only a page that is lost whole shows.
             length -= length % SQLITE_PAGE
         if any(data[length:]) and (IS_THOROUGH or length % 2 == 0):
-            yield f"zeroes from {length}", data[:length].ljust(len(data), b"\0"), (
-                specimen.is_console and len(data) - length < ZEROES_OF_A_CRASH), length
+            is_blind = specimen.is_console and len(data) - length < ZEROES_OF_A_CRASH
+            yield f"zeroes from {length}", data[:length].ljust(len(data), b"\0"), is_blind, length
 
 
 def misses(specimen: Specimen, folder: Path, count: int) -> list[str]:
@@ -96,8 +96,9 @@ def misses(specimen: Specimen, folder: Path, count: int) -> list[str]:
             is_named = result.returncode == 2 and other.name in result.stderr
             is_unchecked = result.returncode == 1 and run == other and length < specimen.opening
             if not (is_named or is_unchecked or (is_blind and result.returncode in (0, 1))):
-                found.append(f"{what} of {len(specimen.data)}, {'alone' if run == other else 'beside another'}: "
-                             f"exit code {result.returncode} after {specimen.data[:length][-24:]!r} {result.stderr[:99]}")
+                found.append(f"{what}, after {specimen.data[:length][-24:]!r}, "
+                             f"{'alone' if run == other else 'beside another'}: "
+                             f"exit code {result.returncode} {result.stderr[:99]}")
     sound.unlink()
     other.unlink()
     return found

@@ -9,8 +9,8 @@ import harness
 from synth import rows
 
 # A name for each format's file that promises nothing, so that only its contents can tell.
-FORMATS = {"rocpd": "rank0.db", "rocprof_json": "rank0.json", "rocprof_csv": "rank0", "perfetto": "rank0.proto",
-           "chrome": "rank0.json", "nsys": "rank0.sqlite"}
+FORMATS = {"rocpd": "rank0.db", "rocprof_json": "rank0.json", "rocprof_csv": "rank0",
+           "perfetto": "rank0.proto", "chrome": "rank0.json", "nsys": "rank0.sqlite"}
 
 _SEED = 0  # of a trace with two processes
 
@@ -58,7 +58,8 @@ def results() -> dict[str, bytes]:
     """Test results, timemory tables and benchmarks, by file name."""
     fixtures = harness.ROOT / "tests/fixtures/benchmarks"
     return {**{name: text.encode() for name, text in _RESULTS.items()},
-            **{name: (fixtures / name).read_bytes() for name in ("console.txt", "results.csv", "results.json")}}
+            **{name: (fixtures / name).read_bytes()
+               for name in ("console.txt", "results.csv", "results.json")}}
 
 
 def trace(trace_format: str, rank: int = 0, **options: str) -> dict[str, bytes]:

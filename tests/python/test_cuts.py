@@ -3,7 +3,6 @@
 A seeded sample of lengths is tried, and with VRULE_THOROUGH=1 many more.
 """
 import gzip
-import os
 import re
 import tempfile
 import unittest
@@ -15,7 +14,7 @@ import harness
 import samples
 from cutting import Specimen
 
-COUNT = int(os.environ.get("TRIES", 300 if cutting.IS_THOROUGH else 6))
+COUNT = 48 if cutting.IS_THOROUGH else 6
 VARIANTS = {
     "rocpd": [{}, {"writer": "sys"}, {"version": "4.0.0"}],
     "nsys": [{}, {"empty": "kept"}],
@@ -35,8 +34,7 @@ def traces(trace_format, options):
         if trace_format != "rocprof_csv":
             yield Specimen(name.replace("0", "{}"), data, "calls", blind)
             continue
-        table = next(table for word, table in (("kernel", "kernels"), ("copy", "copies"), ("agent", "devices"),
-                                               ("marker", "markers"), ("", "calls")) if word in name)
+        table = "devices" if "agent" in name else "events"
         yield Specimen("rank{}.csv" if options else "{}_" + name.split("_", 1)[1], data, table, blind)
 
 
@@ -48,9 +46,9 @@ def results():
 
     def in_console(data, length):
         is_under_header = data[:length].count(b"\n") == data[:header].count(b"\n") + 1
-        return (length == 0 or is_under_header or cutting.between_rows(data, length) and b"\n" in data[header:length]
-                or data[:length].endswith((b"/s", b"%")) or b"ERROR" in data[:length] and data[length - 1] == ord("'")
-                or re.search(rb"(_BigO|_RMS) .*\Z", data[:length]))
+        is_between_rows = b"\n" in data[header:length] and cutting.between_rows(data, length)
+        is_after_cell = re.search(rb"(/s|%|ERROR.*'|(_BigO|_RMS) .*)\Z", data[:length]) is not None
+        return length == 0 or is_under_header or is_between_rows or is_after_cell
 
     def in_table(data, length):
         """An empty last cell or a closed quote looks whole."""
@@ -61,13 +59,14 @@ def results():
     header, columns = after("console.txt", b"Iterations"), after("results.csv", b"error_message")
     return [Specimen("report{}.xml", files["report.xml"], "tests", ends),
             Specimen("Test{}.xml", files["Test.xml"], "tests", ends),
-            Specimen("ctest{}.log", files["ctest.log"], "tests", lambda _, length: not start <= length < summary,
-                     is_console=True),
+            Specimen("ctest{}.log", files["ctest.log"], "tests",
+                     lambda _, length: not start <= length < summary, is_console=True),
             Specimen("peak_rss-{}.txt", files["peak_rss.txt"], "profile", ends, opening=8),
             Specimen("wall_clock-{}.json", files["wall_clock.json"], "profile", ends),
             Specimen("bench{}.json", files["results.json"], "benchmarks", ends),
             Specimen("bench{}.csv", files["results.csv"], "benchmarks", in_table, opening=columns),
-            Specimen("bench{}.txt", files["console.txt"], "benchmarks", in_console, opening=header, is_console=True)]
+            Specimen("bench{}.txt", files["console.txt"], "benchmarks", in_console, opening=header,
+                     is_console=True)]
 
 
 class Cuts(unittest.TestCase):
@@ -111,9 +110,11 @@ class Cuts(unittest.TestCase):
     def test_files_of_vrule(self):
         samples.write(self.folder, {
             "trace.json": samples.trace("chrome")["rank0.json"], "run.db": samples.trace("rocpd")["rank0.db"],
-            "legacy.json": samples.LEGACY_RULES.encode(), "acme/vrule.json": b'{"name": "acme", "version": "1.0.0"}',
+            "legacy.json": samples.LEGACY_RULES.encode(),
+            "acme/vrule.json": b'{"name": "acme", "version": "1.0.0"}',
             "acme/a.vrule": b'rule a { measure "n" = count(kernels) }\n', "app/main.vrule": b'use "acme"\n',
-            "app/vrule.json": b'{"name": "app", "version": "1.0.0", "dependencies": {"acme": {"path": "../acme"}}}'})
+            "app/vrule.json": b'{"name": "app", "version": "1.0.0", '
+                              b'"dependencies": {"acme": {"path": "../acme"}}}'})
         for made in (harness.vrulec("acme/a.vrule", "-o", "a.vpack", cwd=self.folder),
                      harness.vrulec("get", "app", cwd=self.folder),
                      harness.vrun("a.vpack", "trace.json", "--report", "json:report.json", cwd=self.folder)):

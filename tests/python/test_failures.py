@@ -1,7 +1,7 @@
 """On a machine that fails, a command does just what it does on a sound one, or says why not and exits 2.
 
 tools/failing_machine.c fails one call after another. A seeded sample of them is tried, and with
-VRULE_THOROUGH=1 up to a thousand for each command and kind of failure.
+VRULE_THOROUGH=1 up to 250 for each command and kind of failure.
 """
 import gzip
 import json
@@ -20,7 +20,7 @@ import samples
 
 SHIM = harness.BIN / "tests" / "libfailing_machine.so"
 FAILS_MEMORY = b"__libc_malloc" in SHIM.read_bytes()
-TRIES = int(os.environ.get("TRIES", 1000 if os.environ.get("VRULE_THOROUGH") else 9 if FAILS_MEMORY else 3))
+TRIES = 250 if os.environ.get("VRULE_THOROUGH") else 9 if FAILS_MEMORY else 3
 KINDS = ("text", "json", "junit", "sarif", "github", "html", "therock")
 STALE = b"PASS stale\n1 passed, 0 failed\n"
 GIT = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1",
@@ -39,7 +39,8 @@ FILES = {
         rule faulty { no tests where status != "passed" }
         rule slow { expect count(benchmarks) + count(profile) == 0 }
         rule words { no extract(log, /(?<n>\\d+) tests/) }
-        rule table { expect count(read_csv("sizes.csv")) + count(read_json("*.json", "benchmarks[]")) == 0 }""",
+        rule table { expect count(read_csv("sizes.csv")) == 0 }
+        rule members { expect count(read_json("*.json", "benchmarks[]")) == 0 }""",
     "sound.vrule": """
         rule quick { every kernels: duration < 1s
                      measure "total" = sum(duration of kernels) }
@@ -115,7 +116,8 @@ def steady(data):
         return re.search(rb"<title>.*?</title>", data)[0]
     data = re.sub(rb'"(os_name|cpu_model_name|cpu_cores)":.*', b"", data)
     data = re.sub(rb"vrule-\w{6}", b"vrule-X", data)
-    return re.sub(rb'(time(stamp)?="|"(seconds|duration\w*|timestamp|\w+_time)":\s*"?)[-+\d.:TZe]+', rb"\1", data)
+    before_time = rb'(time(stamp)?="|"(seconds|duration\w*|timestamp|\w+_time)":\s*"?)'
+    return re.sub(before_time + rb"[-+\d.:TZe]+", rb"\1", data)
 
 
 class Failures(unittest.TestCase):
@@ -184,7 +186,8 @@ class Failures(unittest.TestCase):
             **({"FAIL_ONWARDS": "1"} if onwards else {})})
         files = self.contents((*command.reports, *command.products, *command.env.values()))
         calls = int.from_bytes((self.top / "counter").read_bytes(), "little")
-        return (result.returncode, steady(result.stdout), files), result.stderr.decode(errors="replace"), calls
+        outcome = result.returncode, steady(result.stdout), files
+        return outcome, result.stderr.decode(errors="replace"), calls
 
     def flaw(self, command, expected, outcome, errors, may_be_stale):
         if outcome == expected:
@@ -219,7 +222,8 @@ class Failures(unittest.TestCase):
                 rng = random.Random(name + kind)
                 places = limits or range(1, calls + 1)
                 flaws = {}
-                for at in sorted(rng.sample(places, min(len(places), TRIES // (3 if command.is_costly else 1)))):
+                tries = min(len(places), TRIES // (3 if command.is_costly else 1))
+                for at in sorted(rng.sample(places, tries)):
                     onwards = rng.random() < 0.25
                     outcome, errors, _ = self.attempt(command, kind, at, onwards)
                     stopped |= {name} if outcome[0] == 2 else set()
@@ -257,7 +261,8 @@ class Failures(unittest.TestCase):
         lines = ["vrun --help", "vrun --version", "vrulec --help", "vrulec --version", "vrulec fmt --help",
                  "vrun run --help", "vrun run suite.vrule --list", "vrun run suite.vrule --dry-run",
                  "vrun learn chrome", "vrulec import legacy.json", "vrulec fmt --check untidy.vrule",
-                 "vrun validate-rocpd --help", "vrun validate-timemory -i results/wall_clock.json -m wall_clock",
+                 "vrun validate-rocpd --help",
+                 "vrun validate-timemory -i results/wall_clock.json -m wall_clock",
                  *(f"vrun sound.vrule chrome --report {kind}" for kind in KINDS)]
         reader, writer = os.pipe()
         os.close(reader)

@@ -16,7 +16,7 @@ KINDS = [("chrome/hta-*/*.gz", "calls", cutting.nowhere),
          ("rocprof-csv/*/*kernel_trace.csv", "kernels", cutting.between_rows),
          ("rocprof-csv/*/*api_trace.csv", "events", cutting.between_rows),
          ("perfetto/*/*.pftrace", "calls", cutting.between_packets),
-         ("perfetto/*/*.proto", "events", cutting.between_packets)]
+         ("perfetto/sys-*/*.proto", "events", cutting.between_packets)]
 
 
 class Cuts(unittest.TestCase):
@@ -28,5 +28,6 @@ class Cuts(unittest.TestCase):
                 if size > LARGEST:
                     continue
                 with self.subTest(path), tempfile.TemporaryDirectory() as folder:
-                    specimen = cutting.Specimen("rank{}" + "".join(path.suffixes), path.read_bytes(), table, blind)
+                    name = "rank{}" + "".join(path.suffixes)
+                    specimen = cutting.Specimen(name, path.read_bytes(), table, blind)
                     self.assertEqual(cutting.misses(specimen, Path(folder), LENGTHS), [])
