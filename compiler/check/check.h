@@ -112,6 +112,8 @@ vr_declaration *vr_declare_local(vr_checker *c, vr_declaration_kind kind, const 
 
 // A statement at the top of a file, or a rule inside a workload.
 void vr_check_top_statement(vr_checker *c, const vr_node *node);
+// The statements of `vrun -e`.
+void vr_check_inline_rule(vr_checker *c, const vr_node *body, vr_place place);
 // A `let` or `def` in a block. `outside` is the innermost name that was declared before the block.
 vr_declaration *vr_check_local(vr_checker *c, const vr_node *node, const vr_declaration *outside,
                                bool is_in_rule);
