@@ -3,6 +3,8 @@
 
 #include "runtime/readers/rocm.h"
 
+#include <math.h>
+
 // These are unsigned, so a negative one is how SQLite holds a number of 2^63 or more.
 #define UNSIGNED_FIELDS (VR_F(ADDRESS) | VR_F(CORRELATION) | VR_F(QUEUE) | VR_F(STREAM) | VR_F(DISPATCH))
 
@@ -41,6 +43,13 @@ void vr_rocpd_columns_open(vr_rocpd_columns *columns, const vr_rocpd_part *part,
   columns->select = vr_buffer_finish(&select, part->arena).ptr;
 }
 
+static bool is_device_kind(vr_text text) {
+  const char *const *kind = vr_field_choices(VR_T_DEVICES, VR_F_KIND);
+  while (*kind && !vr_text_is(text, *kind))
+    kind++;
+  return *kind != NULL;
+}
+
 // A cell that does not hold a value of the field's kind, digit for digit, is missing.
 static vr_value value_of(sqlite3_value *cell, vr_field field, vr_kind kind, vr_sink *sink) {
   int type = cell ? sqlite3_value_type(cell) : SQLITE_NULL;
@@ -48,11 +57,13 @@ static vr_value value_of(sqlite3_value *cell, vr_field field, vr_kind kind, vr_s
   if (type == SQLITE_NULL) return vr_missing();
   if (kind == VR_TEXT) {
     vr_text text = vr_cell_text(cell);
+    if (field == VR_F_KIND && !is_device_kind(text)) return vr_missing();
     return vr_sink_name(sink, field == VR_F_KERNEL ? vr_rocm_kernel_name(text) : text);
   }
-  if (kind == VR_FLOAT)
-    return type == SQLITE_FLOAT || type == SQLITE_INTEGER ? vr_float(sqlite3_value_double(cell))
-                                                          : vr_missing();
+  if (kind == VR_FLOAT) {
+    double real = type == SQLITE_FLOAT || type == SQLITE_INTEGER ? sqlite3_value_double(cell) : NAN;
+    return isfinite(real) ? vr_float(real) : vr_missing();
+  }
   if (!vr_cell_integer(cell, &number)) return vr_missing();
   return vr_integer(kind, UNSIGNED_FIELDS & VR_FIELD_BIT(field) ? (vr_wide)(uint64_t)number : number);
 }
