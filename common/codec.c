@@ -51,7 +51,8 @@ static const vr_range *decode_ranges(vr_decoder *in, vr_arena *arena, size_t cou
   return ranges;
 }
 
-static vr_value decode(vr_decoder *in, vr_arena *arena, int depth) {
+// `owed` is how many items of the lists round this value are still to come.
+static vr_value decode(vr_decoder *in, vr_arena *arena, int depth, size_t owed) {
   uint64_t tag = vr_decode_varint(in);
   uint64_t number = vr_decode_varint(in);
   vr_value value = {.kind = tag % VR_KIND_COUNT, .flags = tag >> KIND_BITS & STORED_FLAGS};
@@ -61,7 +62,8 @@ static vr_value decode(vr_decoder *in, vr_arena *arena, int depth) {
     return value;
   }
   // Every item takes a byte at least, so a length cannot ask for much more memory than the input has.
-  in->failed |= number > (size_t)(in->end - in->at) || number > VR_MAX_LENGTH || depth > VR_MAX_VALUE_DEPTH;
+  in->failed |=
+      number > VR_MAX_LENGTH || number + owed > (size_t)(in->end - in->at) || depth > VR_MAX_VALUE_DEPTH;
   if (in->failed) return vr_missing();
   value.len = (uint32_t)number;
   if (vr_is_textual(value)) {
@@ -72,13 +74,13 @@ static vr_value decode(vr_decoder *in, vr_arena *arena, int depth) {
   } else {
     vr_value *items = VR_NEW_ARRAY(arena, vr_value, vr_item_count(value));
     for (size_t i = 0; i < vr_item_count(value) && !in->failed; i++)
-      items[i] = decode(in, arena, depth + 1);
+      items[i] = decode(in, arena, depth + 1, owed + vr_item_count(value) - i - 1);
     value.items = items;
   }
   return value;
 }
 
 vr_value vr_decode_value(vr_decoder *in, vr_arena *arena) {
-  vr_value value = decode(in, arena, 0);
+  vr_value value = decode(in, arena, 0, 0);
   return in->failed ? vr_missing() : value;
 }

@@ -25,18 +25,26 @@ static void need_field(vr_need *need, vr_field field, uint32_t side) {
   }
 }
 
-void vr_need_program(vr_need *need, const vr_pack *pack, uint32_t program) {
-  if (program == VR_NONE) return;
+typedef VR_ARRAY(bool) program_flags;
+
+// Each program is read once: a few that each run the one before twice would otherwise take for ever.
+static void need_program(vr_need *need, const vr_pack *pack, uint32_t program, program_flags *seen) {
   const vr_program *extent = &pack->programs.items[program];
   for (size_t i = 0; i < extent->count; i++) {
     const vr_instruction *step = &pack->code.items[extent->first + i];
-    if (step->op == VR_OP_FIELD)
-      need_field(need, step->a, step->b);
-    else if (step->op == VR_OP_ARG)
-      add_arg(columns_of_side(need, step->b), vr_pack_text(pack, step->a));
-    else if (step->op == VR_OP_MAP)
-      vr_need_program(need, pack, step->a);
+    if (step->op == VR_OP_FIELD) need_field(need, step->a, step->b);
+    if (step->op == VR_OP_ARG) add_arg(columns_of_side(need, step->b), vr_pack_text(pack, step->a));
+    if (step->op != VR_OP_MAP) continue;
+    VR_RESERVE(*seen, (size_t)step->a + 1);
+    if (!seen->items[step->a]) need_program(need, pack, step->a, seen);
+    seen->items[step->a] = true;
   }
+}
+
+void vr_need_program(vr_need *need, const vr_pack *pack, uint32_t program) {
+  program_flags seen = {0};
+  if (program != VR_NONE) need_program(need, pack, program, &seen);
+  free(seen.items);
 }
 
 void vr_need_stage(vr_need *need, const vr_pack *pack, const vr_stage *stage) {

@@ -172,12 +172,18 @@ static bool verify_check(vr_verifier *v) {
          optional_program(v, check->otherwise, VR_ROLE_BLOCK);
 }
 
+// If programs could share code, the work of verifying or listing them would grow as the square of the pack.
+static bool follows_the_last(const vr_program *program, size_t index) {
+  return index == 0 || within(program[-1].first, program[-1].count, program->first);
+}
+
 static bool verify_program(vr_verifier *v) {
   const vr_program *program = &v->pack->programs.items[v->entry];
   uint32_t role = program->role;
   return VR_REQUIRE(v, (role & VR_ANYWHERE) && (role & (role - 1)) == 0, "there is no role %u", role) &&
          VR_REQUIRE(v, within(program->first, program->count, v->pack->code.count),
                     "its code lies outside the pack") &&
+         VR_REQUIRE(v, follows_the_last(program, v->entry), "its code overlaps that of an earlier program") &&
          vr_verify_operands(v, (uint32_t)v->entry) && vr_verify_stack(v, (uint32_t)v->entry);
 }
 

@@ -28,7 +28,8 @@ def write_corpus(name: str, folder: Path) -> list[Path]:
 def replay(name: str, program: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="vrule-corpus-") as folder:
         files = write_corpus(name, Path(folder))
-        result = subprocess.run([program, *files], stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+        result = subprocess.run([program, *files], stdin=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                                check=False)
         log = result.stderr.decode(errors="backslashreplace")
         count = sum(line.startswith("Executed ") for line in log.splitlines())
         if result.returncode or count != len(files):

@@ -57,6 +57,15 @@ class ReadingBack(unittest.TestCase):
              "offender": True}]
         self.assertEqual(json.loads(self.merged(json.dumps(report).encode()).stdout), report)
 
+    def test_a_stored_timeline_puts_no_markup_in_a_page(self):
+        report = json.loads(self.json)
+        finding = next(f for rule in report["rules"] for f in rule["findings"] if f["rows"])
+        finding["timeline"] = [{"kind": '"><b id="stray">', "name": "f", "start": 1, "end": 2}]
+        page = self.merged(json.dumps(report).encode(), "html").stdout
+        self.assertIn("</html>", page)
+        self.assertNotIn('id="stray"', page)
+        self.assertNotIn('aria-label="Timeline"', page)
+
     def test_saving_it_another_way_changes_nothing(self):
         report = json.loads(self.json)
         rules = [{**rule, "later": 1} for rule in report["rules"]]

@@ -89,6 +89,22 @@ TEST(nesting_has_a_limit) {
   vr_arena_free(&arena);
 }
 
+TEST(nested_lists_cannot_each_claim_the_same_bytes) {
+  enum { SIZE = 10000 };
+  vr_buffer bytes = {0};
+  for (size_t depth = 0; depth < VR_MAX_VALUE_DEPTH; depth++) {
+    vr_encode_varint(&bytes, VR_LIST);
+    vr_encode_varint(&bytes, SIZE);
+  }
+  vr_buffer_printf(&bytes, "%*s", SIZE, "");
+  vr_arena arena = {0};
+  vr_value back;
+  assert_false(decode(&bytes, bytes.len, &arena, &back));
+  assert_in_range(arena.held, 0, 4 * sizeof(vr_value) * SIZE);
+  vr_buffer_free(&bytes);
+  vr_arena_free(&arena);
+}
+
 TEST(a_glob_matches_the_whole_text) {
   static const struct {
     const char *glob, *text;
@@ -125,6 +141,7 @@ int main(void) {
       cmocka_unit_test(literals_are_spelt_as_in_a_rule),
       cmocka_unit_test(long_values_are_cut_between_characters),
       cmocka_unit_test(a_value_decodes_whole_and_never_in_part),
+      cmocka_unit_test(nested_lists_cannot_each_claim_the_same_bytes),
       cmocka_unit_test(nesting_has_a_limit),
       cmocka_unit_test(a_glob_matches_the_whole_text),
   };

@@ -1,4 +1,5 @@
 // The verifier accepts sound packs, and names the flaw in each kind of unsound one.
+#include "common/need.h"
 #include "common/verify.h"
 #include "tests/support/sample_pack.h"
 #include "tests/support/unit.h"
@@ -82,6 +83,7 @@ TEST(entries_name_the_right_kinds) {
   AFTER("rule 0: program 4 has the wrong role", p.rules.items[0].program = P_MESSAGE);
   AFTER("program 0: there is no role 12", p.programs.items[P_STATIC].role = VR_IN_RULE);
   AFTER("program 6: its code lies outside the pack", p.programs.items[P_RULE].count++);
+  AFTER("program 1: its code overlaps", p.programs.items[P_WHERE].first--);
   AFTER("unknown format", p.rules.items[0].formats = 1U << VR_FORMAT_NONE);
   AFTER("clause 0: there is no table", p.clauses.items[0].subject = VR_T_ROWS);
   AFTER("clause 0: program 1 has the wrong role", p.clauses.items[0].value = P_WHERE);
@@ -117,6 +119,18 @@ TEST(queries_suit_their_origins_and_aggregates) {
   AFTER("one cell for each heading", p.queries.items[0].show = P_VALUE);
   AFTER("one cell for each heading", p.queries.items[0].show = ADD_PROGRAM(&p, ROW, OP(TUPLE, 0, 0)));
   AFTER("there is no constant", p.queries.items[0].headings = VR_NONE);
+}
+
+TEST(a_program_that_runs_very_often_is_studied_once) {
+  vr_pack p = sample_pack();
+  uint32_t inner = ADD_PROGRAM(&p, ROW, OP(FIELD, VR_F_TID, VR_SIDE_ROW));
+  for (int level = 0; level < 60; level++)
+    inner = ADD_PROGRAM(&p, ROW, PUSH(K_TEXTS), OP(MAP, inner, 0), OP(MAP, inner, 0));
+  vr_need need = {0};
+  vr_need_program(&need, &p, inner);
+  assert_true(need.row.fields == VR_F(TID));
+  vr_need_free(&need);
+  judge(&p, "");
 }
 
 TEST(every_operand_is_bounded) {
@@ -262,6 +276,7 @@ int main(void) {
       cmocka_unit_test(entries_name_the_right_kinds),
       cmocka_unit_test(stages_suit_their_kinds),
       cmocka_unit_test(queries_suit_their_origins_and_aggregates),
+      cmocka_unit_test(a_program_that_runs_very_often_is_studied_once),
       cmocka_unit_test(every_operand_is_bounded),
       cmocka_unit_test(instructions_suit_their_places),
       cmocka_unit_test(the_stack_is_sound),

@@ -86,7 +86,8 @@ static void add_finding(vr_buffer *out, const vr_finding *finding, bool is_first
     add_headline(out, finding);
     vr_buffer_puts(out, "</summary>\n");
     add_witnesses(out, finding);
-    if (finding->moment_count && *timelines_left) {
+    // A JSON report keeps a timeline's rows but not its window, so one that was read back cannot be drawn.
+    if (finding->moment_count && finding->window.start != finding->window.end && *timelines_left) {
       --*timelines_left;
       vr_html_timeline(out, finding);
     } else if (is_first && vr_has_timed_offender(finding)) {

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from seeds import case_files
 
-QUERY = {"query": "SELECT count(*) FROM {table_name}", "description": "it holds", "error_message": "it is broken",
-         "expected_result": 1, "comparison": "greater_than"}
+QUERY = {"query": "SELECT count(*) FROM {table_name}", "description": "it holds",
+         "error_message": "it is broken", "expected_result": 1, "comparison": "greater_than"}
 TABLE = {"name": "StringIds", "required_columns": ["id"], "min_rows": 1, "_comment": "a note"}
-PROFILE = {"min_rows_rules": [{"name": "t", "when_min_rows": 1, "min_rows": 2}], "min_rows_overrides": {"t": 3},
-           "expected_result_overrides": {"m": 2}, "skip_requires": ["m"]}
+PROFILE = {"min_rows_rules": [{"name": "t", "when_min_rows": 1, "min_rows": 2}],
+           "min_rows_overrides": {"t": 3}, "expected_result_overrides": {"m": 2}, "skip_requires": ["m"]}
 
 
 def seeds() -> Iterator[bytes]:

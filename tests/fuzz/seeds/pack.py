@@ -1,4 +1,4 @@
-"""Sources, which the target compiles before they are mutated, and the compiled packs that the project holds."""
+"""Sources, which the target compiles before they are mutated, and the project's compiled packs."""
 from collections.abc import Iterator
 
 from seeds import language, project_files

@@ -29,6 +29,8 @@ static bool has_controls(vr_text text) {
 static const char *flaw_in(const char *kind, vr_text text) {
   if (vr_utf8_valid_prefix(text) < text.len) return "is not UTF-8";
   if (has_controls(text)) return "holds a control character";
+  // The world and the mutator of JSON put these signs in names.
+  if (strcmp(kind, VR_HTML) == 0 && vr_text_contains(text, "<&\"")) return "holds a name as markup";
   if (strcmp(kind, "junit") == 0) return is_xml(text) ? NULL : "is not XML";
   bool wants_json = strcmp(kind, "json") == 0 || strcmp(kind, "sarif") == 0 || strcmp(kind, "therock") == 0;
   return !wants_json || is_json(text) ? NULL : "is not JSON";
