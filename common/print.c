@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { BRIEF_ITEMS = 12, BRIEF_BYTES = 200 };
+enum { BRIEF_ITEMS = 12, BRIEF_BYTES = 200, BRIEF_REGEX_BYTES = 1000 };
 
 static uint64_t print_sign(vr_buffer *out, vr_value integer) {
   vr_wide number = vr_wide_of(integer);
@@ -77,7 +77,9 @@ static void print_quoted(vr_buffer *out, vr_text text, vr_print_style style) {
   vr_buffer_puts(out, cut ? "...\"" : "\"");
 }
 
-static void print_regex(vr_buffer *out, vr_value regex) {
+static void print_regex(vr_buffer *out, vr_value regex, vr_print_style style) {
+  bool cut = style == VR_PRINT_BRIEF && regex.len > BRIEF_REGEX_BYTES;
+  if (cut) regex.len = (uint32_t)vr_utf8_valid_prefix((vr_text){regex.s, BRIEF_REGEX_BYTES});
   vr_buffer_putc(out, '/');
   for (size_t at = 0; at < regex.len; at++) {
     if (regex.s[at] == '/')
@@ -86,7 +88,7 @@ static void print_regex(vr_buffer *out, vr_value regex) {
       vr_buffer_putc(out, regex.s[at++]);
     vr_buffer_putc(out, regex.s[at]);
   }
-  vr_buffer_putc(out, '/');
+  vr_buffer_puts(out, cut ? ".../" : "/");
   vr_print_regex_options(out, regex.flags);
 }
 
@@ -138,7 +140,7 @@ void vr_print(vr_buffer *out, vr_value value, vr_print_style style) {
   else if (value.kind == VR_TEXT)
     print_quoted(out, vr_text_of(value), style);
   else if (value.kind == VR_REGEX)
-    print_regex(out, value);
+    print_regex(out, value, style);
   else if (value.kind == VR_RANGES)
     vr_buffer_printf(out, "%u ranges", value.len);
   else

@@ -96,6 +96,8 @@ vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error) {
   if (!code) {
     if (flaw == PCRE2_ERROR_HEAP_FAILED) vr_out_of_memory();
     (void)pcre2_get_error_message(flaw, (PCRE2_UCHAR *)error->message, sizeof error->message);
+    if (flaw == PCRE2_ERROR_PATTERN_TOO_LARGE)
+      vr_error_set(error, "it passes the limit of 64 KiB once compiled; test a long list of names with `in`");
     if (offset) *offset = place;
     return NULL;
   }
@@ -105,6 +107,7 @@ vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error) {
   regex->quick.code = code;
   regex->groups = made(pcre2_match_data_create_from_pattern(code, NULL));
   regex->limits = made(pcre2_match_context_create(NULL));
+  pcre2_set_match_limit(regex->limits, UNCOUNTED_STEPS);
   pcre2_set_heap_limit(regex->limits, HEAP_KIB);
   list_names(regex);
   return regex;
@@ -164,6 +167,7 @@ static int run_counted(vr_regex *regex, vr_work *work, vr_text subject, size_t f
   pcre2_set_callout(regex->limits, count_item, &self);
   int result = run(regex, regex->counted.code ? &regex->counted : &regex->quick, subject, from, options);
   pcre2_set_callout(regex->limits, NULL, NULL);
+  pcre2_set_match_limit(regex->limits, UNCOUNTED_STEPS);
   return result;
 }
 
@@ -173,7 +177,6 @@ static int run_on_own_account(vr_regex *regex, vr_text subject, size_t from, uin
 }
 
 static int match(vr_regex *regex, vr_text subject, size_t from, uint32_t options) {
-  pcre2_set_match_limit(regex->limits, UNCOUNTED_STEPS);
   int result = run(regex, &regex->quick, subject, from, options);
   if (result == PCRE2_ERROR_MATCHLIMIT)
     result = regex->work ? run_counted(regex, regex->work, subject, from, options)

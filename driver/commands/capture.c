@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 // Only a longer line can be broken in two by a line of the other stream.
-enum { LONGEST_HELD = 1 << 20, TAIL_LINES = 10 };
+// Past the longest line that can be read, the other stream may break into one.
+enum { LONGEST_HELD = 64 << 20, TAIL_LINES = 10 };
 
 static bool cannot_keep(const char *path, vr_error *error) {
   return VR_FAIL(error, "cannot keep the command's output in %s: %s", path, strerror(errno));

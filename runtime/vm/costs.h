@@ -11,7 +11,7 @@ enum {
   VR_COST_OF_NEW_BYTE = 2,
   VR_COST_OF_ASK = 2000,
   VR_COST_OF_MEASURE = 4000,
-  VR_COST_OF_NEW_REGEX = 20000,
+  VR_COST_OF_NEW_REGEX = 5000,
 };
 
 // Each of these pays before the work is done, and is false if it may not be.

@@ -147,6 +147,11 @@ static bool is_brief(vr_value value) {
   return value.kind < VR_LIST && value.len <= LONGEST_BRIEF_TEXT;
 }
 
+// An operation on one or two numbers or truths costs no more than its instruction.
+static bool is_cheap(const vr_value *in, size_t count) {
+  return count == 0 || (count <= 2 && !(in[0].len | in[count - 1].len));
+}
+
 // The analyser cannot know what the verifier has proved: that no instruction pops what none has pushed.
 // NOLINTBEGIN(clang-analyzer-core.*)
 static vr_value interpret(vr_vm *vm, const vr_program *extent, vr_value *stack) {
@@ -181,7 +186,7 @@ static vr_value interpret(vr_vm *vm, const vr_program *extent, vr_value *stack) 
     default:
       count = pop_count(vm->pack, step);
       top -= count;
-      if (!vr_pay_for_operation(&vm->work, step, top, count)) return past_limit(vm);
+      if (!is_cheap(top, count) && !vr_pay_for_operation(&vm->work, step, top, count)) return past_limit(vm);
       if (step->op < VR_FIRST_HOST_OP)
         *top = operate(vm, step, top);
       else if (!vm->host(vm->context, step, top, top))

@@ -63,7 +63,8 @@ class Limits(unittest.TestCase):
         return name
 
     def start(self, *args, program="vrun"):
-        return subprocess.run([BIN / program, *args], cwd=self.dir, env={**os.environ, "TMPDIR": str(self.dir)},
+        return subprocess.run([BIN / program, *args], cwd=self.dir,
+                              env={**os.environ, "TMPDIR": str(self.dir)},
                               capture_output=True, encoding="utf-8", errors="replace", timeout=TIME_LIMIT,
                               preexec_fn=cap, check=False)
 
@@ -91,6 +92,15 @@ class Source(Limits):
         self.exits(self.check(pack), 0)
         self.exits(self.check(pack, self.write("run.log", "Suite.test_19999\n")), 1, "1 line matches")
 
+    def test_large_regex(self):
+        def pack(count):
+            names = json.dumps([f"Suite.t{i}" for i in range(count)])
+            return f"rule r {{ no log where text ~ exactly({names}) }}"
+        self.exits(self.check(pack(2000)), 0)
+        result = self.check(pack(20000))
+        self.exits(result, 1, "limit of 64 KiB once compiled")
+        self.assertNotIn("t19999)$", result.stdout)
+
     def test_chain_of_or(self):
         def pack(terms):
             return "rule r { no log where " + " or ".join(f'text == "t{i}"' for i in range(terms)) + " }"
@@ -102,7 +112,7 @@ class Source(Limits):
     def test_chain_of_else_if(self):
         def blocks(terms):
             return "rule r { let n = count(log)\n" + " else ".join(
-                f'if n == {terms - i} {{ some log where text == "t{terms - i}" }}' for i in range(terms)) + " }"
+                f'if n == {i} {{ some log where text == "t{i}" }}' for i in range(terms, 0, -1)) + " }"
 
         def values(terms):
             return "rule r { every log: (" + "".join(
@@ -122,7 +132,8 @@ class Source(Limits):
 
     def test_nested_loops(self):
         def pack(depth):
-            return "rule r { " + "".join(f"for x{i} in [1] {{ " for i in range(depth)) + "some log" + "}" * (depth + 1)
+            loops = "".join(f"for x{i} in [1] {{ " for i in range(depth))
+            return "rule r { " + loops + "some log" + "}" * (depth + 1)
         self.exits(self.check(pack(16)), 0)
         self.refused(self.check(pack(17)), "the limit is 16")
 
@@ -136,9 +147,11 @@ class Source(Limits):
     def test_doubling_lets_and_defs(self):
         lets = "".join(f"let a{i + 1} = a{i} + a{i}\n" for i in range(60))
         for first in ('"ab"', "[1]", "count(log)"):
-            self.refused(self.check(f'let a0 = {first}\n{lets}rule r {{ expect text(a60) == "" }}'), "limit is 200000")
+            self.refused(
+                self.check(f'let a0 = {first}\n{lets}rule r {{ expect text(a60) == "" }}'), "limit is 200000")
         defs = "".join(f"def f{i + 1}(x) = f{i}(x) + f{i}(x)\n" for i in range(60))
-        self.refused(self.check(f"def f0(x) = x\n{defs}rule r {{ expect count(log) == f60(0) }}"), "limit is 300000")
+        self.refused(
+            self.check(f"def f0(x) = x\n{defs}rule r {{ expect count(log) == f60(0) }}"), "limit is 300000")
 
     def test_size(self):
         rule = "rule r { some log }\n#"
@@ -167,13 +180,15 @@ class Inputs(Limits):
 
     def test_long_line(self):
         def length(size):
-            return self.start("query", "max(len(text) of log)", self.write("l.log.gz", gzip.compress(b"x" * size, 1)))
+            return self.start(
+                "query", "max(len(text) of log)", self.write("l.log.gz", gzip.compress(b"x" * size, 1)))
         self.exits(length(64 * MIB), 0, str(64 * MIB))
         self.refused(length(65 * MIB), "64 MiB")
 
     def test_json_nesting(self):
         def query(text, depth):
-            return self.start("query", text, self.write("t.json", chrome("k", f'{{"a": {"[" * depth}{"]" * depth}}}')))
+            return self.start(
+                "query", text, self.write("t.json", chrome("k", f'{{"a": {"[" * depth}{"]" * depth}}}')))
         self.exits(query("count(kernels)", 1000), 0, "1")
         self.refused(query("count(kernels)", 1030), "more than 1024 deep")
 
@@ -191,7 +206,8 @@ class Inputs(Limits):
 
     def test_zstd_ratio(self):
         def search(blocks):
-            return self.start("-e", "expect log !~ /x/", "--log", self.write("l.zst", zstd_of_one_byte(b"\n", blocks)))
+            return self.start(
+                "-e", "expect log !~ /x/", "--log", self.write("l.zst", zstd_of_one_byte(b"\n", blocks)))
         self.exits(search(8192 if THOROUGH else 256), 0)
         if not SANITIZED or THOROUGH:
             self.refused(search(1 << 15), "limit of 1 GiB and 5000 times its size; if it is sound, unpack it")
@@ -202,6 +218,21 @@ class Inputs(Limits):
             return self.start("-e", "expect log !~ /x/", "--log", log)
         self.exits(search(27), 0)
         self.refused(search(28), "128 MiB")
+
+    def test_perfetto_tracks_in_a_circle(self):
+        def count(parent):
+            track = field(1, b"\x50\x01" + field(60, b"\x08\x01\x28" + bytes([parent])))
+            event = field(1, b"\x50\x01\x40\x01" + field(11, b"\x48\x03\x58\x01" + field(23, b"e")))
+            return self.start("show", self.write("t.pftrace", track + event))
+        self.exits(count(0), 0)
+        self.refused(count(1), "1024 deep, or form a circle")
+
+    def test_agents(self):
+        def show(number):
+            trace = chrome("k")[:-1] + f', "otherData": {{"Agent{number}.DeviceType": "GPU"}}}}'
+            return self.start("show", self.write("t.json", trace))
+        self.exits(show(255), 0)
+        self.refused(show(256), "more than 256 agents")
 
     def test_perfetto_ratio(self):
         packet = field(1, field(50, zlib.compress(field(1, b"\x50\x01" + field(999, bytes(8 * MIB))))))
@@ -216,7 +247,8 @@ class Work(Limits):
         header = f"let xs = {numbers(1000)}\nrule r {{ "
         self.exits(self.check(header + "for a in xs { for b in xs { expect a + b < 1998 } } }"), 1, "a = 999")
         loops = "for a in xs { for b in xs { for c in xs { for d in xs { %s } } } } }"
-        bodies = ["expect a + b + c + d >= 0 and a in xs", "no log where line == a * 1e9 + b * 1e6 + c * 1e3 + d",
+        bodies = ["expect a + b + c + d >= 0 and a in xs",
+                  "no log where line == a * 1e9 + b * 1e6 + c * 1e3 + d",
                   'measure "m" = 1 with labels: {a: a, b: b, c: c, d: d}']
         for body in bodies + ["expect a + b + c + d >= 0"] * THOROUGH:
             with self.subTest(body):
@@ -231,7 +263,13 @@ class Work(Limits):
         for first, doubled in (('"ab"', "x + x"), ("[1]", "x + x"), ("1", "[x, x]"), ('"ab"', '"${x}${x}"')):
             lets = "".join(f"let a{i + 1} = list({doubled} for x in a{i})\n" for i in range(60))
             with self.subTest(doubled):
-                self.refused(self.check(f'let a0 = [{first}]\n{lets}rule r {{ expect text(a60) == "" }}'), self.LIMIT)
+                self.refused(
+                    self.check(f'let a0 = [{first}]\n{lets}rule r {{ expect text(a60) == "" }}'), self.LIMIT)
+
+    def test_a_search_for_each_of_many_names(self):
+        names = json.dumps([f"t{i}" for i in range(20000)])
+        pack = f"rule r {{ for name in {names} {{ expect log !~ /^${{name}}$/m }} }}"
+        self.exits(self.check(pack, self.write("l.log", "t19999\n")), 1, "the text matches")
 
     def test_rows_earn_work(self):
         pack = f"let xs = {numbers(100_000)}\nrule r {{ every log: line in xs }}"
@@ -260,7 +298,8 @@ class Sql(Limits):
 
     @unittest.skipUnless(THOROUGH, "it takes the limit's 10 s; tests/unit/test_sql_budget.c covers it")
     def test_few_costly_steps(self):
-        sql = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(randomblob(200000)) FROM n"
+        sql = ("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+               "SELECT max(randomblob(200000)) FROM n")
         self.refused(self.query(sql), "limit of 10 s of processor time")
 
 
@@ -273,7 +312,8 @@ class Memory(Limits):
 
     def test_reports_hold_the_error(self):
         self.write("r.json", "an earlier pass")
-        result = self.start("--max-memory", "64MiB", "-e", self.GREEDY, self.large_log(), "--report", "json:r.json")
+        result = self.start(
+            "--max-memory", "64MiB", "-e", self.GREEDY, self.large_log(), "--report", "json:r.json")
         self.refused(result, self.CAUSE + " 64MiB")
         self.assertIn(self.CAUSE, json.loads((self.dir / "r.json").read_text())["error"])
 
@@ -296,7 +336,9 @@ class Memory(Limits):
 
     def test_commands_do_not_inherit_it(self):
         program = "print(len(b'x' * (400 << 20)))"
-        self.exits(self.start("--max-memory=200MiB", "-e", "expect log ~ /419430400/", "--", "python3", "-c", program), 0)
+        self.exits(
+            self.start("--max-memory=200MiB", "-e", "expect log ~ /419430400/",
+                       "--", "python3", "-c", program), 0)
 
     def test_commands_are_not_left_behind(self):
         os.mkfifo(self.dir / "alive")
@@ -306,7 +348,8 @@ class Memory(Limits):
         self.write("talk.sh", f"until [ -e began ]; do sleep 0.1; done; zcat {self.large_log()}\n")
         pack = ('workload waits { run ["sh", "wait.sh"] }\n'
                 f'workload talks {{ run ["sh", "talk.sh"]\nrule r {{ {self.GREEDY} }} }}')
-        self.exits(self.start("run", "-j2", "--max-memory=100MiB", self.write("p.vrule", pack)), 2, self.CAUSE)
+        self.exits(
+            self.start("run", "-j2", "--max-memory=100MiB", self.write("p.vrule", pack)), 2, self.CAUSE)
         waiting = int(os.read(reader, 100))
         # The pipe ends only when the command has.
         if not select.select([reader], [], [], TIME_LIMIT / 10)[0]:

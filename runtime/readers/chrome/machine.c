@@ -126,13 +126,17 @@ bool vr_ch_read_devices(vr_json *json, vr_sink *sink) {
 enum { MOST_AGENTS = 256 };
 
 // Where the value of a key such as `Agent3.Name` goes, or NULL.
-static vr_text *property_of(device *agents, vr_text key, uint64_t offset) {
+static vr_text *property_of(vr_json *json, device *agents, vr_text key) {
+  uint64_t offset = vr_json_offset(json);
   if (!vr_text_starts(key, "Agent")) return NULL;
   size_t at = strlen("Agent");
   size_t number = 0;
   for (; at < key.len && vr_is_digit(key.ptr[at]) && number < MOST_AGENTS; at++)
     number = (number * 10) + (size_t)(key.ptr[at] - '0');
-  if (number >= MOST_AGENTS) return NULL;
+  if (number >= MOST_AGENTS) {
+    vr_json_fail(json, offset, "the trace has more than %d agents", MOST_AGENTS);
+    return NULL;
+  }
   vr_text property = vr_text_slice(key, at, key.len);
   device *agent = &agents[number];
   if (!agent->offset) agent->offset = offset;
@@ -146,7 +150,7 @@ void vr_ch_read_agents(vr_json *json, vr_sink *sink) {
   device *agents = VR_NEW_ARRAY(&arena, device, MOST_AGENTS);
   vr_json_enter_object(json);
   for (vr_text key; vr_json_next_key(json, &key);) {
-    vr_text *property = property_of(agents, key, vr_json_offset(json));
+    vr_text *property = property_of(json, agents, key);
     if (property && vr_json_peek(json) == VR_JSON_STRING)
       *property = vr_text_copy(&arena, vr_json_text(json));
     else

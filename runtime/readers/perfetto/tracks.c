@@ -171,6 +171,8 @@ void vr_pf_resolve(vr_pf_trace *trace, vr_pf_track *track) {
     if (track->pid < 0) track->pid = above->pid;
     if (above->described || !above->parent) break;
     above = track_in(trace, track->part, above->parent);
+    if (steps + 1 == MOST_ANCESTORS)
+      vr_pf_fail(trace, "tracks nest %d deep, or form a circle", MOST_ANCESTORS);
   }
   track->process = above->described ? above->described : adopt(trace, track);
 }
