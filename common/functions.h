@@ -29,8 +29,8 @@
   X(os, " os", "", 't', "") \
   /* A text or a list of texts, if it is among the words of the second list; otherwise a fault. */ \
   X(one_of, " one_of", "*l", '=', "") \
-  /* A list, or an empty value if it has no items. The text is the list as written. */ \
-  X(filled, " filled", "lt", '=', "") \
+  /* The first argument, or an empty value if it is an empty list or text. The second spells it. */ \
+  X(filled, " filled", "*t", '=', "") \
   /* The ranges of one row, from its process, start and end. A missing end never comes. */ \
   X(range, " range", "***", 'g', "") \
   X(busy, " busy", "g", 'd', "") \

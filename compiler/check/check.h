@@ -211,7 +211,7 @@ vr_expr *vr_check_choice(vr_checker *c, const vr_node *node);
 
 bool vr_is_comparison(const vr_node *node);
 vr_expr *vr_check_comparison(vr_checker *c, const vr_node *node);
-// The condition of a check, in which `includes` or `follows` with an empty list has looked at nothing.
+// The condition of a check, in which to look for an empty list or text is to look at nothing.
 vr_expr *vr_asking_for_something(vr_builder *b, vr_expr *condition);
 
 // vocabulary.c

@@ -171,8 +171,10 @@ vr_expr *vr_asking_for_something(vr_builder *b, vr_expr *condition) {
   bool is_logic = condition->op == VR_OP_AND || condition->op == VR_OP_OR || condition->op == VR_OP_NOT;
   for (size_t i = 0; (is_logic || condition->op == VR_OP_CHOOSE) && i < condition->count; i++)
     condition = with_operand(b, condition, i, vr_asking_for_something(b, condition->children[i]));
-  if (condition->op != VR_OP_INCLUDES && condition->op != VR_OP_FOLLOWS) return condition;
-  vr_expr *wanted = condition->children[1];
+  bool is_in_text = condition->op == VR_OP_IN && condition->children[1]->type.kind == VR_TEXT;
+  if (condition->op != VR_OP_INCLUDES && condition->op != VR_OP_FOLLOWS && !is_in_text) return condition;
+  size_t side = is_in_text ? 0 : 1;
+  vr_expr *wanted = condition->children[side];
   if (wanted->op == VR_OP_CONST || wanted->rows) return condition;
   vr_expr *spelling = vr_make_constant(b, wanted->place, vr_string(vr_spelling(b, wanted->place)));
   vr_expr *filled = vr_make(b, &(vr_expr){.op = VR_OP_CALL,
@@ -180,5 +182,5 @@ vr_expr *vr_asking_for_something(vr_builder *b, vr_expr *condition) {
                                           .place = wanted->place,
                                           .b = VR_FN_filled,
                                           VR_OPERANDS(wanted, spelling)});
-  return with_operand(b, condition, 1, filled);
+  return with_operand(b, condition, side, filled);
 }

@@ -27,25 +27,9 @@ static vr_expr *as_log(vr_checker *c, vr_expr *rows) {
   return vr_advise(c->b, "to test rows one by one, write `some R where FIELD ~ /.../`");
 }
 
-static bool has_anchor(vr_text pattern) {
-  bool in_class = false;
-  for (size_t at = 0; at < pattern.len; at++) {
-    char byte = pattern.ptr[at];
-    if (byte == '\\')
-      at++;
-    else if (byte == '[' || byte == ']')
-      in_class = byte == '[';
-    else if (!in_class && (byte == '^' || byte == '$'))
-      return true;
-  }
-  return false;
-}
-
 static vr_expr *as_log_pattern(vr_checker *c, vr_expr *regex) {
   regex = vr_as_regex(c->b, regex);
-  vr_value pattern = vr_written_pattern(c, regex);
-  if (!(pattern.flags & VR_REGEX_M) && has_anchor(vr_text_of(pattern)) &&
-      !vr_text_contains(vr_text_of(pattern), "(?m")) {
+  if (regex->type.is_anchored) {
     vr_warning_at(c->b->diagnostics, regex->place,
                   "`^` and `$` match only at the ends of the whole file here");
     vr_hint(c->b->diagnostics,

@@ -172,7 +172,8 @@ BUILTIN(one_of) {
 }
 
 BUILTIN(filled) {
-  return in[0].len ? in[0]
+  bool is_empty = (in[0].kind == VR_LIST || in[0].kind == VR_TEXT) && in[0].len == 0;
+  return !is_empty ? in[0]
                    : vr_absent(arena, VR_EMPTY, "`%.*s` is empty, so nothing was looked for",
                                VR_SHOW(vr_text_of(in[1])));
 }

@@ -158,6 +158,11 @@ class ThreadLimit(Suite):
                           {"thread_limit", "threads_profiled", "threads_bounded"},
                           STAND_IN_FAULT="hang", ROCPROFSYS_CI_TIMEOUT="1")
 
+    def test_a_setting_that_is_no_number_is_not_passed_over(self):
+        for name in ("ROCPROFSYS_MAX_THREADS", "ROCPROFSYS_CI_TIMEOUT"):
+            self.run_suite(1, "--cell", "thread_limit[load=at,mode=sampling]", **{name: "4k"})
+            self.assertIn(" is missing", self.text)
+
     def test_the_limit_is_computed_unless_it_is_set(self):
         processors = int(harness.vrun("query", "nproc").stdout)
         computed = 2048 if processors < 128 else 1 << (16 * processors - 1).bit_length()

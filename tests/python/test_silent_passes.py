@@ -344,6 +344,9 @@ ON_TRACES = [
     ('expect names(kernels) includes wanted + ["gem"]', FAIL),
     ("if names(kernels) includes wanted { some kernels }", PASS),
     ("every kernels: name ~ /${blank}/", FAIL),
+    ("every kernels: blank in name", UNCHECKED),
+    ('every kernels: blank + "em" in name', PASS),
+    ("every kernels: word in name", FAIL),
     ("no copies where direction == word", FAIL),
     ("every copies: direction not in [word]", FAIL),
     ("expect word not in set(direction of copies)", FAIL),
@@ -503,6 +506,18 @@ class SilentPasses(unittest.TestCase):
         for text in spelt(2):
             with self.subTest(text):
                 self.assertEqual(harness.vrulec(self.pack_of([text])).returncode, 2)
+
+    def test_an_anchor_that_cannot_match_inside_a_log_is_pointed_out(self):
+        for text, warns in (
+                ("expect log !~ /^E/", True), ("expect log !~ /^E/m", False),
+                ("for sign in [/x/, /E$/] { expect log !~ sign }", True),
+                (r"for sign in [/x/, /\AE/] { expect log !~ sign }", False),
+                ("param sign = /^E/; expect log !~ sign", True),
+                ('expect log !~ glob("E*")', True), ('expect log !~ glob("*E*")', False),
+                ('expect log !~ exactly(["E"])', True), ("no log where text ~ /^E/", False)):
+            with self.subTest(text):
+                result = harness.vrun("-e", text, "--log", "-", input="fine\n")
+                self.assertEqual((result.returncode, "ends of the whole file" in result.stderr), (0, warns))
 
     def test_exit_codes(self):
         run = self.run_of({"rocprof_csv": WHOLE})
