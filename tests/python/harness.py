@@ -22,7 +22,7 @@ class FolderTest(unittest.TestCase):
     """Gives each test an empty `folder`, and removes it afterwards."""
 
     def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
 
 
 def _run(program: str, args: tuple[object, ...], cwd: Path | str | None, env: dict[str, str] | None,

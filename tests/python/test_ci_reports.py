@@ -2,10 +2,7 @@
 import json
 import re
 import subprocess
-import tempfile
-import unittest
 import urllib.parse
-from pathlib import Path
 from xml.etree import ElementTree
 
 import attr
@@ -69,11 +66,9 @@ def commands_in(log):
     return found
 
 
-class Reports(unittest.TestCase):
+class Reports(harness.FolderTest):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        super().setUp()
         (self.folder / "my pack.vrule").write_text(PACK)
         (self.folder / "run.log").write_text("up\nerror: out of memory\n")
 

@@ -4,10 +4,8 @@ import os
 import pty
 import struct
 import subprocess
-import tempfile
 import unittest
 import zlib
-from pathlib import Path
 
 import harness
 
@@ -22,11 +20,10 @@ def with_other_bytecode_version(pack):
     return body + struct.pack("<I", zlib.crc32(body))
 
 
-class CommandLine(unittest.TestCase):
+class CommandLine(harness.FolderTest):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.dir = Path(folder.name)
+        super().setUp()
+        self.dir = self.folder
         self.write("run.log", "started\n")
 
     def write(self, name, text):

@@ -6,7 +6,6 @@ import resource
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 import unittest
 from pathlib import Path
@@ -23,11 +22,10 @@ def is_alive(pid):
         return False
 
 
-class Commands(unittest.TestCase):
+class Commands(harness.FolderTest):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.root = Path(folder.name).resolve()
+        super().setUp()
+        self.root = self.folder
         self.work, self.tmp = self.root / "work", self.root / "tmp"
         self.work.mkdir()
         self.tmp.mkdir()

@@ -4,10 +4,7 @@ A seeded sample of lengths is tried, and with VRULE_THOROUGH=1 many more.
 """
 import gzip
 import re
-import tempfile
-import unittest
 from dataclasses import replace
-from pathlib import Path
 
 import cutting
 import harness
@@ -69,12 +66,7 @@ def results():
                      is_console=True)]
 
 
-class Cuts(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class Cuts(harness.FolderTest):
     def check(self, specimen, count=COUNT, **about):
         with self.subTest(specimen.name, **about):
             misses = cutting.misses(specimen, self.folder, count)

@@ -2,9 +2,7 @@
 import os
 import platform
 import shutil
-import tempfile
 import unittest
-from pathlib import Path
 
 import harness
 
@@ -15,11 +13,10 @@ NAMES = OTHERS[:1] + SKIPPED + OTHERS[1:]
 SETTINGS = "ROCM_PATH AMDGPU_FAMILIES HIP_TESTS_ASAN ARTIFACT_GROUP LD_LIBRARY_PATH".split()
 
 
-class HipTests(unittest.TestCase):
+class HipTests(harness.FolderTest):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.root = Path(folder.name).resolve()
+        super().setUp()
+        self.root = self.folder
         self.rocm = self.root / "my rocm"
         self.tests = self.rocm / "share/hip/catch_tests"
         self.tests.mkdir(parents=True)

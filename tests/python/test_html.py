@@ -5,10 +5,8 @@ import os
 import random
 import shutil
 import subprocess
-import tempfile
 import unittest
 from html.parser import HTMLParser
-from pathlib import Path
 
 import harness
 from synth import chrome, rocpd
@@ -98,11 +96,7 @@ def bars(figure, kind=None):
     return [group.texts("title")[0] for group in figure.all("g", kind)]
 
 
-class HtmlTest(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-
+class HtmlTest(harness.FolderTest):
     def trace(self, *tables, writer=chrome):
         processes = [Process(7 + 10 * rank, rank, own) for rank, own in enumerate(tables)]
         name = "run" if len(tables) > 1 else {chrome: "run.json", rocpd: "run.db"}[writer]

@@ -2,9 +2,7 @@
 import copy
 import random
 import re
-import tempfile
 import unittest
-from pathlib import Path
 
 import harness
 from synth import chrome, nsys, rocpd, rows
@@ -15,11 +13,9 @@ PIECES = [*'"\\\n\r\t\x01\x7f/#`()[]{}|*?<> é\u202e\u2028😀9', '"""', "${", "
           "%s", "void ", "_ZN", "gemm", "a_b", "(anonymous namespace)", "x" * 5000]
 
 
-class Learning(unittest.TestCase):
+class Learning(harness.FolderTest):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        super().setUp()
         self.pack = self.folder / "learned.vrule"
 
     def learn(self, *runs):

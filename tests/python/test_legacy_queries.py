@@ -2,10 +2,7 @@
 import json
 import operator
 import sqlite3
-import tempfile
-import unittest
 from contextlib import closing
-from pathlib import Path
 
 import harness
 from synth import rocpd, rows
@@ -20,12 +17,11 @@ RESULTS = {"SELECT 1": 1, "SELECT 1.0": 1.0, "SELECT '1'": "1", "SELECT NULL": N
 EXPECTED = [1, True, -0.5, "1", None, [1], 2**53]
 
 
-class Queries(unittest.TestCase):
+class Queries(harness.FolderTest):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.database = Path(folder.name) / "synthetic.db"
-        self.rules = Path(folder.name) / "rules.json"
+        super().setUp()
+        self.database = self.folder / "synthetic.db"
+        self.rules = self.folder / "rules.json"
         rocpd.write(rows.parse("calls name=hipMalloc start=1 end=2"), self.database)
 
     def execute(self, script):

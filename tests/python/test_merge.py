@@ -1,9 +1,6 @@
 """Reads JSON reports back through `vrun merge`: as they were written, re-saved, and damaged."""
 import gzip
 import json
-import tempfile
-import unittest
-from pathlib import Path
 
 import harness
 
@@ -27,13 +24,12 @@ waive "excused" "a known fault" until "2999-01-01"
 TRACE = harness.ROOT / "examples/training/train-sync.json.gz"
 
 
-class ReadingBack(unittest.TestCase):
+class ReadingBack(harness.FolderTest):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.path = Path(folder.name) / "r.json"
+        super().setUp()
+        self.path = self.folder / "r.json"
         self.path.with_name("p.vrule").write_text(PACK)
-        result = harness.vrun("p.vrule", TRACE, "--report", "json:r.json", cwd=folder.name)
+        result = harness.vrun("p.vrule", TRACE, "--report", "json:r.json", cwd=self.folder)
         self.assertEqual(result.returncode, 1, result.stderr)
         self.text, self.json = result.stdout, self.path.read_text(encoding="utf-8")
 

@@ -2,9 +2,6 @@
 import copy
 import importlib
 import json
-import tempfile
-import unittest
-from pathlib import Path
 
 import harness
 from synth import rows
@@ -85,11 +82,9 @@ def with_fault(processes, fault, vendor):
     return processes
 
 
-class Mutate(unittest.TestCase):
+class Mutate(harness.FolderTest):
     def setUp(self):
-        directory = tempfile.TemporaryDirectory()
-        self.addCleanup(directory.cleanup)
-        self.folder = Path(directory.name)
+        super().setUp()
         self.pack = self.folder / "pack.vrule"
 
     def mutate(self, run, *options):
@@ -151,6 +146,25 @@ class Mutate(unittest.TestCase):
                 with self.pack.open("a") as pack:
                     pack.writelines(line for line in result.stdout.splitlines(True) if line[:4] == "    ")
                 self.assertEqual(self.mutate(self.folder / form)["score"], 1)
+
+    def test_what_learn_leaves_out_gets_no_fault(self):
+        run = harness.ROOT / "examples" / "recorded" / "stencil-sound.sqlite.gz"
+        self.assertEqual(harness.answers('count(calls where name == "cuLibraryLoadData") > 0', run),
+                         {"nsys": True})
+        self.pack.write_text(harness.vrun("learn", run).stdout)
+        faults = self.mutate(run)["faults"]
+        self.assertIn("drop", [fault["kind"] for fault in faults])
+        self.assertEqual([fault["description"] for fault in faults if not fault["caught_by"]], [])
+
+    def test_a_marker_that_acts_as_a_step_is_one(self):
+        processes = program("hip")
+        for process in processes:
+            for marker in process.tables["markers"]:
+                marker["name"] = marker["name"].replace("step", "a/round")
+        write("rocpd", processes, self.folder / "run")
+        self.pack.write_text("rule weak { some kernels }")
+        (sync,) = [fault for fault in self.mutate(self.folder / "run")["faults"] if fault["kind"] == "sync"]
+        self.assertIn(r"markers where name ~ /^a\/round$/", sync["suggestion"])
 
     def test_only_the_seed_changes_the_output(self):
         self.pack.write_text('use "std/trace-hygiene"')

@@ -5,9 +5,7 @@ import os
 import resource
 import shutil
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 import harness
 from synth import chrome, nsys, perfetto, rocpd, rocprof_csv, rocprof_json
@@ -58,10 +56,9 @@ def large_process():
     return Process(7, 0, {"calls": calls, "kernels": kernels, "markers": markers})
 
 
-class ParallelTest(unittest.TestCase):
+class ParallelTest(harness.FolderTest):
     def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
+        super().setUp()
         (self.folder / "pack.vrule").write_text(PACK)
         (self.folder / "run").mkdir()
 

@@ -1,9 +1,7 @@
 """The Perfetto reader, on synthetic traces: whole ones, and ones built packet by packet."""
 import gzip
 import random
-import tempfile
 import unittest
-from pathlib import Path
 
 import harness
 from synth import perfetto, rows
@@ -41,11 +39,10 @@ def note(key, number):
     return message(f10=key, f3=number)
 
 
-class Case(unittest.TestCase):
+class Case(harness.FolderTest):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.dir = Path(folder.name)
+        super().setUp()
+        self.dir = self.folder
 
     def save(self, data, name="t.pftrace"):
         (self.dir / name).write_bytes(data)

@@ -6,10 +6,7 @@ import json
 import os
 import shlex
 import sys
-import tempfile
-import unittest
 from collections import Counter
-from pathlib import Path
 
 import harness
 
@@ -25,11 +22,11 @@ OPEN_MPI = {
 }
 
 
-class Suite(unittest.TestCase):
+class Suite(harness.FolderTest):
     example = ""
 
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        super().setUp()
         self.programs = self.folder / "bin"
         self.programs.mkdir()
         for tool in ("rocprof-sys-sample", "rocprof-sys-run", "rocprof-sys-instrument"):

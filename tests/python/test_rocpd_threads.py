@@ -1,11 +1,8 @@
 """A rocpd file that is read on several threads gives what one thread gives, however odd or damaged it is."""
 import gzip
-import shutil
 import sqlite3
-import tempfile
 import unittest
 from contextlib import closing
-from pathlib import Path
 
 import harness
 from synth import rocpd
@@ -22,10 +19,9 @@ WHOLE = f"[{ROWS}, {sum(range(ROWS))}]\n"
 TOTALS = "[count(calls), sum(int(args.size) of calls)]"
 
 
-class RocpdThreads(unittest.TestCase):
+class RocpdThreads(harness.FolderTest):
     def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
+        super().setUp()
         self.path = self.folder / "7_results.db"
         calls = [{"name": "hipMalloc", "start": i + 1, "end": i + 2, "args": {"ptr": "0x1", "size": str(i)}}
                  for i in range(ROWS)]

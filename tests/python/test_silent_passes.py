@@ -402,13 +402,8 @@ MISSPELT = [
 ]
 
 
-class SilentPasses(unittest.TestCase):
+class SilentPasses(harness.FolderTest):
     maxDiff = None
-
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
 
     def run_of(self, traces=(), files=()):
         """A new run, of traces given as {format: text} and files as {name: text}."""

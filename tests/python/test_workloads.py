@@ -4,9 +4,7 @@ import os
 import shlex
 import signal
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 import harness
 
@@ -22,12 +20,7 @@ workload split {
 '''
 
 
-class Suite(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class Suite(harness.FolderTest):
     def write(self, text):
         (self.folder / 's.vrule').write_text(text)
 

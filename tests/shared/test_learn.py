@@ -1,8 +1,6 @@
 """`vrun learn` on real runs: each passes the pack that it taught, and faulty ones fail a sound one's."""
 import re
-import tempfile
 import unittest
-from pathlib import Path
 
 import harness
 
@@ -11,11 +9,10 @@ OWN = TRACES / "own"
 NOTHING_TO_LEARN = {"nccl-tests", "agents-only", "catch2-report", "cdash-disabled"}
 
 
-class RealRuns(unittest.TestCase):
+class RealRuns(harness.FolderTest):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.pack = Path(folder.name) / "learned.vrule"
+        super().setUp()
+        self.pack = self.folder / "learned.vrule"
 
     def test_every_readable_run_passes_its_own_pack(self):
         runs = [*(path for path in TRACES.glob("public/*/*") if path.is_dir()), *OWN.iterdir()]
