@@ -57,7 +57,7 @@ class Specimen:
     table: str
     blind: Blind = nowhere
     opening: int = 0  # given alone, text that is shorter is a log with no such table
-    is_console: bool = False  # a few stray NULs may end it
+    may_end_in_nuls: bool = False  # a few may be strays, or part of its last value
 
 
 def lengths(data: bytes, count: int) -> list[int]:
@@ -78,7 +78,7 @@ def damaged(specimen: Specimen, count: int) -> Iterator[tuple[str, bytes, bool, 
         if data.startswith(b"SQLite"):  # It has no checksums, so only a page that is lost whole shows.
             length -= length % SQLITE_PAGE
         if any(data[length:]) and (IS_THOROUGH or length % 2 == 0):
-            is_blind = specimen.is_console and len(data) - length < ZEROES_OF_A_CRASH
+            is_blind = specimen.may_end_in_nuls and len(data) - length < ZEROES_OF_A_CRASH
             yield f"zeroes from {length}", data[:length].ljust(len(data), b"\0"), is_blind, length
 
 

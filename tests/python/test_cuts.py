@@ -29,7 +29,8 @@ def traces(trace_format, options):
     blind = cutting.between_events if is_bare else BLIND.get(trace_format, cutting.nowhere)
     for name, data in samples.trace(trace_format, **options).items():
         if trace_format != "rocprof_csv":
-            yield Specimen(name.replace("0", "{}"), data, "calls", blind)
+            yield Specimen(name.replace("0", "{}"), data, "calls", blind,
+                           may_end_in_nuls=trace_format == "perfetto")
             continue
         table = "devices" if "agent" in name else "events"
         yield Specimen("rank{}.csv" if options else "{}_" + name.split("_", 1)[1], data, table, blind)
@@ -57,13 +58,13 @@ def results():
     return [Specimen("report{}.xml", files["report.xml"], "tests", ends),
             Specimen("Test{}.xml", files["Test.xml"], "tests", ends),
             Specimen("ctest{}.log", files["ctest.log"], "tests",
-                     lambda _, length: not start <= length < summary, is_console=True),
+                     lambda _, length: not start <= length < summary, may_end_in_nuls=True),
             Specimen("peak_rss-{}.txt", files["peak_rss.txt"], "profile", ends, opening=8),
             Specimen("wall_clock-{}.json", files["wall_clock.json"], "profile", ends),
             Specimen("bench{}.json", files["results.json"], "benchmarks", ends),
             Specimen("bench{}.csv", files["results.csv"], "benchmarks", in_table, opening=columns),
             Specimen("bench{}.txt", files["console.txt"], "benchmarks", in_console, opening=header,
-                     is_console=True)]
+                     may_end_in_nuls=True)]
 
 
 class Cuts(harness.FolderTest):

@@ -29,5 +29,6 @@ class Cuts(unittest.TestCase):
                     continue
                 with self.subTest(path), tempfile.TemporaryDirectory() as folder:
                     name = "rank{}" + "".join(path.suffixes)
-                    specimen = cutting.Specimen(name, path.read_bytes(), table, blind)
+                    specimen = cutting.Specimen(name, path.read_bytes(), table, blind,
+                                                may_end_in_nuls=blind is cutting.between_packets)
                     self.assertEqual(cutting.misses(specimen, Path(folder), LENGTHS), [])
