@@ -19,7 +19,7 @@ typedef struct {
 static int digit_at(vr_text text, size_t at, int base) {
   if (at >= text.len) return -1;
   int byte = (uint8_t)text.ptr[at];
-  if (vr_is_digit(byte)) return byte - '0';
+  if (vr_is_digit(text.ptr[at])) return byte - '0';
   byte |= 'a' - 'A';
   return base == 16 && byte >= 'a' && byte <= 'f' ? byte - 'a' + 10 : -1;
 }
