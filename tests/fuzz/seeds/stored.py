@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from seeds import case_files, project_files
 
-CHECK = {"verdict": "fail", "format": "chrome", "file": "a.vrule", "line": 2}
+CHECK: dict[str, object] = {"verdict": "fail", "format": "chrome", "file": "a.vrule", "line": 2}
 FINDING = {
     **CHECK, "source": "no calls", "turn": "x = 1", "more_turns": 1, "summary": "1 call\nbreaks it",
     "message": "why", "offenders": 2,
