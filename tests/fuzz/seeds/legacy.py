@@ -7,7 +7,7 @@ from seeds import case_files
 QUERY: dict[str, object] = {"query": "SELECT count(*) FROM {table_name}", "description": "it holds",
                             "error_message": "it is broken", "expected_result": 1,
                             "comparison": "greater_than"}
-TABLE: dict[str, object] = {"name": "StringIds", "required_columns": ["id"], "min_rows": 1, "_comment": "a note"}
+TABLE: dict[str, object] = {"name": "StringIds", "required_columns": ["id"], "min_rows": 1, "_comment": "a"}
 PROFILE = {"min_rows_rules": [{"name": "t", "when_min_rows": 1, "min_rows": 2}],
            "min_rows_overrides": {"t": 3}, "expected_result_overrides": {"m": 2}, "skip_requires": ["m"]}
 VARIANTS: list[dict[str, object]] = [
@@ -21,5 +21,5 @@ def seeds() -> Iterator[bytes]:
     prefixed: dict[str, object] = {"name_prefix": "CUPTI", "required_columns": []}
     for more in VARIANTS:
         for table in (TABLE, prefixed):
-            tables = [{**table, "validation_queries": [{**QUERY, **more}]}]
+            tables = [table | {"validation_queries": [QUERY | more]}]
             yield json.dumps({"commit": "1", "required_tables": tables}).encode()

@@ -17,8 +17,8 @@ MEASURES = [
     {**CHECK, "name": "copy", "labels": {"bytes": 4096}, "value": 3.5, "unit": None, "better": "higher",
      "tolerance": 0.05, "baseline": 4, "types": {"labels": {"bytes": "size"}}},
     {"name": "time", "verdict": "pass", "value": 1, "unit": "ms", "better": None}]
-RULE = {**CHECK, "name": "speed", "title": "A title", "run": "w[a=1]", "tags": ["a"], "severity": "error",
-        "formats": [{"format": "chrome", "verdict": "fail", "reason": None}]}
+RULE = CHECK | {"name": "speed", "title": "A title", "run": "w[a=1]", "tags": ["a"], "severity": "error",
+                "formats": [{"format": "chrome", "verdict": "fail", "reason": None}]}
 CELL = {"name": "w[a=1]", "workload": "w", "kept": "out/w", "repeat": "vrun run s", "began": 1,
         "duration": 2}
 WAIVER = {"reason": "known", "until": "2030-01-01", "expired": False}
