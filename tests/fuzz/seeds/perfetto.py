@@ -9,6 +9,8 @@ CLOCKS = message(f1=[message(f1=6, f2=1000), message(f1=64, f2=100, f3=1, f4=10)
 OPENING = (packet(f10=2, f13=1, f42=1, f87=1, f6=CLOCKS, f59=message(f58=64, f11=message(f11=101)))
            + packet(f10=2, f60=message(f1=101, f5=100, f4=message(f1=7, f2=7, f5="main")))
            + packet(f10=2, f60=message(f1=100, f3=message(f1=7))))
+WRITERS: list[dict[str, str]] = [{}, {"group": "queue"}, {"writer": "v3"}, {"annotations": "off"},
+                                 {"compress": "zlib"}, {"compress": "zstd"}]
 
 
 def event(kind: int, time: int, clock: int | None = 6, **fields: Any) -> bytes:
@@ -17,8 +19,7 @@ def event(kind: int, time: int, clock: int | None = 6, **fields: Any) -> bytes:
 
 def seeds() -> Iterator[bytes]:
     yield from case_traces("perfetto")
-    for options in ({}, {"group": "queue"}, {"writer": "v3"}, {"annotations": "off"}, {"compress": "zlib"},
-                    {"compress": "zstd"}):
+    for options in WRITERS:
         yield trace("perfetto", "t.pftrace", ROWS + 'counters name="GPU Busy [3] (S)" value=1.5', **options)
     yield trace("perfetto", "merged.proto", "process pid=7\ncalls name=a\nprocess pid=8\ncalls name=b")
     yield trace("perfetto", "t.pftrace", "kernels name=k counter.SQ_WAVES=2.5", writer="v3")
