@@ -174,7 +174,7 @@ TEST(numbers_are_exact) {
   assert_true(vr_json_next_item(json) && vr_json_u64(json) == 12345678);
   assert_true(vr_json_next_item(json) && vr_json_u64(json) == UINT64_MAX);
   assert_true(vr_json_next_item(json) && vr_json_i64(json) == INT64_MIN);
-  assert_true(vr_json_next_item(json) && vr_json_integer(json) == -7);
+  assert_true(vr_json_next_item(json) && vr_json_i64(json) == -7);
   static const int64_t scaled[] = {1712195495519689047, 2500, 3000, -1500, 1000000, 1};
   for (size_t i = 0; i < VR_COUNT(scaled); i++)
     assert_true(vr_json_next_item(json) && vr_json_scaled(json, 3) == scaled[i]);

@@ -175,8 +175,7 @@ vr_text vr_json_number_text(vr_json *json);
 // A string as vr_json_text() gives it, or a number, `true`, `false` or `null` as it is written.
 vr_text vr_json_scalar_text(vr_json *json);
 bool vr_json_bool(vr_json *json);
-// A number with no fraction or exponent, that fits: from -2^63 to 2^64 - 1, or as the name says.
-vr_wide vr_json_integer(vr_json *json);
+// A number with no fraction or exponent, that fits the type.
 uint64_t vr_json_u64(vr_json *json);
 int64_t vr_json_i64(vr_json *json);
 // Reads the value only if it is nothing but digits, and few enough to be sure to fit.

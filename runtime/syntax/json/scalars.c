@@ -70,10 +70,6 @@ bool vr_json_try_digits(vr_json *json, int64_t *number) {
   return try_digits(json, number);
 }
 
-vr_wide vr_json_integer(vr_json *json) {
-  return read_integer(json, INT64_MIN, UINT64_MAX, "a number that fits 64 bits");
-}
-
 uint64_t vr_json_u64(vr_json *json) {
   int64_t number = 0;
   if (try_digits(json, &number)) return (uint64_t)number;
