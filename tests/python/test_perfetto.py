@@ -194,6 +194,13 @@ class Processes(Case):
         self.synth("process pid=7\ncalls name=a", "perfetto-trace-7.proto")
         self.gives(self.WHO, '[["a", 7, 0]]')
 
+    def test_undescribed_processes_have_one_number_whatever_is_asked(self):
+        threads = [packet(f10=2, f60=message(f1=pid, f4=message(f1=pid, f2=pid))) for pid in (7, 8)]
+        self.save(b"".join(threads) + event(INSTANT, 1, "of8", f11=8) + event(INSTANT, 2, "of7", f11=7))
+        # Only a question about depth needs the whole file to be read ahead.
+        for selection in ("calls", "calls where depth == 0"):
+            self.gives(f"list([name, process, rank] of {selection})", '[["of8", 1, 1], ["of7", 0, 0]]')
+
     def test_tracks_of_no_process(self):
         self.save(event(INSTANT, 1, "a", f11=5) + event(INSTANT, 2, "b"))
         self.gives("list([name, process] of calls)", '[["a", 0], ["b", 0]]')

@@ -53,6 +53,15 @@ static bool is_as_surveyed(const vr_pf_trace *trace, const vr_sink *sink) {
   return vr_sink_process_count(sink) == (count ? count : 1);
 }
 
+// A process without a descriptor has no key, so is_as_surveyed() would not see two of them change places.
+// Reading ahead numbers them by their tracks, rather than by which sends a row first.
+static bool has_undescribed_among_several(const vr_sink *sink) {
+  size_t count = vr_sink_process_count(sink);
+  for (size_t i = 0; count > 1 && i < count; i++)
+    if (!vr_sink_surveyed(sink, i)->key.len) return true;
+  return false;
+}
+
 static vr_fields wanted_of_slices(const vr_sink *sink) {
   vr_fields fields = 0;
   for (unsigned table = 0; table < VR_TABLE_COUNT; table++)
@@ -67,7 +76,7 @@ static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error
   vr_fields wanted = wanted_of_slices(sink);
   // Which GPU a copy's agent is may be told only by a later kernel.
   vr_fields of_agents = VR_F(DEVICE) | VR_F(SOURCE) | VR_F(DESTINATION);
-  bool learns = vr_sink_is_thorough(sink) || (wanted & VR_F(DEPTH)) ||
+  bool learns = vr_sink_is_thorough(sink) || (wanted & VR_F(DEPTH)) || has_undescribed_among_several(sink) ||
                 (vr_sink_request(sink, VR_T_COPIES)->columns.fields & of_agents);
   if (learns) vr_pf_learn(&trace, (wanted & VR_F(DEPTH)) != 0);
   trace.rows = &rows;
