@@ -1,25 +1,20 @@
-// Reads one long array of objects on several threads. The array is cut into *ranges* at guessed boundaries
-// between items, and each thread, or *part*, reads several ranges. A guess could be wrong, as when `},{` lies
-// inside a string. It is confirmed when the range before it reaches an item at exactly that byte, so every
-// byte is validated as one scanner would have validated it.
+// Reads one long array of objects on several threads, as runtime/sink/split.h describes. A boundary is
+// guessed where `},{` is followed by something that resembles an item.
 #ifndef VR_JSON_SPLIT_H
 #define VR_JSON_SPLIT_H
 
-#include "runtime/sink/sink.h"
+#include "runtime/sink/split.h"
 #include "runtime/syntax/json/json.h"
 
 // One pass over a file.
 typedef struct {
   const vr_input *input;
   vr_json_options options; // as the file was opened; the reader keeps `inside` true of the array to be shared
-  size_t threads;
-  VR_ARRAY(uint64_t) starts; // of the ranges that were last planned
-  size_t plans;              // how many there have been
-  bool was_shared;
-  bool guessed_wrong; // a boundary was wrong, so the rows may be wrong although the file is valid
+  vr_split *ranges;
+  size_t plans; // how often ranges have been planned
 } vr_json_split;
 
-// Runs a reader's scan, and makes sure that it reports the same errors as it would on one thread.
+// As vr_scan_split().
 typedef vr_read_status vr_json_scan(vr_json_split *split, vr_sink *sink, vr_error *error);
 vr_read_status vr_json_scan_split(const vr_input *input, vr_json_options options, vr_json_scan *scan,
                                   vr_sink *sink, vr_error *error);
