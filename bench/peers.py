@@ -17,6 +17,13 @@ ROCPD_COUNTS = [f"SELECT COUNT(*) FROM regions WHERE name = '{name}'" for name i
 ]
 ROCPD_ARGUMENT = """SELECT SUM(CAST(a.value AS INTEGER)) FROM region_args a
     JOIN regions r ON r.id = a.id AND r.guid = a.guid WHERE r.name = 'hipMalloc' AND a.name = 'size'"""
+# Each kernel is joined to its launch by process and correlation id. SQLite does all the work, and indexes the
+# join by itself, which is faster than fetching the rows into Python.
+NSYS_LAUNCHES = """SELECT COUNT(*), SUM(k.end - k.start), SUM(k.start < r.start),
+    SUM(s.value LIKE 'cudaLaunchKernel%') FROM CUPTI_ACTIVITY_KIND_KERNEL k
+    LEFT JOIN CUPTI_ACTIVITY_KIND_RUNTIME r
+    ON r.correlationId = k.correlationId AND r.globalTid >> 24 = k.globalPid >> 24
+    LEFT JOIN StringIds s ON s.id = r.nameId"""
 
 
 def load(path: str) -> Any:
@@ -59,6 +66,10 @@ def api_csv(path: str) -> list[int]:
     return [sane, launches]
 
 
+def nsys(path: str) -> list[int]:
+    return list(sqlite3.connect(path).execute(NSYS_LAUNCHES).fetchone())
+
+
 def queries(statements: list[str]) -> Callable[[str], list[int]]:
     return lambda path: [sqlite3.connect(path).execute(statement).fetchone()[0] for statement in statements]
 
@@ -68,6 +79,7 @@ PEERS = {
     "arguments": arguments,
     "dispatches": dispatches,
     "csv": api_csv,
+    "nsys": nsys,
     "counts": queries(ROCPD_COUNTS),
     "argument": queries([ROCPD_ARGUMENT]),
 }

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Callable
 
 import inputs
+import nsys_input
 import peers
 from measure import Contender, race
 
@@ -225,6 +226,18 @@ class Bench:
                 self.query(argument, trace),
                 self.python("argument", trace, "a query on the views"),
             )
+
+    def case_nsys(self) -> None:
+        trace = self.make("nsys.sqlite", 1_000_000, nsys_input.write)
+        checks = (
+            "[count(kernels), sum(duration of kernels) / 1ns, count(kernels where start < launch.start), "
+            'count(kernels where launch.name == "cudaLaunchKernel")]'
+        )
+        self.race(
+            f"Nsight Systems, {trace.stat().st_size / 1e6:.0f} MB: kernels with their launches",
+            self.query(checks, trace),
+            self.python("nsys", trace, "one query with a join"),
+        )
 
     def case_perfetto(self) -> None:
         trace = self.make("trace.proto", 1_000_000, inputs.write_perfetto)
