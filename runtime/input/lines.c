@@ -9,13 +9,13 @@ struct vr_lines {
   vr_stream *stream;
   const char *shown;
   VR_ARRAY(char) bytes;
-  size_t start; // of the next line
+  size_t start;     // of the next line
+  uint64_t dropped; // how many bytes came before the first in the buffer
   int64_t number;
   bool ended, failed;
 };
 
-vr_lines *vr_lines_open(const vr_input *input, vr_stream_mode mode, vr_error *error) {
-  vr_stream *stream = vr_stream_open(input, mode, error);
+static vr_lines *lines_of(vr_stream *stream, const vr_input *input) {
   if (!stream) return NULL;
   vr_lines *lines = vr_alloc(1, sizeof *lines);
   lines->stream = stream;
@@ -24,9 +24,18 @@ vr_lines *vr_lines_open(const vr_input *input, vr_stream_mode mode, vr_error *er
   return lines;
 }
 
+vr_lines *vr_lines_open(const vr_input *input, vr_stream_mode mode, vr_error *error) {
+  return lines_of(vr_stream_open(input, mode, error), input);
+}
+
+vr_lines *vr_lines_open_at(const vr_input *input, uint64_t offset, vr_error *error) {
+  return lines_of(vr_stream_open_at(input, offset, error), input);
+}
+
 static bool read_more(vr_lines *lines, vr_error *error) {
   size_t kept = lines->bytes.count - lines->start;
   if (lines->start > 0) memmove(lines->bytes.items, lines->bytes.items + lines->start, kept);
+  lines->dropped += lines->start;
   lines->start = 0;
   VR_RESERVE(lines->bytes, kept + PIECE_SIZE);
   size_t got = 0;
@@ -58,6 +67,10 @@ bool vr_lines_next(vr_lines *lines, vr_line *line, vr_error *error) {
   if (newline && text.len > 0 && newline[-1] == '\r') text.len--;
   *line = (vr_line){text, lines->number, newline != NULL};
   return true;
+}
+
+uint64_t vr_lines_offset(const vr_lines *lines) {
+  return lines->dropped + lines->start;
 }
 
 bool vr_lines_failed(const vr_lines *lines) {

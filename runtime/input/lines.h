@@ -20,8 +20,12 @@ typedef struct {
 } vr_line;
 
 vr_lines *vr_lines_open(const vr_input *input, vr_stream_mode mode, vr_error *error);
+// As vr_stream_open_at(). Lines and offsets are counted from there.
+vr_lines *vr_lines_open_at(const vr_input *input, uint64_t offset, vr_error *error);
 // False at the end of the file, and on an error.
 bool vr_lines_next(vr_lines *lines, vr_line *line, vr_error *error);
+// How many bytes of the stream come before the next line.
+uint64_t vr_lines_offset(const vr_lines *lines);
 bool vr_lines_failed(const vr_lines *lines);
 void vr_lines_close(vr_lines *lines);
 

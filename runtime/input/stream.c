@@ -98,6 +98,12 @@ vr_stream *vr_stream_open(const vr_input *input, vr_stream_mode mode, vr_error *
   return NULL;
 }
 
+vr_stream *vr_stream_open_at(const vr_input *input, uint64_t offset, vr_error *error) {
+  vr_stream *stream = vr_stream_open(input, VR_STREAM_BYTES, error);
+  if (stream && !stream->ahead) stream->bytes.offset = offset;
+  return stream;
+}
+
 static bool finish_saved_console(vr_stream *stream, char *bytes, size_t count, bool is_last,
                                  vr_error *error) {
   for (size_t i = 0; stream->ends_lines_with_cr && i < count; i++)

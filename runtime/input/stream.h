@@ -17,6 +17,8 @@ typedef enum {
 enum { VR_ZEROES_OF_A_CRASH = 8 };
 
 vr_stream *vr_stream_open(const vr_input *input, vr_stream_mode mode, vr_error *error);
+// The bytes of a file that is not compressed, from an offset on.
+vr_stream *vr_stream_open_at(const vr_input *input, uint64_t offset, vr_error *error);
 // Fills the buffer; `*got` is less than `size` only at the end. Compressed data that is cut short is an
 // error, and so is a saved console that ends in zeroes.
 bool vr_stream_read(vr_stream *stream, void *buffer, size_t size, size_t *got, vr_error *error);

@@ -37,9 +37,11 @@ static void declare_set(vr_sink *sink) {
   vr_sink_carries(sink, VR_T_COUNTERS, VR_F(RAW) | VR_F(NAME) | VR_F(VALUE) | VR_F(KERNEL) | VR_F(DISPATCH));
 }
 
-static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
+static vr_read_status read_file(void *context, vr_split *split, vr_sink *sink, vr_error *error) {
+  (void)context;
   vr_rc_file file;
-  vr_rc_open(&file, input, sink, error);
+  vr_rc_open(&file, split->input, sink, error);
+  file.split = split;
   if (file.kind != VR_RC_PC_SAMPLES) declare_set(sink);
   const vr_input *agent_info = vr_sink_surveyed(sink, 0)->companion;
   bool names_agents = file.kind != VR_RC_API && file.kind != VR_RC_AGENTS && file.kind != VR_RC_PC_SAMPLES;
@@ -55,6 +57,10 @@ static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error
     vr_rc_send_records(&file);
   if (vr_rc_close(&file) && ok) return VR_READ_OK;
   return file.needs_resurvey ? VR_READ_RESURVEY : VR_READ_DAMAGED;
+}
+
+static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
+  return vr_scan_split(input, read_file, NULL, sink, error);
 }
 
 const vr_reader vr_rocprof_csv_reader = {.name = "rocprof_csv",

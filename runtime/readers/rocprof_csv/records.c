@@ -1,4 +1,5 @@
 // Makes timed rows from the API, marker, kernel, copy, allocation and scratch files of rocprofv3.
+#include "model/number.h"
 #include "runtime/readers/rocprof_csv/set.h"
 
 // The columns that fill a field directly, in whichever file they appear.
@@ -47,15 +48,23 @@ typedef struct {
   vr_kind kind;
 } number_column;
 
+// The texts are interned, so their addresses identify them.
+typedef struct {
+  const char *name, *api;
+  size_t process;
+} told_call;
+
 typedef struct {
   vr_rc_file *file;
   number_column present[VR_COUNT(numbers)];
   size_t present_count;
   size_t category, name, agent, source, destination, accumulators;
   vr_fields fields;
-  vr_tables tables_seen;
   vr_buffer last_category;
   vr_rocm_class class; // of the last row
+  bool class_depends_on_name;
+  vr_value api;        // of that class, as a name
+  told_call told[128]; // the calls that the sink was lately told of
 } record_reader;
 
 static void find_columns(record_reader *r) {
@@ -81,31 +90,39 @@ static void find_columns(record_reader *r) {
 // Sets `r->class` for the row. The last row's class is reused if the category is the same and the name cannot
 // matter.
 static void classify(record_reader *r, vr_text category, vr_text name) {
-  bool depends_on_name = r->class.table == VR_T_MARKERS || strcmp(r->class.api, "roctx") == 0 ||
-                         vr_text_ends(vr_text_from(r->class.api), "sampling");
-  if (r->tables_seen && !depends_on_name && vr_text_equal(category, vr_buffer_text(&r->last_category)))
+  if (r->last_category.len && !r->class_depends_on_name &&
+      vr_text_equal(category, vr_buffer_text(&r->last_category)))
     return;
   r->last_category.len = 0;
   vr_buffer_add(&r->last_category, category);
   r->class = vr_rocm_classify(category, name);
+  r->class_depends_on_name = r->class.table == VR_T_MARKERS || strcmp(r->class.api, "roctx") == 0 ||
+                             vr_text_ends(vr_text_from(r->class.api), "sampling");
+  r->api = vr_sink_name_if_any(r->file->sink, vr_text_from(r->class.api));
   bool is_marker = r->file->kind == VR_RC_API && r->class.table == VR_T_MARKERS;
   if (category.len == 0 || (r->class.table != kinds[r->file->kind].table && !is_marker))
     vr_csv_fail(r->file->csv, "a row of the kind \"%.*s\" does not belong under this header",
                 VR_SHOW(category));
   if (r->class.is_loss) vr_csv_fail(r->file->csv, VR_ROCM_LOSS);
-  r->tables_seen |= VR_TABLE_BIT(r->class.table);
+  r->file->tables_seen |= VR_TABLE_BIT(r->class.table);
 }
 
 static void fill_numbers(const record_reader *r, vr_value *row) {
   vr_csv *csv = r->file->csv;
-  for (size_t i = 0; i < r->present_count; i++)
-    row[r->present[i].field] = vr_csv_integer(csv, r->present[i].column, r->present[i].kind);
+  const vr_text *cells = vr_csv_cells(csv);
+  for (const number_column *it = r->present; it < r->present + r->present_count; it++) {
+    // Nearly every cell is plain digits, and reading those here saves a call for each.
+    uint64_t plain = 0;
+    row[it->field] = vr_parse_digits(cells[it->column], &plain) ? vr_integer(it->kind, plain)
+                                                                : vr_csv_integer(csv, it->column, it->kind);
+  }
   if (row[VR_F_CORRELATION].i == 0) row[VR_F_CORRELATION] = vr_missing();
   vr_rocm_drop_null_graph(row);
   vr_value accumulators = vr_csv_integer(csv, r->accumulators, VR_INT);
   if ((r->fields & VR_F(REGISTERS)) && vr_is_integer(row[VR_F_REGISTERS]) && vr_is_integer(accumulators))
     row[VR_F_REGISTERS] = vr_rocm_sum(vr_wide_of(row[VR_F_REGISTERS]), vr_wide_of(accumulators));
   if (vr_is_absent(row[VR_F_START])) vr_csv_fail(csv, "the row has no `Start_Timestamp`");
+  if (vr_csv_has_line_end(csv)) return;
   vr_rc_require_whole(r->file, row[VR_F_START], row[VR_F_END]);
   vr_rc_require_whole(r->file, row[VR_F_WORKGROUP_Z], row[VR_F_GRID_Z]);
 }
@@ -125,6 +142,15 @@ static void fill_by_table(record_reader *r, vr_text name, vr_value *row) {
   }
 }
 
+// The sink needs each call only once, and a repeat costs it more than this cache does.
+static void tell_of_call(record_reader *r, vr_value name) {
+  told_call call = {name.s, r->api.s, r->file->process};
+  told_call *told = &r->told[vr_hash_id((uintptr_t)name.s) % VR_COUNT(r->told)];
+  if (memcmp(told, &call, sizeof call) == 0) return;
+  if (name.flags & r->api.flags & VR_INTERNED) *told = call;
+  vr_sink_saw_call(r->file->sink, vr_text_from(r->class.api), vr_text_of(name));
+}
+
 static void send_row(record_reader *r) {
   vr_sink *sink = r->file->sink;
   vr_csv *csv = r->file->csv;
@@ -138,9 +164,9 @@ static void send_row(record_reader *r) {
   fill_numbers(r, row);
   fill_by_table(r, name, row);
   if (table == VR_T_KERNELS) name = vr_rocm_kernel_name(name);
-  if (table == VR_T_CALLS) vr_sink_saw_call(sink, vr_text_from(r->class.api), name);
   if (wanted & VR_F(RAW)) row[VR_F_RAW] = vr_rc_raw(r->file, table, vr_sink_arena(sink));
-  if (wanted & VR_F(NAME)) row[VR_F_NAME] = vr_sink_name(sink, name);
+  if (table == VR_T_CALLS || (wanted & VR_F(NAME))) row[VR_F_NAME] = vr_sink_name(sink, name);
+  if (table == VR_T_CALLS) tell_of_call(r, row[VR_F_NAME]);
   if (wanted & VR_F(CATEGORY)) row[VR_F_CATEGORY] = vr_sink_name(sink, category);
   if (wanted & VR_F(API)) row[VR_F_API] = vr_sink_name_if_any(sink, vr_text_from(r->class.api));
   if (vr_csv_failed(csv))
@@ -156,17 +182,24 @@ static void declare_fields(const record_reader *r) {
   if (r->source != VR_CSV_NO_COLUMN && r->destination != VR_CSV_NO_COLUMN)
     on_gpu = VR_F(DEVICE) | VR_F(SOURCE) | VR_F(DESTINATION);
   vr_fields fields = r->fields | vr_rc_if_gpus_known(r->file, on_gpu);
-  vr_tables tables = r->tables_seen ? r->tables_seen : VR_TABLE_BIT(kinds[r->file->kind].table);
+  vr_tables tables = r->file->tables_seen;
+  if (!tables) tables = VR_TABLE_BIT(kinds[r->file->kind].table);
   for (unsigned table = 0; table < VR_TABLE_COUNT; table++)
     if (tables & VR_TABLE_BIT(table))
       vr_sink_carries(r->file->sink, table, fields & vr_table_about(table)->fields);
 }
 
-void vr_rc_send_records(vr_rc_file *file) {
+static void send_rows(vr_rc_file *file) {
   record_reader r = {.file = file};
   find_columns(&r);
   while (vr_rc_next_row(file))
     send_row(&r);
-  declare_fields(&r);
   vr_buffer_free(&r.last_category);
+}
+
+void vr_rc_send_records(vr_rc_file *file) {
+  record_reader r = {.file = file};
+  find_columns(&r);
+  vr_rc_share_rows(file, send_rows);
+  declare_fields(&r);
 }

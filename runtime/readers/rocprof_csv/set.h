@@ -16,6 +16,7 @@
 #include "base/map.h"
 #include "runtime/readers/reader.h"
 #include "runtime/readers/rocm.h"
+#include "runtime/sink/split.h"
 #include "runtime/syntax/csv/csv.h"
 
 typedef enum {
@@ -50,13 +51,15 @@ typedef struct {
 typedef struct {
   vr_csv *csv;
   vr_sink *sink;
+  vr_split *split; // set in a scan
   vr_rc_kind kind;
   vr_rc_agents agents;
   size_t guid_column;
-  size_t kind_column;  // holds a word that says what the row is, such as its Domain
-  vr_map by_guid;      // of the surveyed processes, once a row has needed it
-  size_t process;      // of the current row, by the survey's index
-  bool needs_resurvey; // a row was of a process that the quick survey missed
+  size_t kind_column;    // holds a word that says what the row is, such as its Domain
+  vr_map by_guid;        // of the surveyed processes, once a row has needed it
+  size_t process;        // of the current row, by the survey's index
+  vr_tables tables_seen; // those that its rows belong to
+  bool needs_resurvey;   // a row was of a process that the quick survey missed
 } vr_rc_file;
 
 // sets.c
@@ -85,6 +88,12 @@ void vr_rc_send_agents(vr_rc_file *file);
 vr_value vr_rc_gpu(vr_rc_file *file, size_t column);
 // `fields` if the file's agent cells could be read, else none. It is known once the rows were read.
 vr_fields vr_rc_if_gpus_known(const vr_rc_file *file, vr_fields fields);
+
+// parts.c
+// Sends the rows that vr_rc_next_row() gives.
+typedef void vr_rc_row_sender(vr_rc_file *file);
+// Calls `send` for the file, or for each of its ranges on several threads, before any row has been read.
+void vr_rc_share_rows(vr_rc_file *file, vr_rc_row_sender *send);
 
 // records.c, counters.c and pc_samples.c. Each reads the rest of the file.
 void vr_rc_send_records(vr_rc_file *file);

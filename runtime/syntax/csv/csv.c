@@ -18,9 +18,10 @@ struct vr_csv {
   vr_lines *lines;
   vr_text rest; // of a file whose lines end in CR alone
   int64_t lines_read;
-  vr_line line;     // the current record
-  vr_buffer joined; // its text, if it spans lines
-  vr_buffer plain;  // its cells with commas between them, if it may be a header
+  int64_t last_line; // on which a row may begin
+  vr_line line;      // the current record
+  vr_buffer joined;  // its text, if it spans lines
+  vr_buffer plain;   // its cells with commas between them, if it may be a header
   vr_cells cells;
 
   vr_prefixes *prefixes; // NULL unless the options ask for them
@@ -66,7 +67,7 @@ static bool read_line(vr_csv *csv, vr_line *line) {
       csv->failed = vr_lines_failed(csv->lines);
       return false;
     }
-    if (line->number == 1 && !line->has_newline) csv->rest = line->text;
+    if (csv->lines_read == 0 && !line->has_newline) csv->rest = line->text;
   }
   if (csv->rest.len > 0) {
     size_t end = vr_text_find(csv->rest, VR_TEXT_OF("\r"));
@@ -121,13 +122,35 @@ static void guess_header_line(vr_csv *csv) {
 
 vr_csv *vr_csv_open(const vr_input *input, vr_csv_options options, vr_error *error) {
   vr_csv *csv = vr_alloc(1, sizeof *csv);
-  *csv = (vr_csv){.input = input, .options = options, .error = error};
+  *csv = (vr_csv){.input = input, .options = options, .error = error, .last_line = INT64_MAX};
   csv->is_table_file =
       !options.in_log || vr_named_with(input->shown, ".csv") || vr_named_with(input->shown, ".tsv");
   if (options.has_prefixes) csv->prefixes = vr_prefixes_new();
   start_reading(csv);
   if (!options.is_header) guess_header_line(csv);
   return csv;
+}
+
+vr_csv *vr_csv_open_range(const vr_csv *table, vr_csv_range range, vr_error *error) {
+  vr_csv *csv = vr_alloc(1, sizeof *csv);
+  *csv = (vr_csv){.input = table->input,
+                  .options = table->options,
+                  .error = error,
+                  .is_table_file = true,
+                  .lines = vr_lines_open_at(table->input, range.offset, error),
+                  .lines_read = range.lines_before,
+                  .last_line = range.last_line,
+                  .separator = table->separator,
+                  .place = IN_TABLE,
+                  .shape = {.names = table->shape.names, .width = table->shape.width}};
+  csv->failed = !csv->lines;
+  while (csv->lines_read < table->lines_read && read_line(csv, &csv->line))
+    continue; // The header, and any title above it.
+  return csv;
+}
+
+int64_t vr_csv_lines_read(const vr_csv *csv) {
+  return csv->lines_read;
 }
 
 bool vr_csv_close(vr_csv *csv) {
@@ -267,7 +290,8 @@ static bool fail_broken_row(vr_csv *csv) {
 }
 
 bool vr_csv_next_row(vr_csv *csv) {
-  while (csv->place == IN_TABLE && read_line(csv, &csv->line) && split_record(csv)) {
+  while (csv->place == IN_TABLE && csv->lines_read < csv->last_line && read_line(csv, &csv->line) &&
+         split_record(csv)) {
     if (is_blank(&csv->cells)) {
       if (csv->options.in_log) vr_csv_shape_blank(&csv->shape);
       continue;
@@ -338,6 +362,10 @@ bool vr_csv_ends_abruptly(const vr_csv *csv) {
 
 vr_text vr_csv_cell(const vr_csv *csv, size_t column) {
   return column < csv->cells.list.count ? csv->cells.list.items[column] : VR_TEXT_OF("");
+}
+
+const vr_text *vr_csv_cells(const vr_csv *csv) {
+  return csv->cells.list.items;
 }
 
 bool vr_csv_has_columns(vr_text line, const char *const *names) {

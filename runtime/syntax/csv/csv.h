@@ -35,6 +35,18 @@ typedef struct {
 
 // Never NULL: a file that cannot be opened has no tables, and fails vr_csv_close().
 vr_csv *vr_csv_open(const vr_input *input, vr_csv_options options, vr_error *error);
+
+// Some whole lines of a file that is not compressed. The first begins at `offset`.
+typedef struct {
+  uint64_t offset;
+  int64_t lines_before, last_line;
+} vr_csv_range;
+
+// A parser of those rows of `table` that begin in the range; see parts.h. It borrows the table's header.
+vr_csv *vr_csv_open_range(const vr_csv *table, vr_csv_range range, vr_error *error);
+// The number of the last line that was read. A row may end on a later line than it starts on.
+int64_t vr_csv_lines_read(const vr_csv *csv);
+
 // False if there was damage.
 bool vr_csv_close(vr_csv *csv);
 // Reports damage on the current line as "PATH: line 3: CAUSE", unless some was reported before. It is false.
@@ -60,6 +72,8 @@ bool vr_csv_has_line_end(const vr_csv *csv);
 bool vr_csv_ends_abruptly(const vr_csv *csv);
 // Without quotes or padding, and empty for VR_CSV_NO_COLUMN. It lasts until the next row.
 vr_text vr_csv_cell(const vr_csv *csv, size_t column);
+// All the row's cells, one for each column.
+const vr_text *vr_csv_cells(const vr_csv *csv);
 // The cell as an int or a float. It is missing if it is empty, NaN or infinite; other text is damage.
 vr_value vr_csv_number(vr_csv *csv, size_t column);
 // The cell as an exact int, duration or size. It is missing if it is empty; other text is damage.
