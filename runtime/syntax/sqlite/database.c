@@ -4,9 +4,6 @@
 #include "base/utf8.h"
 #include "runtime/syntax/sqlite/guard.h"
 
-// SQLite's own check decodes every record, which on a large file takes longer than reading the trace.
-enum { FULL_CHECK_BYTES = 8 << 20 };
-
 struct vr_database_visit {
   vr_database_visitor *visitor;
   void *context;
@@ -55,6 +52,8 @@ static void open_extra_connections(vr_database *database, size_t count) {
   for (; database->extra_count < count; database->extra_count++) {
     vr_database *extra = &database->extra_connections[database->extra_count];
     extra->shown = database->shown;
+    extra->file.descriptor = database->file.descriptor;
+    extra->file.size = database->file.size;
     if (set_up(extra, &database->file)) continue;
     sqlite3_close(extra->handle);
     return;
@@ -199,6 +198,39 @@ typedef struct {
   vr_error *error;
 } verification;
 
+// A table WITHOUT ROWID lacks these names, and a column of the table's own may hide one.
+static bool has_row_ids(vr_database *database, const char *name) {
+  char *sql = sqlite3_mprintf("SELECT _rowid_, rowid, * FROM main.\"%w\"", name);
+  if (!sql) vr_out_of_memory();
+  sqlite3_stmt *select = vr_database_prepare(database, sql);
+  bool found = select != NULL;
+  for (int i = 2; found && i < sqlite3_column_count(select); i++)
+    found = sqlite3_stricmp(sqlite3_column_name(select, i), "_rowid_") != 0 &&
+            sqlite3_stricmp(sqlite3_column_name(select, i), "rowid") != 0;
+  sqlite3_finalize(select);
+  sqlite3_free(sql);
+  return found;
+}
+
+bool vr_database_find_tree(vr_database *database, const char *name, vr_page_tree *tree, vr_error *error) {
+  *tree = (vr_page_tree){.descriptor = database->file.descriptor, .shown = database->shown};
+  sqlite3_stmt *query = vr_database_prepare(database, "SELECT name, rootpage FROM " VR_STORED_TABLES
+                                                      " AND name = ?1 COLLATE NOCASE");
+  if (query) sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
+  if (vr_database_find_row(database, query) && has_row_ids(database, name)) {
+    tree->name = vr_text_copy(&database->file.arena, vr_cell_text(sqlite3_column_value(query, 0))).ptr;
+    tree->root = (uint32_t)sqlite3_column_int64(query, 1);
+  }
+  sqlite3_finalize(query);
+  return !tree->root || vr_page_tree_open(tree, database->file.size, error);
+}
+
+bool vr_database_is_verified(const vr_database *database, const char *name) {
+  for (size_t i = 0; i < database->verified.count; i++)
+    if (vr_text_is(database->verified.items[i], name)) return true;
+  return false;
+}
+
 // Counting a table's rows loads each of its pages, and checks where their cells lie.
 bool vr_database_verify_table(vr_database *database, const char *name) {
   char *sql = sqlite3_mprintf("SELECT count(*) FROM main.\"%w\" NOT INDEXED", name);
@@ -218,8 +250,11 @@ void vr_database_mark_verified(vr_database *database, const char *name) {
 static bool verify_pages(void *context, sqlite3_value **cells) {
   const verification *self = context;
   vr_text name = vr_cell_text(cells[0]);
-  for (size_t i = 0; i < self->database->verified.count; i++)
-    if (vr_text_equal(name, self->database->verified.items[i])) return true;
+  vr_page_tree tree;
+  if (vr_database_is_verified(self->database, name.ptr)) return true;
+  if (!vr_database_find_tree(self->database, name.ptr, &tree, self->error)) return false;
+  if (tree.root)
+    return vr_page_tree_walk(&tree, &(vr_page_walk){.from = INT64_MIN, .to = INT64_MAX}, self->error);
   return vr_database_verify_table(self->database, name.ptr) ||
          fail_with(self->database, "the database is damaged in table ", name, self->error);
 }
@@ -228,10 +263,9 @@ bool vr_database_verify(vr_database *database, vr_error *error) {
   verification self = {database, error};
   database->budget.steps = 0;
   database->budget.time = 0;
-  bool sound = database->file.size <= FULL_CHECK_BYTES
+  bool sound = database->file.size <= VR_FULL_CHECK_BYTES
                    ? verify_records(database, error)
-                   : vr_database_scan(database, "name", "sqlite_master WHERE type = 'table' AND rootpage > 0",
-                                      verify_pages, &self, error);
+                   : vr_database_scan(database, "name", VR_STORED_TABLES, verify_pages, &self, error);
   if (sound && database->problem)
     sound = fail_with(database, "", vr_text_from(sqlite3_errstr(database->problem)), error);
   return vr_sqlite_file_unchanged(&database->file, error) && sound;

@@ -17,6 +17,7 @@
 #include "runtime/sink/sink.h"
 #include "runtime/syntax/sqlite/budget.h"
 #include "runtime/syntax/sqlite/file.h"
+#include "runtime/syntax/sqlite/pages.h"
 
 #include <sqlite3.h>
 
@@ -24,6 +25,9 @@
 typedef bool vr_database_visitor(void *context, sqlite3_value **cells);
 
 enum { VR_MAX_CONNECTIONS = 8 };
+// A file up to this size gets SQLite's own check, which on a larger one takes longer than reading the trace.
+enum { VR_FULL_CHECK_BYTES = 8 << 20 };
+#define VR_STORED_TABLES "sqlite_master WHERE type = 'table' AND rootpage > 0"
 
 typedef struct vr_database {
   sqlite3 *handle;
@@ -47,6 +51,10 @@ bool vr_database_recognise(const vr_input *input, const vr_head *head, const cha
 bool vr_database_open(vr_database *database, const vr_input *input, vr_error *error);
 // The same, with up to one connection for each thread.
 bool vr_database_open_shared(vr_database *database, const vr_input *input, size_t threads, vr_error *error);
+// Finds the pages of the table with this name. The tree's `root` is 0 unless it is a stored table whose row
+// ids SQL can name. Fails only on damage.
+bool vr_database_find_tree(vr_database *database, const char *name, vr_page_tree *tree, vr_error *error);
+bool vr_database_is_verified(const vr_database *database, const char *name);
 // Loads each page of the table with this name. False if one is damaged.
 bool vr_database_verify_table(vr_database *database, const char *name);
 // Tells vr_database_verify() to skip a table that has been verified, or scanned to its end without an index.

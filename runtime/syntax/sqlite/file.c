@@ -173,7 +173,7 @@ static bool check_length(vr_sqlite_file *file, vr_error *error) {
 }
 
 bool vr_sqlite_file_open(vr_sqlite_file *file, const vr_input *input, vr_error *error) {
-  *file = (vr_sqlite_file){.input = input};
+  *file = (vr_sqlite_file){.input = input, .descriptor = -1};
   char *resolved = realpath(input->path, NULL);
   if (!resolved) return vr_cannot_read(input->shown, error);
   file->path = file->original = beside(file, resolved, "");
@@ -189,7 +189,9 @@ bool vr_sqlite_file_open(vr_sqlite_file *file, const vr_input *input, vr_error *
   bool needs_copy = has_wal || vr_stream_is_compressed(stream) || strlen(file->original) > LONGEST_PATH;
   bool ok = (has_wal || check_lock(file, error)) && (!needs_copy || copy_database(file, stream, error));
   vr_stream_close(stream);
-  return ok && (!has_wal || fold_wal(file, error)) && check_length(file, error);
+  if (!ok || (has_wal && !fold_wal(file, error)) || !check_length(file, error)) return false;
+  file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
+  return file->descriptor >= 0 || vr_cannot_read(input->shown, error);
 }
 
 void vr_sqlite_file_unlink(vr_sqlite_file *file) {
@@ -208,6 +210,7 @@ bool vr_sqlite_file_unchanged(const vr_sqlite_file *file, vr_error *error) {
 }
 
 void vr_sqlite_file_close(vr_sqlite_file *file) {
+  if (file->input && file->descriptor >= 0) close(file->descriptor);
   vr_sqlite_file_unlink(file);
   vr_arena_free(&file->arena);
 }

@@ -13,6 +13,7 @@ typedef struct {
   const char *wal;            // where its write-ahead log would be
   const char *path;           // to open as immutable: the original, or a private copy
   const char *folder;         // holds the private copy, until vr_sqlite_file_unlink()
+  int descriptor;             // of `path`, for reading its pages; or -1
   uint64_t size;              // of `path`
   struct stat seen, wal_seen; // the input and its write-ahead log, before anything was read
 } vr_sqlite_file;
