@@ -82,6 +82,21 @@ def write_pytorch(path: Path, steps: int) -> None:
         out.write("\n  ]\n}\n")
 
 
+def write_launches(path: Path, launches: int) -> None:
+    """A PyTorch trace of nothing but launches and their kernels, on two streams, in compact events."""
+    event = '{"ph":"X","cat":"%s","name":"%s","pid":%d,"tid":%d,"ts":%d,"dur":%s,"args":{%s"correlation":%d}}'
+    rng = random.Random(1)
+    with open(path, "w") as out:
+        out.write('{"schemaVersion":1,"traceEvents":[')
+        for i in range(launches):
+            at, stream = 7318474058236 + 50 * i, 7 + i % 2
+            call = event % ("cuda_runtime", "cudaLaunchKernel", 620, 620, at, 4, "", 3 * i + 1)
+            length, lane = rng.randrange(1000, 80_000) / 1000, f'"device":0,"stream":{stream},'
+            kernel = event % ("kernel", f"k{i % 60}", 0, stream, at + 5 + i % 7, length, lane, 3 * i + 1)
+            out.write(f"{',' if i else ''}\n{call},\n{kernel}")
+        out.write("\n]}\n")
+
+
 def write_rocprof_json(path: Path, calls: int) -> None:
     rocprof_json.write(sample(8), path)
     document = json.loads(path.read_text())

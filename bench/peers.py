@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import sqlite3
+import statistics
 import sys
 from typing import Any, Callable
 
@@ -36,6 +37,15 @@ def pytorch(path: str) -> list[int]:
     kernels = [event for event in events if event.get("cat") == "kernel"]
     launches = [e for e in events if e.get("cat") == "cuda_runtime" and e["name"] == "cudaLaunchKernel"]
     return [len(kernels), sum(kernel["dur"] > LONG_KERNEL_US for kernel in kernels), len(launches)]
+
+
+def launches(path: str) -> list[int]:
+    events = load(path)["traceEvents"]
+    starts = {e["args"]["correlation"]: e["ts"] for e in events if e["cat"] == "cuda_runtime"}
+    kernels = [event for event in events if event["cat"] == "kernel"]
+    delays = [kernel["ts"] - starts[kernel["args"]["correlation"]] for kernel in kernels]
+    median = statistics.median(kernel["dur"] for kernel in kernels)
+    return [1000 * sum(delays), sum(kernel["dur"] > median for kernel in kernels)]
 
 
 def arguments(path: str) -> list[int]:
@@ -76,6 +86,7 @@ def queries(statements: list[str]) -> Callable[[str], list[int]]:
 
 PEERS = {
     "pytorch": pytorch,
+    "launches": launches,
     "arguments": arguments,
     "dispatches": dispatches,
     "csv": api_csv,

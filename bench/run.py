@@ -155,6 +155,25 @@ class Bench:
             self.check("both packs", 'use "std/trace-hygiene"\nuse "std/steady-state"', trace),
         )
 
+    def case_spill(self) -> None:
+        half, whole = (self.make("launches.json", n, inputs.write_launches) for n in (1_400_000, 2_800_000))
+        limited: list[str | Path] = [self.vrun, "--max-memory", "200MiB"]
+        self.race(
+            f"PyTorch trace, {whole.stat().st_size / 1e6:.0f} MB of launches and kernels: std/trace-hygiene",
+            Contender("--max-memory 200MiB", [*limited, "std/trace-hygiene", whole], verdict),
+            Contender("the same on half the trace", [*limited, "std/trace-hygiene", half], verdict),
+            Contender("no limit", [self.vrun, "std/trace-hygiene", whole], verdict),
+        )
+        delays = (
+            "[sum(start - launch.start of kernels) / 1ns, "
+            "count(kernels where duration > median(duration of kernels))]"
+        )
+        self.race(
+            "Half that trace: a join and a median",
+            Contender("--max-memory 200MiB", [*limited, "query", delays, half]),
+            self.python("launches", half),
+        )
+
     def case_show(self) -> None:
         trace = self.pytorch_trace()
         by_operator: list[str | Path] = [self.vrun, "show", "--by", "op.name", "--report", "json", trace]
