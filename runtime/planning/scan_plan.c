@@ -2,6 +2,7 @@
 #include "runtime/planning/scan_plan.h"
 
 #include "runtime/planning/dead_queries.h"
+#include "runtime/relations/partial_tree.h"
 
 bool vr_query_reads(const vr_query *query, vr_format format) {
   if (query->origin != VR_FROM_TABLE) return false;
@@ -29,11 +30,27 @@ static void plan_query(vr_query_plan *plan, const vr_pack *pack, const vr_query 
     plan->early_stages++;
 }
 
+static void number_consumers(vr_scan_plan *plan) {
+  size_t waiting = 0;
+  for (vr_query_plan *it = plan->queries; it < plan->queries + plan->query_count; it++) {
+    if (it->must_wait) it->as_consumer = 1ULL << (waiting++ % VR_QUERY_BITS);
+    if (it->must_wait && (it->usage.row.fields & VR_FROM_TREE)) it->as_consumer |= VR_NEEDS_TREE;
+  }
+}
+
+// Whether a partial call tree will do for the query. It is not worth having for one that takes every call.
+static bool suits_partial_tree(const vr_query_plan *plan, const vr_query *query) {
+  if ((plan->usage.row.fields & VR_FROM_TREE) && plan->early_stages == 0 && query->table != VR_T_MARKERS)
+    return false;
+  return vr_partial_tree_gives(query->table, plan->usage.row.fields, plan->usage.linked.fields);
+}
+
 // Returns the tables that the queries read, unions being spelt out.
 static vr_tables project_queries(const vr_scan_plan *plan, const vr_pack *pack, vr_trace *trace) {
   vr_tables tables = 0;
   vr_fields related = 0;
   vr_columns linked = {0};
+  bool is_partial = true;
   memset(trace->spooled, 0, sizeof trace->spooled);
   for (size_t i = 0; i < pack->queries.count; i++) {
     const vr_query *query = &pack->queries.items[i];
@@ -47,8 +64,10 @@ static vr_tables project_queries(const vr_scan_plan *plan, const vr_pack *pack, 
         trace->spooled[table] = vr_layout_of(trace->spooled[table].fields | usage->row.fields);
     if (trace->format != VR_FORMAT_NONE) related |= vr_related_fields_used(usage);
     vr_columns_add(&linked, &usage->linked);
+    is_partial &= suits_partial_tree(&plan->queries[i], query);
   }
   vr_relations_start(trace, related, &linked);
+  if (is_partial) vr_make_tree_partial(trace->relations);
   vr_columns_free(&linked);
   return tables;
 }
@@ -131,6 +150,7 @@ void vr_scan_plan_open(vr_scan_plan *plan, const vr_job *job, const vr_value *st
       if (!plan->queries[query].is_used && !is_dead[query])
         plan_query(&plan->queries[query], pack, &pack->queries.items[query]);
     }
+  number_consumers(plan);
   for (unsigned format = 0; format < VR_FORMAT_COUNT; format++)
     if (format == VR_FORMAT_NONE || (traces->formats & 1U << format))
       plan_trace(plan, job, statics, &traces->by_format[format]);

@@ -10,13 +10,21 @@
 #include "runtime/planning/job.h"
 #include "runtime/relations/relations.h"
 
+// The *consumers* of a spooled row are the waiting queries that may need it, so that a later pass can skip
+// the rest. Each query has one of the low bits. A large pack has too few to go round, which only costs time.
+typedef uint64_t vr_consumers;
+enum { VR_QUERY_BITS = 62 };
+#define VR_NEEDS_TREE (1ULL << VR_QUERY_BITS) // a query reads the row's fields from the call tree
+#define VR_FEEDS_TREE (VR_NEEDS_TREE << 1U)   // a partial call tree may need the row as a node
+
 typedef struct {
-  bool is_used;            // a selected rule may ask it
-  bool must_wait;          // it is answered in a later pass, from spooled rows
-  size_t early_stages;     // how many of its first stages can already thin those rows out in the first pass
-  vr_field_usage usage;    // all that it reads, including the columns that a failure shows
-  vr_field_usage decisive; // only what decides its result, which a format must carry
-  vr_layout layout;        // of a row that it keeps whole, for `prev` and `gap`
+  bool is_used;             // a selected rule may ask it
+  bool must_wait;           // it is answered in a later pass, from spooled rows
+  size_t early_stages;      // how many of its first stages can already thin those rows out in the first pass
+  vr_consumers as_consumer; // the bits that it gives the rows which get past those stages
+  vr_field_usage usage;     // all that it reads, including the columns that a failure shows
+  vr_field_usage decisive;  // only what decides its result, which a format must carry
+  vr_layout layout;         // of a row that it keeps whole, for `prev` and `gap`
 } vr_query_plan;
 
 typedef struct {

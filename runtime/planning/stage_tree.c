@@ -145,9 +145,9 @@ void vr_stage_tree_add_spooling(vr_stage_tree *tree, uint32_t query, vr_format f
   vr_branch *branch = &table_root(tree, waiting, format)->branch;
   for (size_t i = 0; i < tree->plan->queries[query].early_stages; i++) {
     branch = follow_stage(tree, branch, vr_pack_link(tree->pack, waiting->stages, i), NULL);
-    branch->leads_to_spool = true;
+    branch->leads_to |= tree->plan->queries[query].as_consumer;
   }
-  branch->spools = true;
+  branch->spools_for |= tree->plan->queries[query].as_consumer;
 }
 
 void vr_stage_tree_seal(vr_stage_tree *tree) {

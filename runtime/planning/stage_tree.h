@@ -24,8 +24,8 @@ typedef struct vr_branch {
   uint32_t
       memo; // which of a worker's memos holds its answer for each name; VR_NONE if it reads more than a name
   uint8_t memo_field;
-  bool spools;         // a later pass needs the rows that get here
-  bool leads_to_spool; // it also needs any row on which this stage faults, to report that fault
+  vr_consumers spools_for; // the waiting queries that need the rows which get here
+  vr_consumers leads_to;   // those that need any row on which this stage faults, to report that fault
 } vr_branch;
 
 typedef struct {

@@ -75,8 +75,7 @@ static bool reads_links(const vr_relations *relations) {
 }
 
 // Which rows a link will lead to is not known yet, so they all wait in a spool, in the order of their nodes.
-static void collect(void *state, const vr_relations *relations, const vr_batch *batch) {
-  vr_call_tree *tree = state;
+void vr_tree_add_nodes(vr_call_tree *tree, const vr_relations *relations, const vr_batch *batch) {
   bool is_spooled[VR_BATCH_ROWS];
   for (size_t row = 0; row < batch->count; row++) {
     vr_tree_node node;
@@ -96,6 +95,11 @@ static void collect(void *state, const vr_relations *relations, const vr_batch *
   }
   if (batch->table != VR_T_ALLOCATIONS && reads_links(relations))
     vr_spool_add(&tree->spool, batch, is_spooled, &relations->linked_layout);
+}
+
+static void collect(void *state, const vr_relations *relations, const vr_batch *batch) {
+  vr_call_tree *tree = state;
+  if (!tree->is_partial) vr_tree_add_nodes(tree, relations, batch);
 }
 
 static bool holds(const vr_tree_node *outer, const vr_tree_node *inner) {
@@ -368,6 +372,7 @@ static void fill(const void *state, const vr_relations *relations, vr_batch *bat
 
 static void free_tree(void *state) {
   vr_call_tree *tree = state;
+  free(tree->wanted.items);
   free(tree->nodes.items);
   free(tree->sequences.items);
   free(tree->subtrees);

@@ -42,7 +42,14 @@ typedef struct {
   bool is_backward;
 } vr_sequence;
 
+// When and on which thread a row starts.
 typedef struct {
+  int64_t process, tid, start;
+} vr_tree_instant;
+
+typedef struct {
+  bool is_partial; // see partial_tree.h
+  VR_ARRAY(vr_tree_instant) wanted;
   VR_ARRAY(vr_tree_node) nodes; // outermost first, once built
   VR_ARRAY(vr_sequence) sequences;
   vr_subtree *subtrees;   // by node
@@ -54,6 +61,9 @@ typedef struct {
 } vr_call_tree;
 
 extern const vr_relation vr_tree_relation;
+
+// Makes a node of each of the batch's rows. One thread may call it at a time.
+void vr_tree_add_nodes(vr_call_tree *tree, const vr_relations *relations, const vr_batch *batch);
 
 static inline vr_text vr_node_name(const vr_tree_node *node) {
   return (vr_text){node->name, node->name_length};

@@ -5,6 +5,7 @@
 void vr_scanner_open(vr_scanner *scanner) {
   scanner->pack = scanner->job->pack;
   pthread_mutex_init(&scanner->lock, NULL);
+  scanner->is_asked = vr_alloc(scanner->pack->queries.count, sizeof(bool));
   vr_scan_plan_open(&scanner->plan, scanner->job, scanner->statics, scanner->traces);
 }
 
@@ -13,6 +14,7 @@ void vr_scanner_close(vr_scanner *scanner) {
     vr_worker_free(scanner->workers.items[i]);
   free(scanner->workers.items);
   free(scanner->in_pass.items);
+  free(scanner->is_asked);
   free(scanner->nouns.list.items);
   vr_arena_free(&scanner->nouns.arena);
   vr_bound_queries_free(&scanner->bound_queries);
@@ -25,6 +27,7 @@ static bool build_tree(vr_scanner *scanner, vr_error *error) {
   vr_stage_tree *tree = &scanner->tree;
   *tree = (vr_stage_tree){.pack = pack, .plan = &scanner->plan, .bound_queries = &scanner->bound_queries};
   scanner->in_pass.count = 0;
+  memset(scanner->is_asked, 0, pack->queries.count * sizeof(bool));
   bool has_rows = true;
   for (size_t i = 0; i < scanner->bound_queries.all.count; i++) {
     vr_bound_query *bound = scanner->bound_queries.all.items[i];
@@ -33,6 +36,7 @@ static bool build_tree(vr_scanner *scanner, vr_error *error) {
     has_rows &= must_wait || !scanner->has_read || pack->queries.items[bound->query].origin != VR_FROM_TABLE;
     vr_stage_tree_add_query(tree, bound);
     VR_PUSH(scanner->in_pass, bound);
+    scanner->is_asked[bound->query] = true;
   }
   for (uint32_t query = 0; !scanner->has_read && query < pack->queries.count; query++)
     for (unsigned format = 0; scanner->plan.queries[query].must_wait && format < VR_FORMAT_COUNT; format++)

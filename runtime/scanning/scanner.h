@@ -32,6 +32,7 @@ typedef struct vr_scanner {
   // Of the pass under way, or of the last one.
   vr_stage_tree tree;
   VR_ARRAY(vr_bound_query *) in_pass;
+  bool *is_asked; // by query: whether one of `in_pass` binds it
 
   pthread_mutex_t lock; // over the list of workers, the tasks, and the outcomes of origins
   VR_ARRAY(vr_worker *) workers;
@@ -55,6 +56,14 @@ typedef struct {
 
 // tasks.c
 void vr_do_tasks(vr_scanner *scanner, vr_pass_result *result);
+
+// spooling.c
+// Spools the rows of a batch that has been routed, for their `consumers`.
+void vr_worker_spool(vr_worker *worker, const vr_trace *trace, const vr_batch *batch);
+// The fields that the queries of this pass read of a spooled block, or 0 if they have no use for it.
+vr_fields vr_fields_to_replay(const vr_scanner *scanner, const vr_batch *shape, vr_consumers consumers);
+// Gives a replayed batch those of its related fields that are read.
+void vr_fill_replayed(const vr_trace *trace, const vr_batch *batch, vr_fields read, vr_arena *arena);
 
 // worker_pool.c
 vr_worker *vr_borrow_worker(vr_scanner *scanner);

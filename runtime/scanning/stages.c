@@ -64,7 +64,7 @@ static bool goes_on(vr_worker *worker, const vr_branch *branch, vr_value truth,
   if (truth.kind != VR_MISSING && truth.kind != VR_UNCHECKED && truth.kind != VR_LEFT_OUT) {
     note_problem(worker, branch, truth.kind == VR_EMPTY ? VR_PROBLEM_EMPTY : VR_PROBLEM_FAULT,
                  selected_row->row, truth);
-    worker->to_spool[selected_row->row] |= branch->leads_to_spool;
+    worker->consumers[selected_row->row] |= branch->leads_to;
     return false;
   }
   if (!selected_row->undecided) {
@@ -180,8 +180,8 @@ static void run_filter(vr_worker *worker, const vr_branch *branch, const vr_sele
 
 static void visit_branch(vr_worker *worker, const vr_branch *branch, const vr_selected_row *selected,
                          size_t count, size_t depth) {
-  for (size_t i = 0; branch->spools && i < count; i++)
-    worker->to_spool[selected[i].row] = true;
+  for (size_t i = 0; branch->spools_for && i < count; i++)
+    worker->consumers[selected[i].row] |= branch->spools_for;
   for (const vr_bound_query *bound = branch->bound_queries; bound; bound = bound->next) {
     vr_worker_feed(worker, bound, selected, count);
     vr_blame(&worker->vm, worker->scanner->job, VR_BLAME_QUERY, bound->query);

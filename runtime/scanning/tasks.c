@@ -1,17 +1,21 @@
 // Cuts a pass into tasks, which threads take from a shared list: files to read in the first pass, and spooled
 // rows to replay in later ones.
 #include "base/system.h"
+#include "runtime/relations/partial_tree.h"
 #include "runtime/scanning/scanner.h"
 
 // How many blocks of a spool a thread takes at a time, and the fewest bytes of a file that are worth a
 // thread.
 enum { BLOCKS_PER_TASK = 32, BYTES_PER_THREAD = 64 << 10, MAX_THREADS = 256 };
 
+typedef enum { READ_TABLES, READ_ORIGINS, REPLAY, FEED_TREE, LIST_PROCESSES } task_kind;
+
 typedef struct {
-  enum { READ_TABLES, READ_ORIGINS, REPLAY, LIST_PROCESSES } kind;
+  task_kind kind;
   size_t index; // of the input, of the spool's first block, or of the root of `processes`
   size_t share, shares;
   const vr_spool *spool;
+  const vr_consumers *consumers; // of each of its blocks, or NULL if any query may need them
 } task;
 
 typedef struct {
@@ -35,10 +39,9 @@ static void route_to_tables(vr_worker *worker, const vr_trace *trace, const vr_b
 static void route_and_keep(void *context, vr_batch *batch) {
   vr_worker *worker = context;
   vr_trace *trace = vr_trace_of_batch(worker->scanner->traces, batch);
-  const vr_layout *spooled = &trace->spooled[batch->table];
-  memset(worker->to_spool, 0, sizeof worker->to_spool);
+  memset(worker->consumers, 0, batch->count * sizeof(vr_consumers));
   route_to_tables(worker, trace, batch);
-  if (spooled->width) vr_spool_add(&worker->spool, batch, worker->to_spool, spooled);
+  vr_worker_spool(worker, trace, batch);
   vr_relations_collect(trace->relations, batch);
 }
 
@@ -78,12 +81,6 @@ static vr_read_status read_tables(vr_worker *worker, task todo, vr_error *error)
   return vr_traces_scan(worker->scanner->traces, todo.index, &target, error);
 }
 
-static bool is_routed(const vr_stage_tree *tree, const vr_trace *trace, const vr_batch *shape) {
-  for (size_t i = 0; i < tree->tables.count; i++)
-    if (takes_batch(tree->tables.items[i], trace, shape)) return true;
-  return false;
-}
-
 static bool is_backlog(const vr_batch *batch, size_t row) {
   vr_value issued = *vr_batch_cell(batch, row, VR_F_ISSUED);
   return vr_is_integer(issued) && issued.i == VR_BEFORE_TRACING;
@@ -104,20 +101,35 @@ static void route_collectives(vr_worker *worker, const vr_trace *trace, const vr
   }
 }
 
-static bool replay(vr_worker *worker, task todo, vr_error *error) {
+static bool replay_block(vr_worker *worker, task todo, size_t block, vr_arena *arena, vr_error *error) {
+  vr_batch batch = todo.spool->blocks.items[block].shape;
+  const vr_trace *trace = vr_trace_of_batch(worker->scanner->traces, &batch);
+  vr_fields read =
+      vr_fields_to_replay(worker->scanner, &batch, todo.consumers ? todo.consumers[block] : UINT64_MAX);
+  if (!read) return true;
+  if (!vr_spool_read(todo.spool, block, arena, &batch, error)) return false;
+  vr_fill_replayed(trace, &batch, read, arena);
+  if (batch.is_collective && (read & VR_F(ISSUED)))
+    route_collectives(worker, trace, &batch);
+  else
+    route_to_tables(worker, trace, &batch);
+  return true;
+}
+
+static bool feed_tree(vr_worker *worker, task todo, size_t block, vr_arena *arena, vr_error *error) {
+  vr_batch batch = todo.spool->blocks.items[block].shape;
+  vr_relations *relations = vr_trace_of_batch(worker->scanner->traces, &batch)->relations;
+  if (!(todo.consumers[block] & VR_FEEDS_TREE) || !vr_tree_has_wanted_rows(relations)) return true;
+  if (!vr_spool_read(todo.spool, block, arena, &batch, error)) return false;
+  vr_tree_add_holders(relations, &batch);
+  return true;
+}
+
+static bool read_blocks(vr_worker *worker, task todo, vr_error *error) {
   vr_arena arena = {0};
   bool ok = true;
   for (size_t i = todo.index; ok && i < todo.index + BLOCKS_PER_TASK && i < todo.spool->blocks.count; i++) {
-    vr_batch batch = todo.spool->blocks.items[i].shape;
-    const vr_trace *trace = vr_trace_of_batch(worker->scanner->traces, &batch);
-    if (!is_routed(&worker->scanner->tree, trace, &batch)) continue;
-    ok = vr_spool_read(todo.spool, i, &arena, &batch, error);
-    if (!ok) break;
-    vr_relations_fill(trace->relations, &batch, &arena);
-    if (batch.is_collective && (batch.layout->fields & VR_F(ISSUED)))
-      route_collectives(worker, trace, &batch);
-    else
-      route_to_tables(worker, trace, &batch);
+    ok = (todo.kind == REPLAY ? replay_block : feed_tree)(worker, todo, i, &arena, error);
     vr_arena_reset(&arena);
   }
   vr_arena_free(&arena);
@@ -146,7 +158,7 @@ static vr_read_status perform(vr_worker *worker, task todo, vr_error *error) {
   if (todo.kind == READ_TABLES) return read_tables(worker, todo, error);
   if (todo.kind == READ_ORIGINS) return vr_read_origins(worker, todo.index, todo.share, todo.shares, error);
   if (todo.kind == LIST_PROCESSES) list_processes(worker, worker->scanner->tree.tables.items[todo.index]);
-  return todo.kind != REPLAY || replay(worker, todo, error) ? VR_READ_OK : VR_READ_DAMAGED;
+  return !todo.spool || read_blocks(worker, todo, error) ? VR_READ_OK : VR_READ_DAMAGED;
 }
 
 static void *take_tasks(void *context) {
@@ -186,22 +198,61 @@ static void list_files(task_list *shared, size_t threads) {
     if (!vr_is_own_file(scanner, i)) continue;
     size_t shares = threads_for(run->inputs.items[i].size, all, threads);
     if (shares > threads) shares = threads;
-    if (!scanner->has_read) VR_PUSH(shared->tasks, (task){READ_TABLES, i, 0, shares, NULL});
+    if (!scanner->has_read) VR_PUSH(shared->tasks, (task){.kind = READ_TABLES, .index = i, .shares = shares});
     for (size_t share = 0; share < shares && share < scanner->tree.others.count; share++)
-      VR_PUSH(shared->tasks, (task){READ_ORIGINS, i, share, shares, NULL});
+      VR_PUSH(shared->tasks, (task){.kind = READ_ORIGINS, .index = i, .share = share, .shares = shares});
   }
 }
 
-static void list_blocks(task_list *shared, const vr_spool *spool) {
-  for (size_t block = 0; block < spool->blocks.count; block += BLOCKS_PER_TASK)
-    VR_PUSH(shared->tasks, (task){REPLAY, block, 0, 1, spool});
+static void list_blocks(task_list *shared, task todo) {
+  for (; todo.index < todo.spool->blocks.count; todo.index += BLOCKS_PER_TASK)
+    VR_PUSH(shared->tasks, todo);
+}
+
+static void list_workers_blocks(task_list *shared, task_kind kind) {
+  for (size_t i = 0; i < shared->scanner->workers.count; i++) {
+    const vr_worker *worker = shared->scanner->workers.items[i];
+    list_blocks(shared,
+                (task){.kind = kind, .spool = &worker->spool, .consumers = worker->block_consumers.items});
+  }
+}
+
+// If a thread cannot be started, the others do its share.
+static void run_tasks(task_list *shared, size_t count) {
+  pthread_t *threads = vr_alloc(count, sizeof *threads);
+  size_t started = 1;
+  while (started < count && started < shared->tasks.count &&
+         pthread_create(&threads[started], NULL, take_tasks, shared) == 0)
+    started++;
+  take_tasks(shared);
+  for (size_t i = 1; i < started; i++)
+    pthread_join(threads[i], NULL);
+  free(threads);
+  free(shared->tasks.items);
+}
+
+// The files have been read, so it is known which rows a partial call tree is wanted for.
+static void feed_partial_trees(vr_scanner *scanner, size_t threads, vr_pass_result *result) {
+  bool is_wanted = false;
+  for (size_t format = 0; format < VR_FORMAT_COUNT; format++) {
+    vr_relations *relations = scanner->traces->by_format[format].relations;
+    if (!relations || !vr_tree_has_wanted_rows(relations)) continue;
+    vr_tree_sort_wanted_rows(relations);
+    is_wanted = true;
+  }
+  // The pass fails if a spool has lost rows.
+  for (size_t i = 0; i < scanner->workers.count; i++)
+    is_wanted &= vr_spool_is_whole(&scanner->workers.items[i]->spool, &(vr_error){0});
+  if (!is_wanted) return;
+  task_list shared = {.scanner = scanner, .result = result};
+  list_workers_blocks(&shared, FEED_TREE);
+  run_tasks(&shared, threads);
 }
 
 static bool is_otf2(const vr_input *input) {
   return input->reader && input->reader->format == VR_FORMAT_OTF2;
 }
 
-// If a thread cannot be started, the others do its share.
 void vr_do_tasks(vr_scanner *scanner, vr_pass_result *result) {
   task_list shared = {.scanner = scanner, .result = result};
   size_t count = scanner->job->threads ? scanner->job->threads : vr_processor_count();
@@ -211,25 +262,17 @@ void vr_do_tasks(vr_scanner *scanner, vr_pass_result *result) {
   const vr_input *inputs = scanner->traces->run->inputs.items;
   for (size_t i = 0; i < shared.tasks.count; i++)
     if (is_otf2(&inputs[shared.tasks.items[i].index])) count = 1;
-  for (size_t i = 0; i < scanner->workers.count; i++)
-    list_blocks(&shared, &scanner->workers.items[i]->spool);
+  list_workers_blocks(&shared, REPLAY);
   for (size_t format = 0; format < VR_FORMAT_COUNT; format++) {
     const vr_relations *relations = scanner->traces->by_format[format].relations;
-    if (relations) list_blocks(&shared, &relations->made.spool);
+    if (relations) list_blocks(&shared, (task){.kind = REPLAY, .spool = &relations->made.spool});
   }
   bool is_first_member = !scanner->job->group || scanner->job->group->index == 0;
   for (size_t i = 0; scanner->has_read && is_first_member && i < scanner->tree.tables.count; i++)
     if (scanner->tree.tables.items[i]->query->table == VR_T_PROCESSES)
-      VR_PUSH(shared.tasks, (task){LIST_PROCESSES, i, 0, 1, NULL});
-  pthread_t *threads = vr_alloc(count, sizeof *threads);
-  size_t started = 1;
-  while (started < count && started < shared.tasks.count &&
-         pthread_create(&threads[started], NULL, take_tasks, &shared) == 0)
-    started++;
-  take_tasks(&shared);
-  for (size_t i = 1; i < started; i++)
-    pthread_join(threads[i], NULL);
-  if (!scanner->has_read) release_held_calls(scanner, result);
-  free(threads);
-  free(shared.tasks.items);
+      VR_PUSH(shared.tasks, (task){.kind = LIST_PROCESSES, .index = i});
+  run_tasks(&shared, count);
+  if (scanner->has_read) return;
+  release_held_calls(scanner, result);
+  feed_partial_trees(scanner, count, result);
 }

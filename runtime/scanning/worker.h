@@ -18,6 +18,7 @@ typedef struct {
   vr_vm vm;
   vr_name_cache names;
   vr_spool spool;
+  VR_ARRAY(vr_consumers) block_consumers; // of each block of the spool
   bool is_busy;
 
   // For one pass.
@@ -31,10 +32,10 @@ typedef struct {
   VR_ARRAY(vr_value) undecided_reasons;
   vr_field numbered_field; // whose names the next holds
   uint32_t name_numbers[VR_BATCH_ROWS];
-  bool to_spool[VR_BATCH_ROWS]; // the rows that a later pass needs
+  vr_consumers consumers[VR_BATCH_ROWS]; // of each row; one that has none is not spooled
 } vr_worker;
 
-// Sends the batch down from one root. It marks rows in `to_spool`, which the caller clears.
+// Sends the batch down from one root. It adds to `consumers`, which the caller clears.
 void vr_worker_route(vr_worker *worker, const vr_root *root, const vr_batch *batch);
 
 // Feeds the rows that got through a query's stages to its aggregate.

@@ -53,6 +53,7 @@ void vr_worker_free(vr_worker *worker) {
   free(worker->undecided_reasons.items);
   free(worker->memos.items);
   vr_spool_free(&worker->spool);
+  free(worker->block_consumers.items);
   vr_map_free(&worker->names.known);
   vr_vm_free(&worker->vm);
   free(worker);

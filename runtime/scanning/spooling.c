@@ -1,0 +1,61 @@
+// Spools each row with others that have the same consumers, so that a later pass reads only the blocks that
+// its queries can use. A pass that asks about launches alone then skips all the other calls.
+#include "runtime/relations/partial_tree.h"
+#include "runtime/scanning/scanner.h"
+
+// Many small blocks would cost more than skipping them saves.
+enum { MOST_BLOCKS_PER_BATCH = 6 };
+
+static void offer_to_tree(vr_worker *worker, vr_relations *relations, const vr_batch *batch) {
+  bool is_wanted[VR_BATCH_ROWS];
+  bool has_wanted = false;
+  for (size_t row = 0; row < batch->count; row++) {
+    has_wanted |= is_wanted[row] = (worker->consumers[row] & VR_NEEDS_TREE) != 0;
+    worker->consumers[row] |= VR_FEEDS_TREE;
+  }
+  if (has_wanted) vr_tree_want(relations, batch, is_wanted);
+}
+
+void vr_worker_spool(vr_worker *worker, const vr_trace *trace, const vr_batch *batch) {
+  const vr_layout *layout = &trace->spooled[batch->table];
+  if (!layout->width) return;
+  if (vr_feeds_partial_tree(trace->relations, batch->table)) offer_to_tree(worker, trace->relations, batch);
+  vr_consumers *consumers = worker->consumers;
+  for (size_t first = 0, blocks = 0; first < batch->count; first++) {
+    vr_consumers of_block = consumers[first];
+    if (!of_block) continue;
+    bool takes_the_rest = ++blocks == MOST_BLOCKS_PER_BATCH;
+    bool keep[VR_BATCH_ROWS];
+    for (size_t row = 0; row < batch->count; row++) {
+      keep[row] = takes_the_rest ? consumers[row] != 0 : consumers[row] == of_block;
+      of_block |= keep[row] ? consumers[row] : 0;
+      consumers[row] = keep[row] ? 0 : consumers[row];
+    }
+    vr_spool_add(&worker->spool, batch, keep, layout);
+    while (worker->block_consumers.count < worker->spool.blocks.count)
+      VR_PUSH(worker->block_consumers, of_block);
+  }
+}
+
+vr_fields vr_fields_to_replay(const vr_scanner *scanner, const vr_batch *shape, vr_consumers consumers) {
+  vr_format format = vr_trace_of_batch(scanner->traces, shape)->format;
+  vr_fields fields = 0;
+  for (size_t i = 0; i < scanner->plan.query_count; i++) {
+    const vr_query_plan *plan = &scanner->plan.queries[i];
+    const vr_query *query = &scanner->pack->queries.items[i];
+    if (scanner->is_asked[i] && (consumers & plan->as_consumer) == plan->as_consumer &&
+        vr_query_reads(query, format) && vr_batch_is_of(shape, query->table))
+      fields |= plan->layout.fields;
+  }
+  return fields;
+}
+
+// A relation fills the fields that the layout lists, so it is shown a layout that lists fewer.
+void vr_fill_replayed(const vr_trace *trace, const vr_batch *batch, vr_fields read, vr_arena *arena) {
+  if (!(read & VR_RELATED)) return;
+  vr_layout layout = *batch->layout;
+  layout.fields &= read | ~VR_FROM_TREE;
+  vr_batch narrowed = *batch;
+  narrowed.layout = &layout;
+  vr_relations_fill(trace->relations, &narrowed, arena);
+}
