@@ -1,9 +1,6 @@
-// Splits a Perfetto file into packets, and unpacks the compressed ones.
-#include "runtime/input/bytes.h"
-#include "runtime/input/stream.h"
-#include "runtime/readers/perfetto/trace.h"
+// Splits a block of a Perfetto file into packets, and unpacks the compressed ones.
+#include "runtime/readers/perfetto/decode.h"
 
-#include <inttypes.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -11,25 +8,14 @@ enum {
   PACKET = VR_PB_BYTES(1),
   DEFLATED = VR_PB_BYTES(50),
   ZSTD_PACKED = VR_PB_BYTES(133),
-  PIECE_SIZE = 256 << 10,
+  PIECE_SIZE = 32 << 10,
   LONGEST_PACKET = 256 << 20, // the SDK's own limit
-  LONGEST_VARINT = 10,
 };
 
-typedef VR_ARRAY(char) byte_array;
+// A batch ends once it has this much. A few compressed bytes can hold millions of packets.
+enum { BATCH_PACKETS = 16 << 10, BATCH_FIELDS = 32 << 10, BATCH_UNPACKED = 2 << 20 };
 
-void vr_pf_fail(vr_pf_trace *trace, const char *format, ...) {
-  if (trace->failed) return;
-  vr_buffer cause = {0};
-  va_list arguments;
-  va_start(arguments, format);
-  vr_buffer_vprintf(&cause, format, arguments);
-  va_end(arguments);
-  vr_error_set(trace->error, "%s: byte %" PRId64 ": %s", trace->input->shown, trace->offset,
-               trace->malformed ? "the packet is malformed" : cause.data);
-  vr_buffer_free(&cause);
-  trace->failed = trace->stopped = true;
-}
+typedef VR_ARRAY(char) byte_array;
 
 // A newline is also the tag of a packet, so text that begins with an empty line can parse as one. Real traces
 // have control bytes, which text lacks.
@@ -94,78 +80,113 @@ static bool unpack_zstd(vr_text packed, byte_array *out) {
   return is_done;
 }
 
-static void take_compressed(vr_pf_trace *trace, const vr_pb_message *field, byte_array *unpacked) {
-  unpacked->count = 0;
-  if (!(field->tag == DEFLATED ? unpack_deflated : unpack_zstd)(vr_pb_bytes(field), unpacked)) {
-    vr_pf_fail(trace, "the compressed packet is damaged, or unpacks to more than 256 MiB");
-    return;
-  }
-  trace->unpacked += unpacked->count;
-  if (!vr_may_unpack(trace->input->shown, trace->input->size, trace->unpacked,
-                     "unpack it with `traceconv decompress_packets`", trace->error)) {
-    trace->failed = trace->stopped = true;
-    return;
-  }
-  vr_pb_message packets = vr_pb_open((vr_text){unpacked->items, unpacked->count}, &trace->malformed);
-  trace->location.noun = "unpacked byte";
-  for (const uint8_t *start = packets.at; !trace->stopped && vr_pb_next(&packets); start = packets.at) {
-    vr_pb_message nested = {0};
-    if (packets.tag == PACKET) vr_pf_take_packet(trace, vr_pb_bytes(&packets), &nested);
-    if (packets.tag != PACKET || nested.tag) trace->malformed = true;
-    trace->location.offset += packets.at - start;
-  }
-  if (trace->malformed) vr_pf_fail(trace, "the packet is malformed");
+// Moves past one packet of a file, or one NUL, unless it is damaged or goes on beyond the end.
+__attribute__((always_inline)) static inline vr_pf_packet_kind skip_packet(vr_pb_message *file) {
+  uint8_t tag = *file->at++;
+  file->number = 0;
+  // Omnitrace leaves one NUL between two packets. More of them are data that was never written.
+  if (tag != PACKET)
+    return tag == 0 && (file->at == file->end || *file->at == PACKET) ? VR_PF_PADDING : VR_PF_BAD_TAG;
+  if (!vr_pb_length(file))
+    return file->end - file->at >= VR_PB_LONGEST_VARINT ? VR_PF_BAD_LENGTH : VR_PF_CUT_SHORT;
+  if (file->number > LONGEST_PACKET) return VR_PF_BAD_LENGTH;
+  if (file->number > (size_t)(file->end - file->at)) return VR_PF_CUT_SHORT;
+  file->at += file->number;
+  return VR_PF_ORDINARY;
 }
 
-// Handles the complete packets at the start of the bytes, and returns how many bytes they took up.
-static size_t take_packets(vr_pf_trace *trace, vr_text bytes, bool is_last, byte_array *unpacked) {
-  vr_pb_message file = vr_pb_open(bytes, &trace->malformed);
+size_t vr_pf_whole_packets(vr_text bytes) {
+  vr_pb_message file = vr_pb_open(bytes, NULL);
   const uint8_t *start = file.at;
-  while (!trace->stopped && file.at < file.end && (is_last || file.end - file.at > LONGEST_VARINT)) {
-    uint8_t tag = *file.at++;
-    vr_pb_message compressed = {0};
-    if (tag == PACKET) {
-      bool has_length = vr_pb_varint(&file, &file.number);
-      if (has_length ? file.number > LONGEST_PACKET : file.end - file.at >= LONGEST_VARINT)
-        vr_pf_fail(trace, "the packet's length is impossible");
-      if (trace->failed || !has_length || file.number > (size_t)(file.end - file.at)) break;
-      file.at += file.number;
-      vr_pf_take_packet(trace, vr_pb_bytes(&file), &compressed);
-    } else if (tag != 0 || (file.at < file.end && *file.at != PACKET)) {
-      // Omnitrace leaves one NUL between two packets. More of them are data that was never written.
-      vr_pf_fail(trace, "a packet should begin here, but the byte is 0x%02x", tag);
-    }
-    if (compressed.tag)
-      take_compressed(trace, &compressed, unpacked);
-    else
-      trace->location.offset += file.at - start;
-    trace->offset += file.at - start;
-    start = file.at;
+  // The last byte is left out, because if it is a NUL, only the next one shows whether that is damage.
+  for (; file.end - file.at > 1; start = file.at) {
+    vr_pf_packet_kind kind = skip_packet(&file);
+    if (kind == VR_PF_CUT_SHORT) break;
+    if (kind >= VR_PF_MALFORMED) return SIZE_MAX;
   }
-  if (is_last && start < file.end && !trace->stopped) vr_pf_fail(trace, "the file ends inside a packet");
   return (size_t)((const char *)start - bytes.ptr);
 }
 
-void vr_pf_read_packets(vr_pf_trace *trace) {
-  vr_stream *stream = vr_stream_open(trace->input, VR_STREAM_BYTES, trace->error);
-  byte_array pending = {0};
-  byte_array unpacked = {0};
-  trace->offset = 0;
-  trace->unpacked = 0;
-  trace->location = (vr_pf_location){"byte", 0};
-  trace->stopped = false;
-  for (size_t got = PIECE_SIZE; got == PIECE_SIZE && !trace->stopped;) {
-    VR_RESERVE(pending, pending.count + PIECE_SIZE);
-    if (!stream || !vr_stream_read(stream, pending.items + pending.count, PIECE_SIZE, &got, trace->error)) {
-      trace->failed = true;
-      break;
-    }
-    pending.count += got;
-    size_t used = take_packets(trace, (vr_text){pending.items, pending.count}, got < PIECE_SIZE, &unpacked);
-    pending.count -= used;
-    if (used) memmove(pending.items, pending.items + used, pending.count);
+static void unpack(vr_pf_decoder *decoder, vr_pf_packet *packet, const vr_pb_message *field) {
+  byte_array out = {0};
+  if ((field->tag == DEFLATED ? unpack_deflated : unpack_zstd)(vr_pb_bytes(field), &out))
+    decoder->inner = (vr_text){out.items, out.count};
+  else
+    packet->kind = VR_PF_BAD_COMPRESSION;
+  packet->size = (uint32_t)out.count;
+  VR_PUSH(decoder->unpacked, out.items);
+}
+
+static void decode_outer(vr_pf_decoder *decoder, vr_pf_packet *packet) {
+  vr_text rest = {decoder->block.ptr + decoder->used, decoder->block.len - decoder->used};
+  vr_pb_message file = vr_pb_open(rest, NULL);
+  packet->kind = skip_packet(&file);
+  packet->offset = decoder->offset = (uint32_t)decoder->used;
+  packet->size = (uint32_t)((const char *)file.at - rest.ptr);
+  decoder->used += packet->size;
+  if (packet->kind != VR_PF_ORDINARY) return;
+  vr_pb_message compressed;
+  packet->bytes = vr_pb_bytes(&file);
+  vr_pf_decode_packet(&decoder->batch, packet, &compressed);
+  if (packet->kind == VR_PF_COMPRESSED) unpack(decoder, packet, &compressed);
+}
+
+// A compressed packet holds nothing but packets, and none of them is compressed again.
+static void decode_inner(vr_pf_decoder *decoder, vr_pf_packet *packet) {
+  bool malformed = false;
+  vr_pb_message packets = vr_pb_open(decoder->inner, &malformed);
+  packet->kind = vr_pb_next(&packets) && packets.tag == PACKET ? VR_PF_ORDINARY : VR_PF_MALFORMED;
+  packet->offset = decoder->offset;
+  packet->size = (uint32_t)((const char *)packets.at - decoder->inner.ptr);
+  decoder->inner = vr_text_slice(decoder->inner, packet->size, decoder->inner.len);
+  if (packet->kind != VR_PF_ORDINARY) return;
+  vr_pb_message compressed;
+  packet->bytes = vr_pb_bytes(&packets);
+  vr_pf_decode_packet(&decoder->batch, packet, &compressed);
+  if (packet->kind == VR_PF_COMPRESSED) packet->kind = VR_PF_MALFORMED;
+}
+
+// Frees what was unpacked for the last batch, except for a packet that is still being decoded.
+static void free_unpacked(vr_pf_decoder *decoder) {
+  char *in_use = decoder->inner.len ? decoder->unpacked.items[--decoder->unpacked.count] : NULL;
+  while (decoder->unpacked.count)
+    free(decoder->unpacked.items[--decoder->unpacked.count]);
+  if (in_use) VR_PUSH(decoder->unpacked, in_use);
+}
+
+void vr_pf_next_batch(vr_pf_decoder *decoder) {
+  vr_pf_batch *batch = &decoder->batch;
+  batch->packets.count = batch->categories.count = batch->annotations.count = 0;
+  free_unpacked(decoder);
+  size_t unpacked = 0;
+  while (batch->packets.count < BATCH_PACKETS &&
+         batch->categories.count + batch->annotations.count < BATCH_FIELDS) {
+    if (!decoder->inner.len && (decoder->used == decoder->block.len || unpacked >= BATCH_UNPACKED)) return;
+    VR_RESERVE(batch->packets, batch->packets.count + 1);
+    vr_pf_packet *packet = &batch->packets.items[batch->packets.count++];
+    if (decoder->inner.len)
+      decode_inner(decoder, packet);
+    else
+      decode_outer(decoder, packet);
+    if (packet->kind == VR_PF_COMPRESSED) unpacked += packet->size + PIECE_SIZE;
+    if (packet->kind < VR_PF_MALFORMED) continue;
+    // Nothing after damage is read.
+    decoder->inner.len = 0;
+    decoder->used = decoder->block.len;
   }
-  if (stream) vr_stream_close(stream);
-  free(unpacked.items);
-  free(pending.items);
+}
+
+void vr_pf_start_block(vr_pf_decoder *decoder, vr_text block) {
+  decoder->block = block;
+  decoder->used = decoder->inner.len = 0;
+  vr_pf_next_batch(decoder);
+}
+
+void vr_pf_decoder_free(vr_pf_decoder *decoder) {
+  decoder->inner.len = 0;
+  free_unpacked(decoder);
+  free((void *)decoder->unpacked.items);
+  free(decoder->batch.packets.items);
+  free(decoder->batch.categories.items);
+  free(decoder->batch.annotations.items);
 }

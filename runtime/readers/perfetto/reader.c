@@ -79,7 +79,7 @@ static vr_fields projected_slice_fields(const vr_sink *sink) {
 }
 
 static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
-  vr_pf_trace trace = {.input = input, .error = error};
+  vr_pf_trace trace = {.input = input, .error = error, .sink = sink};
   vr_pf_rows rows = {.sink = sink};
   vr_fields wanted = projected_slice_fields(sink);
   // A copy names its agents by number, and only a later kernel may show which GPU such a number means.

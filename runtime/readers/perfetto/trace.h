@@ -1,7 +1,11 @@
 // The reader of Perfetto traces, as rocprofv3, rocprof-sys and omnitrace write them. A stream of protocol
 // buffer packets goes in, and rows come out. The reader streams, because traces can be larger than memory:
 //
-//   bytes -> packets (packets.c, sequences.c) -> events (events.c) -> slices (slices.c) -> rows (rows.c)
+//   bytes -> blocks (blocks.c) -> decoded packets (packets.c, decode.c)
+//         -> events (sequences.c, events.c) -> slices (slices.c) -> rows (rows.c)
+//
+// The steps of the first line need nothing from earlier packets, so several threads do them side by side.
+// Those of the second take the packets in file order, on one thread at a time.
 //
 // For example, a BEGIN event named hipMalloc at 100 ns and an END event at 180 ns on the track of thread 7
 // make one slice, which becomes a row of `calls` with tid 7.
@@ -20,35 +24,8 @@
 #define VR_READERS_PERFETTO_TRACE_H
 
 #include "base/map.h"
+#include "runtime/readers/perfetto/decode.h"
 #include "runtime/readers/reader.h"
-#include "runtime/syntax/protobuf/wire.h"
-
-// The annotation keys that this reader knows. Those before VR_PF_KEY_COUNT fill fields of the model.
-typedef enum {
-  VR_PF_BEGIN_NS,
-  VR_PF_END_NS,
-  VR_PF_TID,
-  VR_PF_CORRELATION,
-  VR_PF_STREAM,
-  VR_PF_QUEUE,
-  VR_PF_DISPATCH,
-  VR_PF_NODE,
-  VR_PF_AGENT_TYPE,
-  VR_PF_SOURCE,
-  VR_PF_DESTINATION,
-  VR_PF_COPIED,
-  VR_PF_LDS,
-  VR_PF_SCRATCH,
-  VR_PF_VGPRS,
-  VR_PF_ACCUM_VGPRS,
-  VR_PF_WORKGROUP,                  // x, y and z
-  VR_PF_GRID = VR_PF_WORKGROUP + 3, // likewise
-  VR_PF_RETVAL = VR_PF_GRID + 3,    // its value is among the args
-  VR_PF_KEY_COUNT,
-  VR_PF_PLAIN,       // any other key, which is only an entry of `args`
-  VR_PF_HIDDEN,      // dropped, because it may hold the environment
-  VR_PF_BOOKKEEPING, // an arg that rocprofv3 gives every call
-} vr_pf_key;
 
 typedef struct {
   // A bit for each key. VR_PF_BOOKKEEPING's is set by any annotation, and VR_PF_PLAIN's by any unknown key.
@@ -100,7 +77,7 @@ typedef struct {
 } vr_pf_index_entry;
 
 typedef struct vr_pf_track {
-  uint64_t parent;
+  uint64_t uuid, parent;
   uint32_t generation;
   vr_pf_location location;
   vr_text name, thread_name;
@@ -125,6 +102,9 @@ typedef struct vr_pf_track {
   VR_ARRAY(vr_pf_slice *) unmatched; // by the ordinal of the begin, if it is paired in time order
 } vr_pf_track;
 
+// The tables of interned strings that each sequence has.
+typedef enum { VR_PF_CATEGORIES, VR_PF_NAMES, VR_PF_KEYS, VR_PF_STRINGS, VR_PF_TABLE_COUNT } vr_pf_table;
+
 // An interned string.
 typedef struct {
   vr_text text;
@@ -144,13 +124,10 @@ typedef struct {
   uint64_t clock, track;  // the defaults
   uint64_t thread, epoch; // the last thread's track that it described, and the time of its last snapshot
   vr_pf_process *process;
-  vr_map strings; // of vr_pf_interned
+  vr_map strings[VR_PF_TABLE_COUNT]; // of vr_pf_interned, by iid
   vr_arena arena;
   VR_ARRAY(vr_pf_clock) clocks;
 } vr_pf_sequence;
-
-// The fields of InternedData.
-enum { VR_PF_CATEGORIES = 1, VR_PF_NAMES = 2, VR_PF_KEYS = 3, VR_PF_STRINGS = 29 };
 
 typedef struct {
   uint64_t type, time;
@@ -178,6 +155,7 @@ typedef struct {
 typedef struct vr_pf_trace {
   const vr_input *input;
   vr_error *error;
+  vr_sink *sink; // lends its threads to every pass; NULL in a survey
   bool failed, malformed;
   bool stopped;            // the pass has seen enough
   bool described_late;     // a descriptor changed a track after rows were made from it
@@ -196,18 +174,14 @@ typedef struct vr_pf_trace {
   VR_ARRAY(vr_pf_process *) processes;
 } vr_pf_trace;
 
-// packets.c
-bool vr_pf_looks_like_trace(vr_text head);
+// blocks.c
 void vr_pf_read_packets(vr_pf_trace *trace);
 // Reports damage in the current packet, unless some was found before.
 void vr_pf_fail(vr_pf_trace *trace, const char *format, ...) VR_PRINTF(2, 3);
 
 // sequences.c
-void vr_pf_take_packet(vr_pf_trace *trace, vr_text bytes, vr_pb_message *compressed);
+void vr_pf_take_packet(vr_pf_trace *trace, const vr_pf_packet *packet, const vr_pf_batch *batch);
 void vr_pf_end_recording(vr_pf_trace *trace);
-// Looks up an interned string. An unknown id is damage, and gives an empty string.
-const vr_pf_interned *vr_pf_find_interned(vr_pf_trace *trace, const vr_pf_sequence *sequence, uint32_t table,
-                                          uint64_t iid);
 
 // clocks.c
 void vr_pf_take_snapshot(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pb_message snapshot);
@@ -215,8 +189,8 @@ void vr_pf_take_snapshot(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_pb_mes
 uint64_t vr_pf_time_of(vr_pf_trace *trace, vr_pf_sequence *sequence, uint64_t id, uint64_t timestamp);
 
 // events.c
-vr_pf_key vr_pf_key_of(vr_text key);
-void vr_pf_decode_event(vr_pf_trace *trace, vr_pf_sequence *sequence, vr_text bytes, uint64_t time);
+void vr_pf_make_event(vr_pf_trace *trace, vr_pf_sequence *sequence, const vr_pf_packet *packet,
+                      const vr_pf_batch *batch, uint64_t time);
 // Takes the first of the args that an event or slice holds.
 bool vr_pf_next_arg(vr_text *args, vr_text *key, vr_value *value);
 

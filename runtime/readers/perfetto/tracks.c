@@ -12,7 +12,8 @@ static vr_pf_track *track_in(vr_pf_trace *trace, uint32_t generation, uint64_t u
   vr_pf_track *track = vr_map_find_pair(&trace->tracks_by_uuid, generation, uuid);
   if (track) return track;
   track = vr_map_new_pair(&trace->tracks_by_uuid, generation, uuid, &trace->arena, sizeof *track);
-  *track = (vr_pf_track){.generation = generation, .location = trace->location, .multiplier = 1};
+  *track =
+      (vr_pf_track){.uuid = uuid, .generation = generation, .location = trace->location, .multiplier = 1};
   track->pid = track->tid = track->device = track->queue = track->stream = track->node = -1;
   VR_APPEND(&trace->arena, trace->tracks, track);
   return track;
