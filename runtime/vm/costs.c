@@ -70,9 +70,9 @@ bool vr_pay_for_operation(vr_budget *budget, const vr_instruction *step, const v
   case VR_OP_CONCAT:
   case VR_OP_REGEX: return vr_pay_for_building(budget, in, count);
   case VR_OP_FOLD:
-  case VR_OP_FOLLOWS:
-  case VR_OP_INCLUDES: return vr_budget_spend(budget, size_of(in, count) / 2);
-  case VR_OP_IN: return vr_pay_for_finding(budget, in[0], in[1]);
+  case VR_OP_FOLLOWS: return vr_budget_spend(budget, size_of(in, count) / 2);
+  // vr_find_item() charges for the searches of this and of IN.
+  case VR_OP_INCLUDES: return vr_budget_spend(budget, size_of(&in[1], 1) / 2);
   case VR_OP_INDEX: return in[0].kind != VR_RECORD || vr_budget_spend(budget, in[0].len);
   case VR_OP_LOOK_UP: return vr_budget_spend(budget, size_of(&in[1], 1));
   case VR_OP_CALL: return pay_for_call(budget, step->b, in, count);

@@ -27,7 +27,7 @@ vr_value vr_index(vr_arena *arena, vr_value whole, vr_value index) {
   if (whole.kind == VR_RECORD) {
     if (index.kind != VR_TEXT) return vr_not_a(arena, index, "the key of a record");
     const vr_value *value = vr_record_find(whole, vr_text_of(index));
-    if (value && (value->kind != VR_MISSING || value->len)) return *value;
+    if (value && (value->kind != VR_MISSING || value->len)) return vr_part_of(whole, *value);
     vr_value missing = vr_textual(VR_MISSING, vr_text_of(index));
     missing.flags = value ? value->flags & VR_UNQUOTED : 0;
     return missing;
@@ -36,7 +36,7 @@ vr_value vr_index(vr_arena *arena, vr_value whole, vr_value index) {
     return vr_not_a(arena, whole, index.kind == VR_TEXT ? "a record" : "a list");
   if (index.kind != VR_INT) return vr_not_a(arena, index, "a whole number");
   vr_wide at = vr_wide_of(index) + (vr_wide_of(index) < 0 ? whole.len : 0);
-  if (at >= 0 && at < whole.len) return whole.items[at];
+  if (at >= 0 && at < whole.len) return vr_part_of(whole, whole.items[at]);
   return vr_absent(arena, VR_MISSING, "item %s of a list of %u", vr_printed(arena, index, VR_PRINT_PLAIN).ptr,
                    whole.len);
 }
@@ -95,39 +95,20 @@ static bool are_lists(vr_arena *arena, vr_value a, vr_value b, vr_value *instead
   return false;
 }
 
-// A sorted copy of a long list of one plain kind, so that two sets of ids are not compared pair by pair.
-static const vr_value *sorted_copy(vr_arena *arena, vr_value list, vr_value wanted) {
-  if (list.len < 32 || wanted.len < 32) return NULL;
-  vr_kind kind = list.items[0].kind;
-  if (kind != VR_TEXT && !vr_is_integer(list.items[0])) return NULL;
-  for (size_t i = 0; i < list.len; i++)
-    if (list.items[i].kind != kind) return NULL;
-  vr_value *sorted = vr_arena_copy(arena, list.items, list.len * sizeof *sorted);
-  vr_sort(sorted, list.len, sizeof *sorted, vr_by_value);
-  return sorted;
-}
-
-// A binary search would miss that a timeout equals "failed".
-static bool has_synonym(vr_value item) {
-  return vr_is_timeout(item) || (item.kind == VR_TEXT && vr_text_is(vr_text_of(item), "failed"));
-}
-
-vr_value vr_includes(vr_budget *budget, vr_arena *arena, vr_value list, vr_value wanted, vr_buffer *remarks) {
+vr_value vr_includes(vr_list_indexes *indexes, vr_budget *budget, vr_arena *arena, vr_value list,
+                     vr_value wanted, vr_buffer *remarks) {
   vr_value result = vr_bool(true);
   if (!are_lists(arena, list, wanted, &result)) return result;
-  const vr_value *sorted = sorted_copy(arena, list, wanted);
+  vr_list_indexes own = {0};
   vr_value *lacking = VR_NEW_ARRAY(arena, vr_value, wanted.len);
   size_t lacks = 0;
-  for (size_t i = 0; i < wanted.len; i++) {
+  for (size_t i = 0; i < wanted.len && !budget->is_exceeded; i++) {
     vr_value item = wanted.items[i];
-    bool is_sought = sorted && item.kind == sorted->kind && !has_synonym(item);
-    if (!is_sought && !vr_pay_for_finding(budget, item, list))
-      return vr_textual(VR_FAULT, vr_text_from(budget->error.message));
-    vr_value found = is_sought ? vr_bool(bsearch(&item, sorted, list.len, sizeof item, vr_by_value) != NULL)
-                               : vr_contains(arena, list, item);
+    vr_value found = vr_find_item(indexes ? indexes : &own, budget, arena, list, item);
     if (vr_is_false(found)) lacking[lacks++] = item;
     if (vr_is_absent(found)) result = vr_worse(result, found);
   }
+  vr_list_indexes_free(&own);
   if (lacks == 0) return result;
   if (remarks)
     vr_buffer_printf(remarks, "it lacks %s\n",

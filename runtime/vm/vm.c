@@ -91,7 +91,7 @@ static vr_value map(vr_vm *vm, vr_value list, uint32_t program, uint32_t local) 
   size_t remarked = vm->remarks ? vm->remarks->len : 0;
   // Every turn runs, even after one is pending, so that all ask for their queries in the same pass.
   for (size_t i = 0; i < list.len; i++) {
-    vm->locals[local] = list.items[i];
+    vm->locals[local] = vr_part_of(list, list.items[i]);
     results[i] = vr_vm_run(vm, program);
     if (!vr_pay_for_building(&vm->budget, &results[i], 1)) break;
   }
@@ -124,8 +124,9 @@ static vr_value operate(vr_vm *vm, const vr_instruction *step, const vr_value *i
   case VR_OP_TRUTH: return vr_to_bool(arena, in[0]);
   case VR_OP_NEG: return vr_negate(arena, in[0]);
   case VR_OP_MATCH: return vr_patterns_match(&vm->patterns, &vm->budget, arena, in[0], in[1]);
-  case VR_OP_IN: return vr_contains(arena, in[1], in[0]);
-  case VR_OP_INCLUDES: return vr_includes(&vm->budget, arena, in[0], in[1], vm->remarks);
+  case VR_OP_IN: return vr_find_item(vr_indexes_for(vm, in[1]), &vm->budget, arena, in[1], in[0]);
+  case VR_OP_INCLUDES:
+    return vr_includes(vr_indexes_for(vm, in[0]), &vm->budget, arena, in[0], in[1], vm->remarks);
   case VR_OP_FOLLOWS: return vr_follows(arena, in[0], in[1], vm->remarks);
   case VR_OP_NOT: return negation(vm, in[0]);
   case VR_OP_HAS: return presence(in[0]);
@@ -184,10 +185,10 @@ static vr_value stop(vr_vm *vm, const vr_program *code, uint32_t instruction) {
 
 // The analyser cannot know what the verifier has proved: that no instruction pops what none has pushed.
 // NOLINTBEGIN(clang-analyzer-core.*)
-static vr_value interpret(vr_vm *vm, const vr_program *code, vr_value *stack) {
+static vr_value interpret(vr_vm *vm, const vr_program *code, uint32_t from, uint32_t to, vr_value *stack) {
   vr_value *top = stack;
   size_t count = 0;
-  for (uint32_t at = 0; at < code->count;) {
+  for (uint32_t at = from; at < to;) {
     const vr_instruction *step = &vm->pack->code.items[code->first + at++];
     switch ((vr_opcode)step->op) {
     case VR_OP_CONST: *top++ = vr_lasting(vm->pack->constants.items[step->a]); break;
@@ -230,20 +231,25 @@ static vr_value interpret(vr_vm *vm, const vr_program *code, vr_value *stack) {
 }
 // NOLINTEND(clang-analyzer-core.*)
 
-vr_value vr_vm_run(vr_vm *vm, uint32_t program) {
+vr_value vr_vm_run_part(vr_vm *vm, uint32_t program, uint32_t from, uint32_t to) {
   const vr_program *code = &vm->pack->programs.items[program];
-  if (!vr_budget_spend(&vm->budget, VR_COST_OF_INSTRUCTION * ((uint64_t)code->count + 1)))
+  if (!vr_budget_spend(&vm->budget, VR_COST_OF_INSTRUCTION * ((uint64_t)to - from + 1)))
     return past_limit(vm);
   // No instruction pushes more than one value.
   vr_value small[SHORT_PROGRAM + 1];
   vr_value *stack = code->count <= SHORT_PROGRAM ? small : vr_resize(NULL, VR_MAX_STACK + 1, sizeof *stack);
   vr_run_scope scope = {.outer = vm->scope, .is_block = code->role == VR_ROLE_BLOCK};
   vm->scope = &scope;
-  vr_value result = interpret(vm, code, stack);
+  vr_value result = interpret(vm, code, from, to, stack);
   vm->scope = scope.outer;
   if (scope.arena.chunk) vr_arena_free(&scope.arena);
+  if (scope.indexes.count) vr_list_indexes_free(&scope.indexes);
   if (stack != small) free(stack);
   return result;
+}
+
+vr_value vr_vm_run(vr_vm *vm, uint32_t program) {
+  return vr_vm_run_part(vm, program, 0, vm->pack->programs.items[program].count);
 }
 
 vr_value *vr_vm_compute_statics(vr_vm *vm) {
@@ -259,5 +265,6 @@ vr_value *vr_vm_compute_statics(vr_vm *vm) {
 
 void vr_vm_free(vr_vm *vm) {
   vr_arena_free(&vm->arena);
+  vr_cache_free(&vm->cache);
   vr_patterns_free(&vm->patterns);
 }

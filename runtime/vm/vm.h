@@ -44,6 +44,7 @@ typedef struct vr_vm {
   vr_value locals[VR_MAX_LOCALS];
   vr_arena arena; // for results; the VM's owner resets it
   vr_patterns patterns;
+  vr_cache cache;
   vr_budget budget;    // once it is over, every program gives a fault
   vr_run_scope *scope; // of the program that is running
 
@@ -55,6 +56,8 @@ typedef struct vr_vm {
 
 // A block gives true, or false if it was ended early.
 vr_value vr_vm_run(vr_vm *vm, uint32_t program);
+// Runs the instructions from `from` up to `to`, which must compute one value and pop nothing else.
+vr_value vr_vm_run_part(vr_vm *vm, uint32_t program, uint32_t from, uint32_t to);
 // Sets `statics` from `params`. The caller frees the result, whose values last as long as the VM's arena.
 vr_value *vr_vm_compute_statics(vr_vm *vm);
 void vr_vm_free(vr_vm *vm);
