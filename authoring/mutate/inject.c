@@ -360,10 +360,10 @@ static void project_columns(const vr_fault *fault, vr_text *key, vr_columns *col
 bool vr_evaluate_mutant(const vr_mutation *mutation, const vr_fault *fault, const vr_job *job,
                         vr_report *report, bool *has_changed, vr_error *error) {
   injection injector = {.fault = fault, .survey = &mutation->survey};
-  vr_editor editor = {
-      .context = &injector, .edit = edit, .add = add, .hides = hides, .loses_rank = loses_rank};
+  vr_editor editor = {.context = &injector, .edit = edit, .add = add, .loses_rank = loses_rank};
   for (vr_format format = 0; format < VR_FORMAT_COUNT; format++) {
     find_emptied(&injector, format);
+    if (injector.emptied[format] || injector.emptied_apis[format].count) editor.hides = hides;
     if (fault->kind == VR_FAULT_SLOW) find_delays(&injector, format);
   }
   vr_text key = fault->key;

@@ -4,6 +4,7 @@
 #include "authoring/generate/inventory.h"
 #include "driver/commands/progress.h"
 #include "driver/review/review.h"
+#include "runtime/trace/row_cache.h"
 #include "runtime/vm/vm.h"
 
 static vr_value regex_in(const vr_pack *pack, const vr_value *statics, const vr_program *program) {
@@ -115,6 +116,7 @@ static bool survey_operators(vr_mutation *mutation, vr_error *error) {
 bool vr_mutate(vr_mutation *mutation, const vr_report *baseline, vr_error *error) {
   vr_run *run = &mutation->run;
   if (!vr_runs_open(mutation->runs, 0, true, run, error)) return false;
+  run->row_cache = vr_row_cache_open(run);
   vr_value step = step_of_pack(mutation);
   if (vr_is_absent(step) && !vr_find_step_marker(run, mutation->job->threads, &mutation->arena, &step, error))
     return false;
@@ -143,6 +145,7 @@ void vr_mutation_free(vr_mutation *mutation) {
   free(mutation->extra_faults.items);
   free(mutation->checks.items);
   vr_run_survey_free(&mutation->survey);
+  vr_row_cache_close(mutation->run.row_cache);
   vr_run_close(&mutation->run);
   vr_arena_free(&mutation->arena);
 }

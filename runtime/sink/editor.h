@@ -27,6 +27,7 @@ typedef struct vr_editor {
   // After VR_EDIT_KEEP_AND_ADD: emits further rows, as a reader would.
   void (*add)(void *context, vr_sink *sink, vr_format format);
   // Whether the edits leave no sign that a table was recorded or, if `api` is not empty, that api's calls.
+  // With this function, the files are parsed even if the run has a row cache.
   bool (*hides)(void *context, vr_format format, vr_table table, vr_text api);
   // Whether the run is to look as if this rank had left no file.
   bool (*loses_rank)(void *context, int64_t rank);

@@ -51,6 +51,7 @@ typedef struct {
   size_t saved_count;
   bool thorough;
   bool fills_are_kernels; // as in AMD's formats, so that a process that recorded kernels recorded memsets
+  bool only_stated_facts; // a row of a projected table does not say that the table was recorded
 } vr_sink_setup;
 
 // Where the further threads of one file send their rows.

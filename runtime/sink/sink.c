@@ -283,7 +283,8 @@ static vr_batch *batch_for_kernel(vr_sink *sink, table_state *kernels) {
 
 static inline void keep_row(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
   table_state *state = state_of(sink, table);
-  vr_sink_recorded(sink, table);
+  if (!sink->setup.only_stated_facts || !vr_sink_projects(sink, table) || sink->current.is_repeat)
+    vr_sink_recorded(sink, table);
   if (vr_sink_projects(sink, table) && !sink->current.is_repeat) {
     // A reader may set `start` for its own purposes. If no rule reads it, it must not affect the order of
     // rows.

@@ -4,6 +4,7 @@
 
 #include "runtime/readers/code/reader.h"
 #include "runtime/readers/formatless/formatless.h"
+#include "runtime/trace/row_cache.h"
 
 // A process, or with `part` one share of its records, under the reader that found it.
 typedef struct {
@@ -218,7 +219,9 @@ static vr_read_status scan_with(vr_traces *traces, size_t index, vr_file_role ro
   vr_sink *sink = vr_sink_open(&setup);
   vr_input scanned = *input;
   scanned.has_spare_thread = vr_sink_threads(sink) > 1;
-  vr_read_status status = scan(&scanned, sink, error);
+  vr_read_status status = role == VR_AS_TRACE
+                              ? vr_row_cache_scan(traces->run->row_cache, &scanned, &setup, sink, error)
+                              : scan(&scanned, sink, error);
   vr_sink_close(sink);
   free(saved);
   if (scan == vr_read_code && status == VR_READ_REFUSED) {
