@@ -3,6 +3,7 @@
 
 #include "model/number.h"
 #include "model/print.h"
+#include "model/record_index.h"
 
 #include <math.h>
 
@@ -151,11 +152,14 @@ static vr_value concatenate(vr_arena *arena, vr_value a, vr_value b) {
 static vr_value join_records(vr_arena *arena, vr_value a, vr_value b) {
   vr_value *pairs = vr_arena_alloc(arena, (vr_item_count(a) + vr_item_count(b)) * sizeof *pairs);
   vr_value joined = vr_record(pairs, 0);
+  vr_record_index index = {0};
   for (size_t i = 0; i < (size_t)a.len + b.len; i++) {
     const vr_value *pair = i < a.len ? &a.items[2 * i] : &b.items[2 * (i - a.len)];
-    const vr_value *known = pair->kind == VR_TEXT ? vr_record_find(joined, vr_text_of(*pair)) : NULL;
+    const vr_value *known =
+        pair->kind == VR_TEXT ? vr_record_look_up(&index, joined, vr_text_of(*pair)) : NULL;
     memcpy(known ? &pairs[known - pairs - 1] : &pairs[2 * (size_t)joined.len++], pair, 2 * sizeof *pair);
   }
+  vr_record_index_free(&index);
   return joined;
 }
 
@@ -198,14 +202,16 @@ static vr_value combine(vr_value so_far, vr_value next, bool decisive) {
 
 static vr_value equal_items(vr_arena *arena, vr_value a, vr_value b) {
   vr_value equal = vr_bool(a.len == b.len);
+  vr_record_index index = {0};
   for (size_t i = 0; i < a.len && !vr_is_false(equal); i++) {
     const vr_value *other = &b.items[i];
     if (a.kind == VR_RECORD)
-      other = a.items[2 * i].kind == VR_TEXT ? vr_record_find(b, vr_text_of(a.items[2 * i])) : NULL;
-    if (!other) return vr_bool(false);
-    equal = combine(equal, vr_compare(arena, VR_OP_EQ, a.items[a.kind == VR_RECORD ? 2 * i + 1 : i], *other),
-                    false);
+      other =
+          a.items[2 * i].kind == VR_TEXT ? vr_record_look_up(&index, b, vr_text_of(a.items[2 * i])) : NULL;
+    vr_value own = a.items[a.kind == VR_RECORD ? 2 * i + 1 : i];
+    equal = other ? combine(equal, vr_compare(arena, VR_OP_EQ, own, *other), false) : vr_bool(false);
   }
+  vr_record_index_free(&index);
   return equal;
 }
 

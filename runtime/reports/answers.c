@@ -1,4 +1,6 @@
 // The text report of `vrun query`. A list of records is printed as a table.
+#include "base/keys.h"
+#include "model/record_index.h"
 #include "runtime/reports/kinds.h"
 #include "runtime/reports/layout.h"
 
@@ -9,34 +11,36 @@ static bool is_table(vr_value value) {
   return value.len > 0;
 }
 
-typedef VR_ARRAY(vr_text) text_list;
-
-static void add_new_keys(text_list *keys, vr_value record) {
-  for (size_t i = 0; i < record.len; i++) {
-    vr_text key = vr_text_of(record.items[2 * i]);
-    // Rows nearly always have the same keys in the same order.
-    bool known = i < keys->count && vr_text_equal(keys->items[i], key);
-    for (size_t at = 0; at < keys->count && !known; at++)
-      known = vr_text_equal(keys->items[at], key);
-    if (!known) VR_PUSH(*keys, key);
+// Begins the grid with a heading for each key that any row has, and gives those keys.
+static const vr_text *add_headings(vr_grid *grid, vr_value rows) {
+  VR_ARRAY(vr_text) keys = {0};
+  vr_map known = {0};
+  for (const vr_value *row = rows.items; row < rows.items + rows.len; row++) {
+    for (size_t i = 0; i < row->len; i++) {
+      vr_text key = vr_text_of(row->items[2 * i]);
+      if (vr_map_find_text(&known, key)) continue;
+      vr_map_add_text(&known, vr_arena_copy(&grid->arena, &key, sizeof key));
+      VR_APPEND(&grid->arena, keys, key);
+      vr_grid_text(grid, key, VR_UNCUT);
+    }
   }
+  vr_map_free(&known);
+  grid->columns = keys.count;
+  return keys.items;
 }
 
 static void write_table(vr_buffer *out, vr_value rows, size_t indent) {
-  text_list keys = {0};
-  for (size_t row = 0; row < rows.len; row++)
-    add_new_keys(&keys, rows.items[row]);
-  vr_grid grid = {.columns = keys.count};
-  for (size_t i = 0; i < keys.count; i++)
-    vr_grid_text(&grid, keys.items[i], VR_UNCUT);
+  vr_grid grid = {0};
+  const vr_text *keys = add_headings(&grid, rows);
   for (size_t row = 0; row < rows.len; row++) {
-    for (size_t i = 0; i < keys.count; i++) {
-      const vr_value *cell = vr_record_find(rows.items[row], keys.items[i]);
+    vr_record_index index = {0};
+    for (size_t i = 0; i < grid.columns; i++) {
+      const vr_value *cell = vr_record_look_up(&index, rows.items[row], keys[i]);
       vr_grid_value(&grid, cell ? *cell : vr_missing(), VR_PRINT_LITERAL, VR_UNCUT);
     }
+    vr_record_index_free(&index);
   }
   vr_grid_finish(&grid, indent, out);
-  free(keys.items);
 }
 
 static void write_label(vr_buffer *out, const vr_answer *answer, size_t run_count) {

@@ -1,4 +1,6 @@
 // The CSV report of `vrun query` and `vrun show`, as RFC 4180 has it. All the answers go into one table.
+#include "base/keys.h"
+#include "model/record_index.h"
 #include "runtime/reports/kinds.h"
 #include "runtime/reports/layout.h"
 
@@ -14,7 +16,9 @@ typedef struct {
 typedef struct {
   vr_buffer *out;
   bool is_labelled; // each row begins with its run and format
-  VR_ARRAY(column) columns;
+  vr_arena arena;
+  VR_ARRAY(column *) columns;
+  vr_map by_name;
 } table;
 
 // A spreadsheet runs a cell that begins with one of these signs as a formula. A plain negative number is
@@ -74,13 +78,13 @@ static void write_cell(vr_buffer *out, const column *it, vr_value value) {
   vr_buffer_free(&printed);
 }
 
-static void note_cell(table *it, size_t place, vr_text name, vr_value value) {
-  // Rows nearly always have the same keys in the same order.
-  size_t at = place < it->columns.count && vr_text_equal(it->columns.items[place].name, name) ? place : 0;
-  while (at < it->columns.count && !vr_text_equal(it->columns.items[at].name, name))
-    at++;
-  if (at == it->columns.count) VR_PUSH(it->columns, (column){.name = name});
-  column *found = &it->columns.items[at];
+static void note_cell(table *it, vr_text name, vr_value value) {
+  column *found = vr_map_find_text(&it->by_name, name);
+  if (!found) {
+    found = vr_arena_copy(&it->arena, &(column){.name = name}, sizeof *found);
+    vr_map_add_text(&it->by_name, found);
+    VR_APPEND(&it->arena, it->columns, found);
+  }
   if (vr_is_absent(value)) return;
   found->is_mixed |= found->kind != VR_MISSING && found->kind != value.kind;
   found->kind = value.kind;
@@ -89,13 +93,13 @@ static void note_cell(table *it, size_t place, vr_text name, vr_value value) {
 static void note_row(table *it, const vr_answer *answer, vr_value row) {
   (void)answer;
   for (size_t i = 0; i < row.len; i++)
-    note_cell(it, i, vr_text_of(row.items[2 * i]), row.items[2 * i + 1]);
+    note_cell(it, vr_text_of(row.items[2 * i]), row.items[2 * i + 1]);
 }
 
 static void write_header(table *it) {
   if (it->is_labelled) vr_buffer_puts(it->out, "run,format,");
   for (size_t i = 0; i < it->columns.count; i++) {
-    const column *shown = &it->columns.items[i];
+    const column *shown = it->columns.items[i];
     vr_buffer name = {0};
     vr_buffer_add(&name, shown->name);
     if (unit_of(shown)) vr_buffer_printf(&name, " (%s)", unit_of(shown));
@@ -111,11 +115,13 @@ static void write_row(table *it, const vr_answer *answer, vr_value row) {
     write_text(it->out, answer->run);
     vr_buffer_printf(it->out, ",%.*s,", VR_SHOW(answer->format));
   }
+  vr_record_index index = {0};
   for (size_t i = 0; i < it->columns.count; i++) {
-    const vr_value *cell = vr_record_find(row, it->columns.items[i].name);
+    const vr_value *cell = vr_record_look_up(&index, row, it->columns.items[i]->name);
     if (i) vr_buffer_putc(it->out, ',');
-    if (cell) write_cell(it->out, &it->columns.items[i], *cell);
+    if (cell) write_cell(it->out, it->columns.items[i], *cell);
   }
+  vr_record_index_free(&index);
   // Readers skip a blank line.
   vr_buffer_puts(it->out, it->out->len == start ? "\"\"" LINE_END : LINE_END);
 }
@@ -140,7 +146,8 @@ void vr_write_csv_answers(vr_buffer *out, const vr_results *results) {
   visit_rows(&it, &answers, note_row);
   if (it.columns.count) write_header(&it);
   visit_rows(&it, &answers, write_row);
-  free(it.columns.items);
+  vr_map_free(&it.by_name);
+  vr_arena_free(&it.arena);
   free(answers.items);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "model/print.h"
+#include "model/record_index.h"
 #include "runtime/reports/layout.h"
 
 #include <math.h>
@@ -76,7 +77,8 @@ cJSON *vr_doc_count(uint64_t how_many) {
   return number(vr_integer(VR_INT, how_many));
 }
 
-void vr_doc_put_keyed(cJSON *object, vr_text key, cJSON *item) {
+// cJSON's keys end at a NUL, so each NUL becomes U+FFFD, as invalid UTF-8 does.
+static vr_text name_for(vr_arena *arena, vr_text key) {
   vr_buffer name = {0};
   for (size_t nul; (nul = vr_text_find(key, VR_TEXT_OF("\0"))) != SIZE_MAX;) {
     vr_utf8_repair(&name, vr_text_slice(key, 0, nul));
@@ -84,9 +86,32 @@ void vr_doc_put_keyed(cJSON *object, vr_text key, cJSON *item) {
     key = vr_text_slice(key, nul + 1, key.len);
   }
   vr_utf8_repair(&name, key);
-  cJSON_DeleteItemFromObjectCaseSensitive(object, vr_buffer_text(&name).ptr);
-  vr_doc_put(object, vr_buffer_text(&name).ptr, item);
-  vr_buffer_free(&name);
+  return vr_buffer_finish(&name, arena);
+}
+
+void vr_doc_put_keyed(cJSON *object, vr_text key, cJSON *item) {
+  vr_arena arena = {0};
+  const char *name = name_for(&arena, key).ptr;
+  cJSON_DeleteItemFromObjectCaseSensitive(object, name);
+  vr_doc_put(object, name, item);
+  vr_arena_free(&arena);
+}
+
+// Of the values of a repeated key, only the last is kept. vr_doc_put_keyed() would do that too, but searches
+// the whole object for each key.
+static cJSON *object_of(vr_value record) {
+  vr_arena arena = {0};
+  vr_value *pairs = VR_NEW_ARRAY(&arena, vr_value, vr_item_count(record));
+  for (size_t i = 0; i < vr_item_count(record); i += 2)
+    pairs[i] = vr_string(name_for(&arena, vr_text_of(record.items[i])));
+  cJSON *object = cJSON_CreateObject();
+  vr_record_index index = {0};
+  for (size_t i = 0; i < vr_item_count(record); i += 2)
+    if (vr_record_look_up(&index, vr_record(pairs, record.len), vr_text_of(pairs[i])) == &pairs[i + 1])
+      vr_doc_put(object, pairs[i].s, vr_doc_value(record.items[i + 1]));
+  vr_record_index_free(&index);
+  vr_arena_free(&arena);
+  return object;
 }
 
 cJSON *vr_doc_value(vr_value value) {
@@ -100,12 +125,7 @@ cJSON *vr_doc_value(vr_value value) {
       vr_doc_append(array, vr_doc_value(value.items[i]));
     return array;
   }
-  if (value.kind == VR_RECORD) {
-    cJSON *object = cJSON_CreateObject();
-    for (size_t i = 0; i < vr_item_count(value); i += 2)
-      vr_doc_put_keyed(object, vr_text_of(value.items[i]), vr_doc_value(value.items[i + 1]));
-    return object;
-  }
+  if (value.kind == VR_RECORD) return object_of(value);
   vr_buffer printed = {0};
   vr_print(&printed, value, VR_PRINT_LITERAL);
   cJSON *item = vr_doc_text(vr_buffer_text(&printed));

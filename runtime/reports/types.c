@@ -1,6 +1,8 @@
 // Extracts the kinds of values for a JSON report, and restores them when it is read.
 #include "runtime/reports/types.h"
 
+#include "model/record_index.h"
+
 static bool needs_annotation(vr_kind kind) {
   return vr_time_power(kind) || kind == VR_SIZE || kind == VR_REGEX || (kind > VR_MISSING && kind < VR_BOOL);
 }
@@ -18,14 +20,17 @@ static vr_value types_of_list(vr_arena *arena, vr_value list) {
 static vr_value types_of_record(vr_arena *arena, vr_value record) {
   vr_value *pairs = VR_NEW_ARRAY(arena, vr_value, vr_item_count(record));
   size_t count = 0;
+  vr_record_index index = {0};
   for (size_t i = 0; i < vr_item_count(record); i += 2) {
     vr_value type = vr_types_of(arena, record.items[i + 1]);
     // Of the values of a repeated key, JSON gets only the last.
-    if (vr_is_absent(type) || vr_record_find(record, vr_text_of(record.items[i])) != &record.items[i + 1])
+    if (vr_is_absent(type) ||
+        vr_record_look_up(&index, record, vr_text_of(record.items[i])) != &record.items[i + 1])
       continue;
     pairs[count++] = record.items[i];
     pairs[count++] = type;
   }
+  vr_record_index_free(&index);
   return count ? vr_record(pairs, count / 2) : vr_missing();
 }
 
@@ -72,10 +77,12 @@ vr_value vr_with_types(vr_arena *arena, vr_value value, vr_value types) {
   vr_value *items = vr_arena_copy(arena, value.items, count * sizeof *items);
   for (size_t i = 0; value.kind == VR_LIST && i < count && i < types.len; i++)
     items[i] = vr_with_types(arena, items[i], types.items[i]);
+  vr_record_index index = {0};
   for (size_t i = 0; value.kind == VR_RECORD && i < count; i += 2) {
-    const vr_value *type = vr_record_find(types, vr_text_of(items[i]));
+    const vr_value *type = vr_record_look_up(&index, types, vr_text_of(items[i]));
     if (type) items[i + 1] = vr_with_types(arena, items[i + 1], *type);
   }
+  vr_record_index_free(&index);
   value.items = items;
   return value;
 }
