@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <time.h>
 #include <unistd.h>
 
 unsigned vr_processor_count(void) {
@@ -14,6 +15,20 @@ unsigned vr_processor_count(void) {
   long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                    : sysconf(_SC_NPROCESSORS_ONLN);
   return count > 0 ? (unsigned)count : 1;
+}
+
+static int64_t read_clock(clockid_t clock) {
+  struct timespec time = {0};
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+int64_t vr_coarse_clock(void) {
+  return read_clock(CLOCK_MONOTONIC_COARSE);
+}
+
+int64_t vr_thread_clock(void) {
+  return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 const char *vr_temporary_folder(void) {

@@ -1,4 +1,5 @@
-// Small wrappers round system calls: the processor count, temporary files, and complete reads and writes.
+// Small wrappers round system calls: the processor count, clocks, temporary files, and complete reads and
+// writes.
 #ifndef VR_BASE_SYSTEM_H
 #define VR_BASE_SYSTEM_H
 
@@ -8,6 +9,11 @@
 
 // How many processors this process may use.
 unsigned vr_processor_count(void);
+
+// Both clocks are in nanoseconds. The coarse one costs next to nothing, but moves only every few
+// milliseconds. The calling thread's processor time takes a system call.
+int64_t vr_coarse_clock(void);
+int64_t vr_thread_clock(void);
 
 // TMPDIR, or /tmp.
 const char *vr_temporary_folder(void);

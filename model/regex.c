@@ -1,6 +1,14 @@
 // Compiles and runs regexes with PCRE2, and translates globs into them.
+//
+// PCRE2 cannot be interrupted, and its own limit sees too little: it starts again at each position in the
+// subject, and counts `.*` as one step however far that scans. So a search is held to the work limit in two
+// more ways. An attempt that takes more than a few steps is repeated with a second copy of the pattern, which
+// calls back at every item so that we can count. And a long subject is tried a slice of its starting
+// positions at a time, so that many attempts that each scan far, as those of /(?=.*x)y/ do, can be charged by
+// the clock.
 #include "model/regex.h"
 
+#include "base/system.h"
 #include "base/utf8.h"
 #include "model/print.h"
 
@@ -9,10 +17,14 @@
 #include <stdio.h>
 
 enum { MATCH_STEPS = 100000000, STACK_BYTES = 32 << 20, HEAP_KIB = 256 << 10 };
-// PCRE2 restarts its step count at each position in the subject, and does not report the total. So a search
-// that takes more than a few steps is repeated with a second copy of the pattern, which is compiled to call
-// back at every item so that we can count.
 enum { UNCOUNTED_STEPS = 5000, COST_OF_SEARCH = 40, COST_OF_ITEM = 10, BYTES_A_STEP = 16 };
+// A slice that is quicker than SLOW_NANOSECONDS costs nothing, so an ordinary search never depends on timing.
+enum { FIRST_SLICE = 256, SLOW_NANOSECONDS = 1000 * 1000, TIMED_SLICES = 32, NANOSECONDS_A_STEP = 2 };
+// How many bytes PCRE2 may scan, at worst, before we look again. That takes a second or two.
+#define UNSEEN_BYTES (UINT64_C(1) << 31U)
+// However much the input has added to the budget, one search may take only the free steps, and this many
+// more.
+enum { SEARCH_STEPS_PER_BYTE = 100 };
 
 typedef struct {
   pcre2_code *code;
@@ -24,6 +36,9 @@ struct vr_regex {
   vr_value pattern; // as the user wrote it
   vr_value source;  // as it is compiled
   program quick, counted;
+  bool repeats, is_anchored;
+  bool needs_whole;  // see vr_regex_needs_whole()
+  unsigned to_time;  // how many more slices are timed, since one seemed slow
   vr_budget *budget; // may be NULL
   pcre2_match_data *groups;
   pcre2_match_context *limits;
@@ -87,8 +102,9 @@ static pcre2_code *compile(vr_value pattern, uint32_t options, int *error_code, 
   pcre2_compile_context *context = allocated(pcre2_compile_context_create(NULL));
   pcre2_set_newline(context, PCRE2_NEWLINE_LF);
   pcre2_set_bsr(context, PCRE2_BSR_UNICODE);
-  pcre2_code *code = pcre2_compile((PCRE2_SPTR)(pattern.len ? pattern.s : ""), pattern.len,
-                                   options_of(pattern) | options, error_code, place, context);
+  pcre2_code *code =
+      pcre2_compile((PCRE2_SPTR)(pattern.len ? pattern.s : ""), pattern.len,
+                    options_of(pattern) | PCRE2_USE_OFFSET_LIMIT | options, error_code, place, context);
   pcre2_compile_context_free(context);
   return code;
 }
@@ -116,8 +132,17 @@ static bool set_source(vr_regex *regex, vr_value source, size_t *offset, vr_erro
   regex->quick = (program){code, 0};
   regex->counted = (program){NULL, 0};
   regex->groups = allocated(pcre2_match_data_create_from_pattern(code, NULL));
+  regex->is_anchored = pattern_info(regex, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED;
   list_names(regex);
   return true;
+}
+
+// Whether the pattern has this syntax, other than after a backslash that makes it literal.
+static bool has_syntax(vr_value regex, const char *syntax) {
+  vr_text pattern = vr_text_of(regex);
+  for (size_t at = 0; at < pattern.len; at += pattern.ptr[at] == '\\' ? 2 : 1)
+    if (vr_text_starts(vr_text_slice(pattern, at, pattern.len), syntax)) return true;
+  return false;
 }
 
 vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error) {
@@ -128,8 +153,9 @@ vr_regex *vr_regex_compile(vr_value pattern, size_t *offset, vr_error *error) {
     return NULL;
   }
   regex->pattern = regex->source;
+  regex->repeats = has_syntax(pattern, "*") || has_syntax(pattern, "+") || has_syntax(pattern, "{");
+  regex->needs_whole = has_syntax(pattern, "\\G") || has_syntax(pattern, "(*");
   regex->limits = allocated(pcre2_match_context_create(NULL));
-  pcre2_set_match_limit(regex->limits, UNCOUNTED_STEPS);
   pcre2_set_heap_limit(regex->limits, HEAP_KIB);
   return regex;
 }
@@ -154,6 +180,10 @@ void vr_regex_charge_to(vr_regex *regex, vr_budget *budget) {
   regex->budget = budget;
 }
 
+bool vr_regex_needs_whole(const vr_regex *regex) {
+  return regex->needs_whole;
+}
+
 static int run(vr_regex *regex, program *form, vr_text subject, size_t from, uint32_t options) {
   uint32_t mode = options & PCRE2_PARTIAL_HARD ? PCRE2_JIT_PARTIAL_HARD : PCRE2_JIT_COMPLETE;
   // Where the JIT is not available, pcre2_match() interprets the pattern.
@@ -168,49 +198,123 @@ static int run(vr_regex *regex, program *form, vr_text subject, size_t from, uin
   }
 }
 
-typedef struct {
-  vr_budget *budget;
-  size_t position;
-} step_counter;
+// No error of PCRE2's has this code.
+enum { SEARCH_TOO_LONG = -1000 };
 
-static int count_item(pcre2_callout_block *block, void *context) {
-  step_counter *self = context;
-  size_t scanned = block->current_position > self->position ? block->current_position - self->position : 0;
-  self->position = block->current_position;
-  return vr_budget_spend(self->budget, COST_OF_ITEM + scanned / 2) ? 0 : PCRE2_ERROR_CALLOUT;
+typedef struct {
+  vr_regex *regex;
+  vr_text subject;
+  uint32_t options;
+  vr_budget *budget;
+  uint64_t spent;
+  size_t position; // of the last callback
+} search;
+
+// Returns 0, or the error that ends the search.
+static int spend(search *self, uint64_t steps) {
+  self->spent += steps;
+  if (!vr_budget_spend(self->budget, steps)) return PCRE2_ERROR_CALLOUT;
+  return self->spent > VR_FREE_STEPS + self->subject.len * SEARCH_STEPS_PER_BYTE ? SEARCH_TOO_LONG : 0;
 }
 
-static int run_counted(vr_regex *regex, vr_budget *budget, vr_text subject, size_t from, uint32_t options) {
+static int count_item(pcre2_callout_block *block, void *context) {
+  search *self = context;
+  size_t scanned = block->current_position > self->position ? block->current_position - self->position : 0;
+  self->position = block->current_position;
+  return spend(self, COST_OF_ITEM + scanned / 2);
+}
+
+static int run_counted(search *self, size_t from) {
   enum { COST_WITHOUT_CALLOUTS = VR_FREE_STEPS / 100 };
+  vr_regex *regex = self->regex;
   int error_code = 0;
   PCRE2_SIZE place = 0;
   if (!regex->counted.code)
     regex->counted.code = compile(regex->source, PCRE2_AUTO_CALLOUT, &error_code, &place);
   // A very long pattern is too large to compile with callbacks, so it is charged a fixed cost.
-  if (!regex->counted.code && !vr_budget_spend(budget, COST_WITHOUT_CALLOUTS)) return PCRE2_ERROR_CALLOUT;
-  step_counter self = {budget, from};
+  int result = regex->counted.code ? 0 : spend(self, COST_WITHOUT_CALLOUTS);
+  if (result) return result;
+  self->position = from;
   pcre2_set_match_limit(regex->limits, MATCH_STEPS);
-  pcre2_set_callout(regex->limits, count_item, &self);
-  int result = run(regex, regex->counted.code ? &regex->counted : &regex->quick, subject, from, options);
+  pcre2_set_callout(regex->limits, count_item, self);
+  result =
+      run(regex, regex->counted.code ? &regex->counted : &regex->quick, self->subject, from, self->options);
   pcre2_set_callout(regex->limits, NULL, NULL);
-  pcre2_set_match_limit(regex->limits, UNCOUNTED_STEPS);
   return result;
 }
 
-static int match(vr_regex *regex, vr_text subject, size_t from, uint32_t options) {
-  int result = run(regex, &regex->quick, subject, from, options);
-  if (result == PCRE2_ERROR_MATCHLIMIT) {
-    vr_budget own = {.earned = subject.len * (uint64_t)VR_STEPS_PER_BYTE};
-    result = run_counted(regex, regex->budget ? regex->budget : &own, subject, from, options);
+// Each step of an attempt may scan all the rest of the subject.
+static int run_quick(search *self, size_t from) {
+  uint64_t steps = self->regex->repeats ? UNSEEN_BYTES / (self->subject.len - from + 1) : UNCOUNTED_STEPS;
+  pcre2_set_match_limit(self->regex->limits, steps < UNCOUNTED_STEPS ? (uint32_t)steps : UNCOUNTED_STEPS);
+  return run(self->regex, &self->regex->quick, self->subject, from, self->options);
+}
+
+// The coarse clock only raises a suspicion, since it also moves while other programs have the processor.
+static int run_timed(search *self, size_t from, bool *is_slow) {
+  vr_regex *regex = self->regex;
+  bool is_timed = regex->to_time > 0;
+  int64_t start = is_timed ? vr_thread_clock() : vr_coarse_clock();
+  int result = run_quick(self, from);
+  int64_t time = (is_timed ? vr_thread_clock() : vr_coarse_clock()) - start;
+  *is_slow = is_timed && time > SLOW_NANOSECONDS;
+  regex->to_time = time > SLOW_NANOSECONDS ? TIMED_SLICES : regex->to_time - is_timed;
+  int error = *is_slow ? spend(self, (uint64_t)time / NANOSECONDS_A_STEP) : 0;
+  return error ? error : result;
+}
+
+// PCRE2 makes an attempt at both ends of a slice, so these must not lie inside a character or a CRLF.
+static bool can_begin_at(vr_text subject, size_t at) {
+  return ((uint8_t)subject.ptr[at] & 0xc0U) != 0x80 &&
+         (subject.ptr[at] != '\n' || subject.ptr[at - 1] != '\r');
+}
+
+// Slices grow until one could scan UNSEEN_BYTES. Slow ones go on growing, because PCRE2 often scans a long
+// run just once in a call, however many attempts the call makes. If they only get slower, the limit soon
+// stops them.
+static int run_in_slices(search *self, size_t from) {
+  vr_text subject = self->subject;
+  int result = 0;
+  for (size_t size = FIRST_SLICE;;) {
+    size_t next = from + size;
+    while (next < subject.len && !can_begin_at(subject, next))
+      next++;
+    bool is_last = next >= subject.len, is_slow = false;
+    pcre2_set_offset_limit(self->regex->limits, is_last ? PCRE2_UNSET : next);
+    result = run_timed(self, from, &is_slow);
+    if (is_last || result != PCRE2_ERROR_NOMATCH) break;
+    self->options &= ~(uint32_t)PCRE2_NOTEMPTY_ATSTART;
+    from = next;
+    if (is_slow || 2 * size * (subject.len - from) <= UNSEEN_BYTES) size *= 2;
   }
+  pcre2_set_offset_limit(self->regex->limits, PCRE2_UNSET);
+  return result == PCRE2_ERROR_MATCHLIMIT ? run_counted(self, from) : result;
+}
+
+static int run_search(search *self, size_t from) {
+  const vr_regex *regex = self->regex;
+  bool may_scan_far = regex->repeats && self->subject.len - from > FIRST_SLICE, is_slow = false;
+  if (may_scan_far && regex->needs_whole) return run_counted(self, from);
+  if (may_scan_far && !regex->is_anchored) return run_in_slices(self, from);
+  int result = may_scan_far ? run_timed(self, from, &is_slow) : run_quick(self, from);
+  return result == PCRE2_ERROR_MATCHLIMIT ? run_counted(self, from) : result;
+}
+
+static int match(vr_regex *regex, vr_text subject, size_t from, uint32_t options) {
+  search self = {.regex = regex, .subject = subject, .options = options};
+  self.budget = regex->budget ? regex->budget : &(vr_budget){.earned = subject.len * VR_STEPS_PER_BYTE};
+  int result = run_search(&self, from);
   size_t end = result > 0 ? pcre2_get_ovector_pointer(regex->groups)[1] : subject.len;
-  if (regex->budget) regex->budget->spent += COST_OF_SEARCH + (end > from ? end - from : 0) / BYTES_A_STEP;
+  self.budget->spent += COST_OF_SEARCH + (end > from ? end - from : 0) / BYTES_A_STEP;
   return result;
 }
 
 static void explain(vr_regex *regex, int result, vr_error *error) {
   char limit[128];
-  if (result == PCRE2_ERROR_CALLOUT)
+  if (result == SEARCH_TOO_LONG)
+    (void)snprintf(limit, sizeof limit, "one search may take %d steps, and %d more for each byte",
+                   VR_FREE_STEPS, SEARCH_STEPS_PER_BYTE);
+  else if (result == PCRE2_ERROR_CALLOUT)
     (void)snprintf(limit, sizeof limit, "the work limit is %d steps, and more for each row or byte",
                    VR_FREE_STEPS);
   else if (result == PCRE2_ERROR_MATCHLIMIT)

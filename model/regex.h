@@ -47,6 +47,8 @@ uint32_t vr_regex_group_count(const vr_regex *regex);
 // is the first that took part in the last match.
 size_t vr_regex_name_count(const vr_regex *regex);
 vr_text vr_regex_name(const vr_regex *regex, size_t index, uint32_t *group);
+// Whether its result depends on where a search begins, as with \G and verbs, so that none can be resumed.
+bool vr_regex_needs_whole(const vr_regex *regex);
 // How many bytes before `from` a search may look at.
 size_t vr_regex_lookbehind(const vr_regex *regex);
 

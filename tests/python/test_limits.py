@@ -303,7 +303,7 @@ class Work(Limits):
         log = self.write("l.log", "".join(f"{'a' * 18}!{i}\n" for i in range(50_000)))
         for check in ("no log where text ~ /(a+)+\\d/", "expect log !~ /(a+)+\\d/"):
             result = self.start("-j1", "-e", f"expect log !~ /b/\n{check}", log)
-            self.refused(result, "the work limit is 1000000000 steps")
+            self.refused(result, "1000000000 steps")
             self.refused(result, "<inline>:2: in rule inline: ")
 
     def test_backtracking_within_reason(self):

@@ -20,7 +20,6 @@ typedef struct {
   vr_regex *regex;
   size_t reach_back;
   bool within_lines; // no match looks past the end of its line
-  bool needs_whole;  // its result depends on where a search begins, so none can be resumed
   bool has_caret;
   uint64_t from;    // no match that is still to be found starts before this
   bool after_empty; // an empty match was found at `from`
@@ -60,19 +59,11 @@ static bool stays_within_lines(vr_value regex) {
   return true;
 }
 
-// Whether the pattern has this syntax, other than after a backslash that makes it literal.
-static bool has_syntax(vr_text pattern, const char *syntax) {
-  for (size_t at = 0; at < pattern.len; at += pattern.ptr[at] == '\\' ? 2 : 1)
-    if (vr_text_starts(vr_text_slice(pattern, at, pattern.len), syntax)) return true;
-  return false;
-}
-
 static bool open_cursor(cursor *self, const vr_search *search, vr_error *error) {
   vr_text pattern = vr_text_of(search->pattern);
   *self = (cursor){.search = search,
                    .regex = vr_line_regex_compile(search->pattern, error),
                    .within_lines = stays_within_lines(search->pattern),
-                   .needs_whole = has_syntax(pattern, "\\G") || has_syntax(pattern, "(*"),
                    .has_caret = vr_text_contains(pattern, "^"),
                    .mark = {0, 1}};
   if (self->regex)
@@ -191,7 +182,7 @@ static bool search_to(const window *view, cursor *self, uint64_t trusted, uint64
 
 static bool search_window(const window *view, cursor *self) {
   if (view->ended) return search_to(view, self, UINT64_MAX, view->end, 0);
-  if (self->needs_whole) return true;
+  if (vr_regex_needs_whole(self->regex)) return true;
   // The last character may be unfinished, so it waits.
   uint64_t end = view->end - 1;
   while (is_inside_character(view, end))
@@ -215,7 +206,8 @@ static bool fail_too_long(const window *view, cursor *self) {
   vr_error_set(
       view->error, "%s: line %" PRId64 ": the regex %s needs more than %zu MiB of the log at once; %s",
       view->input->shown, move_mark(view, &self->mark, self->from), pattern.data, view->plan.longest >> 20U,
-      self->needs_whole ? "write it without \\G and (*...)" : "limit how much a match can span");
+      vr_regex_needs_whole(self->regex) ? "write it without \\G and (*...)"
+                                        : "limit how much a match can span");
   vr_buffer_free(&pattern);
   return note_limit_hit(self);
 }

@@ -3,7 +3,7 @@
 #ifndef VR_SYNTAX_SQLITE_BUDGET_H
 #define VR_SYNTAX_SQLITE_BUDGET_H
 
-#include "base/error.h"
+#include "runtime/syntax/sqlite/functions.h"
 
 #include <pthread.h>
 #include <sqlite3.h>
@@ -15,6 +15,7 @@ typedef struct {
   // The last readings of the clocks, and the thread that took them.
   int64_t wall_clock, thread_clock;
   pthread_t thread;
+  vr_function_limit functions;
 } vr_sql_budget;
 
 // The budget grows with the size of the file, and must outlive the connection.
