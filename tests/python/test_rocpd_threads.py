@@ -87,7 +87,7 @@ class RocpdThreads(harness.FolderTest):
                        WHERE name = 'size'""")
         self.assertEqual(self.alike("query", TOTALS).returncode, 0)
 
-    def test_a_damaged_id_loses_no_rows(self):
+    def test_a_damaged_id_is_an_error(self):
         self.enlarge()
         sound = self.path.read_bytes()
         for kind in self.tables:
@@ -99,10 +99,10 @@ class RocpdThreads(harness.FolderTest):
                     self.assertEqual([byte >> 7 for byte in data[cell:cell + 3]], [0, 1, 0])
                     data[cell + 1] = high_byte
                     self.path.write_bytes(data)
-                    if kind == "event":
-                        self.alike("pack.vrule", "--report", "json")
-                    else:
-                        self.assert_whole()
+                    for question in TOTALS, "count(threads)":
+                        result = self.alike("query", question)
+                        self.assertEqual((result.returncode, result.stdout), (2, ""))
+                        self.assertRegex(result.stderr, f"in table rocpd_{kind}_.*ids that are out of order")
 
     def test_a_damaged_page_is_noticed_whatever_is_read(self):
         self.enlarge()

@@ -66,46 +66,47 @@ void vr_rocpd_columns_open(vr_rocpd_columns *columns, const vr_rocpd_process *pr
 }
 
 // A cell is missing unless it holds an exact value of the field's kind.
-static vr_value value_of(sqlite3_value *cell, vr_field field, vr_kind kind, vr_sink *sink) {
-  int type = cell ? sqlite3_value_type(cell) : SQLITE_NULL;
+static vr_value value_of(vr_sql_value cell, vr_field field, vr_kind kind, vr_sink *sink) {
   int64_t number = 0;
-  if (type == SQLITE_NULL) return vr_missing();
+  if (cell.type == SQLITE_NULL) return vr_missing();
   if (kind == VR_TEXT) {
-    vr_text text = vr_cell_text(cell);
+    vr_sql_digits digits;
+    vr_text text = vr_sql_text(cell, &digits);
     if (field == VR_F_KIND && !vr_text_is_among(text, vr_field_choices(VR_T_DEVICES, field)))
       return vr_missing();
     return vr_sink_name(sink, field == VR_F_KERNEL ? vr_rocm_kernel_name(text) : text);
   }
   if (kind == VR_FLOAT) {
-    double real = type == SQLITE_FLOAT || type == SQLITE_INTEGER ? sqlite3_value_double(cell) : NAN;
-    return isfinite(real) ? vr_float(real) : vr_missing();
+    if (cell.type == SQLITE_INTEGER) return vr_float((double)cell.integer);
+    return cell.type == SQLITE_FLOAT && isfinite(cell.real) ? vr_float(cell.real) : vr_missing();
   }
-  if (!vr_cell_integer(cell, &number)) return vr_missing();
+  if (!vr_sql_integer(cell, &number)) return vr_missing();
   return vr_integer(kind, UNSIGNED_FIELDS & VR_FIELD_BIT(field) ? (vr_wide)(uint64_t)number : number);
 }
 
-static vr_value raw_of(const vr_rocpd_columns *columns, sqlite3_value **cells, vr_sink *sink) {
+static vr_value raw_of(const vr_rocpd_columns *columns, const vr_sql_value *cells, vr_sink *sink) {
   vr_value *pairs = VR_NEW_ARRAY(vr_sink_arena(sink), vr_value, 2 * columns->raw_names.count);
   size_t count = 0;
   for (size_t i = 0; i < columns->raw_names.count; i++) {
-    int type = sqlite3_value_type(cells[i]);
+    int type = cells[i].type;
     if (type == SQLITE_NULL) continue;
     pairs[count++] = vr_sink_name(sink, columns->raw_names.items[i]);
     pairs[count++] = type == SQLITE_INTEGER ? value_of(cells[i], VR_F_RAW, VR_INT, sink)
                      : type == SQLITE_FLOAT ? value_of(cells[i], VR_F_RAW, VR_FLOAT, sink)
-                                            : vr_sink_text(sink, vr_cell_text(cells[i]));
+                                            : vr_sink_text(sink, (vr_text){cells[i].bytes, cells[i].length});
   }
   return vr_record(pairs, count / 2);
 }
 
-bool vr_rocpd_columns_fill(vr_rocpd_columns *columns, sqlite3_value **cells, vr_value *row, vr_sink *sink,
+bool vr_rocpd_columns_fill(vr_rocpd_columns *columns, const vr_sql_value *cells, vr_value *row, vr_sink *sink,
                            vr_error *error) {
   for (size_t i = 0; i < columns->count; i++) {
     vr_lookup *lookup = &columns->wanted[i].lookup;
-    sqlite3_value *cell = lookup->query ? NULL : cells[i];
+    sqlite3_value *found = NULL;
     int64_t id = 0;
-    if (lookup->query && vr_cell_integer(cells[i], &id) && !vr_lookup_find(lookup, id, &cell, error))
+    if (lookup->query && vr_sql_integer(cells[i], &id) && !vr_lookup_find(lookup, id, &found, error))
       return false;
+    vr_sql_value cell = lookup->query ? vr_sql_value_of(found) : cells[i];
     row[columns->wanted[i].field] = value_of(cell, columns->wanted[i].field, columns->wanted[i].kind, sink);
   }
   if (columns->raw_names.count) row[VR_F_RAW] = raw_of(columns, cells + columns->count, sink);

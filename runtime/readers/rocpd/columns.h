@@ -22,7 +22,7 @@ typedef struct {
 void vr_rocpd_columns_open(vr_rocpd_columns *columns, const vr_rocpd_process *process, vr_rocpd_source source,
                            vr_table table, vr_fields wanted);
 // Fills the row from the cells that follow the leading ones.
-bool vr_rocpd_columns_fill(vr_rocpd_columns *columns, sqlite3_value **cells, vr_value *row, vr_sink *sink,
+bool vr_rocpd_columns_fill(vr_rocpd_columns *columns, const vr_sql_value *cells, vr_value *row, vr_sink *sink,
                            vr_error *error);
 void vr_rocpd_columns_close(vr_rocpd_columns *columns);
 

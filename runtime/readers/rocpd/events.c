@@ -1,20 +1,18 @@
 // Loads one process's events into arrays, on several threads if the table is large.
 #include "runtime/readers/rocpd/events.h"
 
-#include "runtime/syntax/sqlite/ranges.h"
-
 enum { MAX_CATEGORIES = 4096, FIRST_CAPACITY = 1024 };
 
 typedef struct {
-  vr_rocpd_events *events;
-  const char *shown;
+  vr_rocpd_events events;
+  const char *shown, *columns;
   vr_error *error;
   size_t capacity;
   bool with_stacks, is_unordered;
 } event_loader;
 
 static void grow(event_loader *self) {
-  vr_rocpd_events *events = self->events;
+  vr_rocpd_events *events = &self->events;
   self->capacity = self->capacity ? 2 * self->capacity : FIRST_CAPACITY;
   events->categories = vr_resize(events->categories, self->capacity, sizeof *events->categories);
   if (self->with_stacks) events->stacks = vr_resize(events->stacks, self->capacity, sizeof *events->stacks);
@@ -27,8 +25,8 @@ static bool allocate_claimed(void *context, sqlite3_value **cells) {
   return true;
 }
 
-static bool take_category(event_loader *self, size_t event, int64_t id) {
-  vr_rocpd_events *events = self->events;
+static inline bool take_category(event_loader *self, size_t event, int64_t id) {
+  vr_rocpd_events *events = &self->events;
   size_t found = 0;
   while (found < events->category_ids.count && events->category_ids.items[found] != id)
     found++;
@@ -39,8 +37,8 @@ static bool take_category(event_loader *self, size_t event, int64_t id) {
   return true;
 }
 
-static bool add_event(event_loader *self, int64_t id, int64_t category, int64_t stack) {
-  vr_rocpd_events *events = self->events;
+static inline bool add_event(event_loader *self, int64_t id, int64_t category, int64_t stack) {
+  vr_rocpd_events *events = &self->events;
   size_t at = events->index.count;
   self->is_unordered = id == VR_ROCPD_NO_ID || !vr_id_index_add(&events->index, id);
   if (self->is_unordered) return false;
@@ -49,28 +47,22 @@ static bool add_event(event_loader *self, int64_t id, int64_t category, int64_t 
   return take_category(self, at, category);
 }
 
-static bool take_event(void *context, sqlite3_value **cells) {
+static bool take_event(void *context, const vr_sql_value *cells) {
   event_loader *self = context;
-  int64_t stack = 0;
-  if (self->with_stacks && !vr_cell_integer(cells[2], &stack)) stack = 0;
+  int64_t stack = self->with_stacks ? vr_rocpd_number(cells[2]) : 0;
   return add_event(self, vr_rocpd_id(cells[0]), vr_rocpd_id(cells[1]), stack);
 }
 
-typedef struct {
-  const event_loader *parent;
-  const char *columns;
-  vr_rocpd_events pieces[VR_MAX_CONNECTIONS];
-} parallel_load;
-
-static bool load_range(void *context, size_t index, vr_row_range *range, vr_sink *sink, vr_error *error) {
+// Works on a copy of its loader on this thread's stack, to avoid false sharing with its neighbours in the
+// array.
+static bool load_part(void *context, size_t index, vr_sql_rows *part, vr_sink *sink, vr_error *error) {
   (void)sink;
-  parallel_load *shared = context;
-  vr_rocpd_events piece = {0};
-  event_loader self = *shared->parent;
-  self.events = &piece;
+  event_loader *loaders = context;
+  event_loader self = loaders[index];
   self.error = error;
-  bool ok = vr_range_scan(range, shared->columns, NULL, take_event, &self);
-  shared->pieces[index] = piece;
+  bool ok = vr_sql_rows_scan(part, self.columns, take_event, &self, error);
+  self.error = loaders[index].error;
+  loaders[index] = self;
   return ok;
 }
 
@@ -82,20 +74,23 @@ static bool add_piece(event_loader *self, const vr_rocpd_events *piece) {
   return true;
 }
 
-static bool take_ranges(event_loader *self, const vr_rocpd_process *process, const char *table, size_t count,
-                        vr_sink *sink) {
-  parallel_load shared = {.parent = self, .columns = process->queries->event_columns};
-  bool ok = vr_range_job_run(process->database, count, &(vr_range_job){table, load_range, &shared}, sink,
-                             self->error);
-  for (size_t i = 0; i < count; i++) {
-    ok = ok && add_piece(self, &shared.pieces[i]);
-    vr_rocpd_events_free(&shared.pieces[i]);
+// Each thread loads a piece, and the later pieces are then added to the first.
+static bool load_parts(event_loader *self, vr_sql_rows *rows, vr_sink *sink) {
+  event_loader loaders[VR_MAX_CONNECTIONS];
+  size_t count = vr_sql_rows_part_count(rows);
+  for (size_t i = 0; i < count; i++)
+    loaders[i] = *self;
+  bool ok = vr_sql_rows_read_parts(rows, load_part, loaders, sink, self->error);
+  *self = loaders[0];
+  for (size_t i = 1; i < count; i++) {
+    ok = ok && add_piece(self, &loaders[i].events);
+    vr_rocpd_events_free(&loaders[i].events);
   }
-  process->database->needs_one_thread |= !ok;
+  rows->database->needs_one_thread |= !ok && count > 1;
   return ok;
 }
 
-static bool claim(void *context, sqlite3_value **cells) {
+static bool claim(void *context, const vr_sql_value *cells) {
   vr_rocpd_events *events = context;
   size_t event = vr_rocpd_event(events, cells[0]);
   if (event != SIZE_MAX) events->claimed[event] = true;
@@ -103,37 +98,43 @@ static bool claim(void *context, sqlite3_value **cells) {
 }
 
 // A table whose id is its primary key is already in order, so a sort is only the second try.
-static bool take_events(event_loader *self, const vr_rocpd_process *process, const char *from,
-                        vr_error *error) {
-  const char *columns = process->queries->event_columns;
-  if (vr_database_scan(process->database, columns, from, take_event, self, error)) return true;
+static bool take_events(event_loader *self, const vr_rocpd_process *process, vr_sink *sink) {
+  const char *from = vr_rocpd_expand(process, process->queries->events);
+  vr_sql_rows rows;
+  if (vr_rocpd_open_rows(process, "event", from, &rows, self->error) && load_parts(self, &rows, sink))
+    return true;
   if (!self->is_unordered) return false;
   self->is_unordered = false;
-  vr_id_index_free(&self->events->index);
-  const char *sorted = vr_text_format(process->arena, "(SELECT %s FROM %s ORDER BY id)", columns, from).ptr;
-  if (vr_database_scan(process->database, columns, sorted, take_event, self, error)) return true;
-  if (self->is_unordered)
-    vr_error_set(error, "%s: an event's id is missing or repeated", process->database->shown);
+  vr_id_index_free(&self->events.index);
+  const char *sorted =
+      vr_text_format(process->arena, "(SELECT %s FROM %s ORDER BY id)", self->columns, from).ptr;
+  rows = vr_sql_rows_of_query(process->database, sorted);
+  if (load_parts(self, &rows, sink)) return true;
+  if (self->is_unordered) vr_error_set(self->error, "%s: an event's id is missing or repeated", self->shown);
   return false;
+}
+
+static bool claim_for_counters(vr_rocpd_events *events, const vr_rocpd_process *process, vr_error *error) {
+  const char *from = vr_rocpd_expand(process, process->queries->counter_events);
+  vr_sql_rows rows;
+  return vr_rocpd_open_rows(process, "pmc_event", from, &rows, error) &&
+         vr_sql_rows_scan(&rows, "event_id", claim, events, error);
 }
 
 bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_process *process, bool with_stacks,
                           vr_sink *sink, vr_error *error) {
-  event_loader self = {
-      .events = events, .shown = process->database->shown, .error = error, .with_stacks = with_stacks};
-  const char *table = sink ? vr_rocpd_keyed_table(process, "event") : NULL;
-  size_t count = table ? vr_range_count(process->database, table) : 1;
-  if (!(count > 1 ? take_ranges(&self, process, table, count, sink)
-                  : take_events(&self, process, vr_rocpd_expand(process, process->queries->events), error)))
-    return false;
-  vr_rocpd_mark_verified(process, "event");
+  event_loader self = {.shown = process->database->shown,
+                       .columns = process->queries->event_columns,
+                       .error = error,
+                       .with_stacks = with_stacks};
+  bool ok = take_events(&self, process, sink);
+  *events = self.events;
+  if (!ok) return false;
   const char *first_sample =
       vr_text_format(process->arena, "(SELECT 1 FROM %s LIMIT 1)", process->from[VR_ROCPD_SAMPLES]).ptr;
-  const char *counter_events = process->queries->counter_events;
   return vr_database_scan(process->database, "1", first_sample, allocate_claimed, events, error) &&
-         (!counter_events || !events->claimed ||
-          vr_database_scan(process->database, "event_id", vr_rocpd_expand(process, counter_events), claim,
-                           events, error));
+         (!process->queries->counter_events || !events->claimed ||
+          claim_for_counters(events, process, error));
 }
 
 void vr_rocpd_events_free(vr_rocpd_events *events) {

@@ -22,18 +22,24 @@ typedef struct {
   atomic_bool *claimed;
 } vr_rocpd_events;
 
-// If `sink` is not NULL, the sink's threads share the reading.
+// The sink's threads share the reading.
 bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_process *process, bool with_stacks,
                           vr_sink *sink, vr_error *error);
 void vr_rocpd_events_free(vr_rocpd_events *events);
 
-static inline int64_t vr_rocpd_id(sqlite3_value *cell) {
+static inline int64_t vr_rocpd_id(vr_sql_value cell) {
   int64_t id = 0;
-  return vr_cell_integer(cell, &id) ? id : VR_ROCPD_NO_ID;
+  return vr_sql_integer(cell, &id) ? id : VR_ROCPD_NO_ID;
+}
+
+// A cell that only numbers or orders rows.
+static inline int64_t vr_rocpd_number(vr_sql_value cell) {
+  int64_t number = 0;
+  return vr_sql_integer(cell, &number) ? number : 0;
 }
 
 // The position of the event whose id the cell holds, or SIZE_MAX.
-static inline size_t vr_rocpd_event(const vr_rocpd_events *events, sqlite3_value *cell) {
+static inline size_t vr_rocpd_event(const vr_rocpd_events *events, vr_sql_value cell) {
   return vr_id_index_find(&events->index, vr_rocpd_id(cell));
 }
 

@@ -2,7 +2,6 @@
 #include "runtime/readers/rocpd/layout.h"
 
 #include "base/utf8.h"
-#include "runtime/syntax/sqlite/ranges.h"
 
 typedef struct {
   vr_rocpd_layout *layout;
@@ -39,19 +38,22 @@ bool vr_rocpd_can_select(const vr_rocpd_process *process, const char *columns, c
   return accepted;
 }
 
-const char *vr_rocpd_keyed_table(const vr_rocpd_process *process, const char *kind) {
-  if (process->queries->by_views) return NULL;
-  const char *table = vr_rocpd_expand(process, vr_text_format(process->arena, "{%s}", kind).ptr);
-  return vr_is_keyed_by_id(process->database, table) ? table : NULL;
+// SQLite names the row id after the column that stands for it.
+static bool is_keyed_by_id(const vr_rocpd_process *process, const char *from) {
+  vr_text sql = vr_text_format(process->arena, "SELECT _rowid_ FROM %s", from);
+  sqlite3_stmt *query = vr_database_prepare(process->database, sql.ptr);
+  bool keyed = query && sqlite3_stricmp(sqlite3_column_name(query, 0), "id") == 0;
+  sqlite3_finalize(query);
+  return keyed;
 }
 
-const char *vr_rocpd_table_name(const vr_rocpd_process *process, const char *kind) {
-  return vr_text_format(process->arena, "rocpd_%s%s", kind, process->suffix).ptr;
-}
-
-void vr_rocpd_mark_verified(const vr_rocpd_process *process, const char *kind) {
-  if (vr_rocpd_keyed_table(process, kind))
-    vr_database_mark_verified(process->database, vr_rocpd_table_name(process, kind));
+// Threads can share a table only if it is stored in the order of its ids, since those number the records.
+bool vr_rocpd_open_rows(const vr_rocpd_process *process, const char *stored, const char *from,
+                        vr_sql_rows *rows, vr_error *error) {
+  *rows = vr_sql_rows_of_query(process->database, from);
+  if (!stored || process->queries->by_views || !is_keyed_by_id(process, from)) return true;
+  vr_text name = vr_text_format(process->arena, "rocpd_%s%s", stored, process->suffix);
+  return vr_sql_rows_open(rows, process->database, name.ptr, error);
 }
 
 // The first cell of the query's first row as text, which is empty if there is none or the query fails.

@@ -4,7 +4,7 @@
 #define VR_READERS_ROCPD_LAYOUT_H
 
 #include "runtime/readers/rocpd/queries.h"
-#include "runtime/syntax/sqlite/database.h"
+#include "runtime/syntax/sqlite/rows.h"
 
 // One process in a database, and the SQL that reads its rows.
 typedef struct {
@@ -35,12 +35,9 @@ const char *vr_rocpd_expand(const vr_rocpd_process *process, const char *sql);
 // Whether `SELECT columns FROM source` prepares. The source is already expanded.
 bool vr_rocpd_can_select(const vr_rocpd_process *process, const char *columns, const char *source);
 
-// These take a stored table's plain name, such as "region". The first gives it as SQL writes it, or NULL if
-// the file is read by its views or the table is not keyed by its ids. The second gives it as the schema has
-// it.
-const char *vr_rocpd_keyed_table(const vr_rocpd_process *process, const char *kind);
-const char *vr_rocpd_table_name(const vr_rocpd_process *process, const char *kind);
-// Records that the table has been read to its end, so that vr_database_verify() need not read it again.
-void vr_rocpd_mark_verified(const vr_rocpd_process *process, const char *kind);
+// Opens the rows of `from`, which is expanded. If it is a whole stored table, `stored` is its plain name,
+// such as "region", and otherwise NULL.
+bool vr_rocpd_open_rows(const vr_rocpd_process *process, const char *stored, const char *from,
+                        vr_sql_rows *rows, vr_error *error);
 
 #endif

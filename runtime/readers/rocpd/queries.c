@@ -5,6 +5,7 @@
 // clang-format off
 #define COLUMN(field, expression) {VR_F_##field, expression, NULL}
 #define LOOKUP(field, expression, lookup) {VR_F_##field, expression, lookup}
+#define STORED(table) .from = "{" table "} NOT INDEXED", .stored = (table)
 #define SIZES(field, prefix) \
   COLUMN(field##_X, prefix "x"), COLUMN(field##_Y, prefix "y"), COLUMN(field##_Z, prefix "z")
 
@@ -53,7 +54,7 @@ const vr_rocpd_queries vr_rocpd_table_queries = {
   .counter_events = "{pmc_event}",
   .sources = {
     [VR_ROCPD_DISPATCHES] = {
-      .from = "{kernel_dispatch} NOT INDEXED",
+      STORED("kernel_dispatch"),
       .head = "id, kernel_id, start, `end`, event_id", .name_lookup = KERNEL_NAME,
       .columns = {OWNER, LOOKUP(DEVICE, "agent_id", GPU), COLUMN(QUEUE, "queue_id"), COLUMN(STREAM, "stream_id"),
                   COLUMN(DISPATCH, "dispatch_id"), LOOKUP(LABEL, "region_name_id", STRING),
@@ -61,20 +62,20 @@ const vr_rocpd_queries vr_rocpd_table_queries = {
                   COLUMN(LDS, "group_segment_size"), COLUMN(SCRATCH, "private_segment_size"), GRAPH_IDS,
                   LOOKUP(REGISTERS, "kernel_id", SYMBOL("arch_vgpr_count + coalesce(accum_vgpr_count, 0)"))}},
     [VR_ROCPD_COPIES] = {
-      .from = "{memory_copy} NOT INDEXED",
+      STORED("memory_copy"),
       .head = "id, name_id, start, `end`, event_id", .name_lookup = STRING,
       .columns = {OWNER, COLUMN(STREAM, "stream_id"), LOOKUP(SOURCE, "src_agent_id", GPU),
                   LOOKUP(DESTINATION, "dst_agent_id", GPU), COLUMN(BYTES, "size"), GRAPH_IDS}},
     [VR_ROCPD_ALLOCATIONS] = {
-      .from = "{memory_allocate} NOT INDEXED",
+      STORED("memory_allocate"),
       .head = "id, " ALLOCATION_NAME ", start, `end`, event_id",
       .columns = {OWNER, LOOKUP(DEVICE, "agent_id", GPU), COLUMN(BYTES, "size"), COLUMN(ADDRESS, "address")}},
     [VR_ROCPD_REGIONS] = {
-      .from = "{region} NOT INDEXED",
+      STORED("region"),
       .head = "id, name_id, start, `end`, event_id", .name_lookup = STRING,
       .columns = {OWNER}},
     [VR_ROCPD_SAMPLES] = {
-      .from = "{sample} NOT INDEXED",
+      STORED("sample"),
       .head = "id, track_id, timestamp, timestamp, event_id",
       .name_lookup = OF_TRACK("string", "string", "name_id"),
       .columns = {LOOKUP(PID, "track_id", OF_TRACK("pid", "info_process", "pid")),
@@ -88,9 +89,9 @@ const vr_rocpd_queries vr_rocpd_table_queries = {
       .columns = {COLUMN(NAME, "name"), COLUMN(VALUE, "value"), COLUMN(START, "start"),
                   LOOKUP(DEVICE, "agent_id", GPU), LOOKUP(KERNEL, "kernel_id", KERNEL_NAME),
                   COLUMN(DISPATCH, "dispatch_id")}},
-    [VR_ROCPD_DEVICES] = {.from = "{info_agent} NOT INDEXED", .head = "id", .columns = {DEVICE_COLUMNS}},
+    [VR_ROCPD_DEVICES] = {STORED("info_agent"), .head = "id", .columns = {DEVICE_COLUMNS}},
     [VR_ROCPD_THREADS] = {
-      .from = "{info_thread} NOT INDEXED", .head = "id",
+      STORED("info_thread"), .head = "id",
       .columns = {PID, COLUMN(TID, "tid"), COLUMN(NAME, "name")}},
   },
 };

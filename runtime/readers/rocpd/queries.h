@@ -44,6 +44,7 @@ enum { VR_ROCPD_MAX_COLUMNS = 24 };
 
 typedef struct {
   const char *from;
+  const char *stored;       // the plain name of the table, if `from` is no more than that; otherwise NULL
   const char *fallbacks[2]; // tried in turn on a file that lacks something that `from` names; may be NULL
   const char *head;         // the first cells: those above, or the id alone for a row that is not timed
   const char *name_lookup;  // as a column's lookup

@@ -53,11 +53,11 @@ typedef struct {
   vr_rocpd_columns columns;
 } untimed_scan;
 
-static bool take_untimed_row(void *context, sqlite3_value **cells) {
+static bool take_untimed_row(void *context, const vr_sql_value *cells) {
   untimed_scan *self = context;
   vr_value *row = vr_sink_row(self->sink, self->table);
   if (!vr_rocpd_columns_fill(&self->columns, cells + 1, row, self->sink, self->error)) return false;
-  vr_sink_emit(self->sink, self->table, self->noun, sqlite3_value_int64(cells[VR_ROCPD_ID]));
+  vr_sink_emit(self->sink, self->table, self->noun, vr_rocpd_number(cells[VR_ROCPD_ID]));
   return true;
 }
 
@@ -68,9 +68,9 @@ static bool scan_untimed(const vr_rocpd_process *process, vr_rocpd_source source
   vr_rocpd_columns_open(&self.columns, process, source, table,
                         vr_sink_projection(sink, table)->columns.fields);
   vr_sink_carries(sink, table, self.columns.carried);
+  vr_sql_rows rows = vr_sql_rows_of_query(process->database, process->from[source]);
   bool ok = !vr_sink_projects(sink, table) ||
-            vr_database_scan(process->database, self.columns.select, process->from[source], take_untimed_row,
-                             &self, error);
+            vr_sql_rows_scan(&rows, self.columns.select, take_untimed_row, &self, error);
   vr_rocpd_columns_close(&self.columns);
   return ok;
 }
@@ -96,7 +96,7 @@ static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error
   if (ok && layout.processes.count != vr_sink_process_count(sink))
     ok = VR_FAIL(error, "%s: the database was written to while it was being read", input->shown);
   ok = ok && vr_rocpd_layout_verify_views(&layout, error) && scan_processes(&layout, sink, error) &&
-       vr_database_verify(&database, error);
+       vr_sql_rows_verify_all(&database, sink, error);
   vr_read_status failure = database.needs_one_thread ? VR_READ_RESURVEY : VR_READ_DAMAGED;
   vr_rocpd_layout_free(&layout);
   vr_database_close(&database);

@@ -23,18 +23,15 @@ typedef struct {
   vr_value detail; // a call's api, a copy's direction or an allocation's action
 } operation;
 
-static bool is_null(sqlite3_value *cell) {
-  return !cell || sqlite3_value_type(cell) == SQLITE_NULL;
+static bool is_null(vr_sql_value cell) {
+  return cell.type == SQLITE_NULL;
 }
 
-static vr_text text_or_empty(sqlite3_value *cell) {
-  return cell ? vr_cell_text(cell) : VR_TEXT_OF("");
-}
-
-static void fill_operation(vr_rocpd_scan *self, operation *op, sqlite3_value *name_cell,
-                           sqlite3_value *category_cell) {
-  vr_text name = text_or_empty(name_cell);
-  vr_text category = text_or_empty(category_cell);
+static void fill_operation(vr_rocpd_scan *self, operation *op, vr_sql_value name_cell,
+                           vr_sql_value category_cell) {
+  vr_sql_digits digits[2];
+  vr_text name = vr_sql_text(name_cell, &digits[0]);
+  vr_text category = vr_sql_text(category_cell, &digits[1]);
   vr_rocm_class class = {.table = vr_rocpd_sources[self->source].table};
   if (class.table == VR_T_CALLS) class = vr_rocm_classify(category, name);
   op->table = class.table;
@@ -60,22 +57,23 @@ static bool can_cache(vr_value value) {
 }
 
 // Returns the row's operation from the cache, or else fills in `uncached` and returns that. NULL on an error.
-static operation *operation_of(vr_rocpd_scan *self, sqlite3_value **cells, size_t event,
+static operation *operation_of(vr_rocpd_scan *self, const vr_sql_value *cells, size_t event,
                                operation *uncached) {
-  sqlite3_value *name = cells[VR_ROCPD_NAME];
   bool by_ids = self->names.query != NULL;
-  int64_t name_id = by_ids ? vr_rocpd_id(name) : VR_ROCPD_NO_ID;
+  int64_t name_id = by_ids ? vr_rocpd_id(cells[VR_ROCPD_NAME]) : VR_ROCPD_NO_ID;
   int64_t category_id =
       event == SIZE_MAX ? VR_ROCPD_NO_ID : self->events->category_ids.items[self->events->categories[event]];
   operation *known = vr_map_find_pair(&self->operations, (uint64_t)name_id, (uint64_t)category_id);
   if (known) return known;
 
   *uncached = (operation){0};
-  sqlite3_value *category = self->process->queries->by_views ? cells[VR_ROCPD_CATEGORY] : NULL;
+  sqlite3_value *name = NULL;
+  sqlite3_value *category = NULL;
   if (by_ids && !vr_lookup_once(&self->names, name_id, &name, self->error)) return NULL;
   if (self->categories.query && !vr_lookup_find(&self->categories, category_id, &category, self->error))
     return NULL;
-  fill_operation(self, uncached, name, category);
+  fill_operation(self, uncached, by_ids ? vr_sql_value_of(name) : cells[VR_ROCPD_NAME],
+                 self->process->queries->by_views ? cells[VR_ROCPD_CATEGORY] : vr_sql_value_of(category));
   if (!by_ids || self->operations.count >= MAX_OPERATIONS || !can_cache(uncached->name) ||
       !can_cache(uncached->category) || !can_cache(uncached->detail))
     return uncached;
@@ -87,18 +85,18 @@ static operation *operation_of(vr_rocpd_scan *self, sqlite3_value **cells, size_
 
 // A time that has lost digits is reported as damage, because order and durations would silently be wrong. Any
 // other field with such a value is merely missing.
-static bool read_time(vr_rocpd_scan *self, sqlite3_value **cells, size_t which, vr_value *time) {
+static bool read_time(vr_rocpd_scan *self, const vr_sql_value *cells, size_t which, vr_value *time) {
   int64_t number = 0;
-  bool is_whole = vr_cell_integer(cells[which], &number);
+  bool is_whole = vr_sql_integer(cells[which], &number);
   *time = is_whole ? vr_integer(VR_DURATION, number) : vr_missing();
   if (is_whole || is_null(cells[which])) return true;
   return VR_FAIL(self->error, "%s: %s %lld: its %s is not stored as a whole number of nanoseconds",
                  self->process->database->shown, vr_rocpd_sources[self->source].noun,
-                 sqlite3_value_int64(cells[VR_ROCPD_ID]), which == VR_ROCPD_START ? "start" : "end");
+                 (long long)vr_rocpd_number(cells[VR_ROCPD_ID]), which == VR_ROCPD_START ? "start" : "end");
 }
 
 static bool take_start(void *context, sqlite3_value **cells) {
-  (void)vr_id_index_add(context, vr_rocpd_id(cells[0]));
+  (void)vr_id_index_add(context, vr_rocpd_id(vr_sql_value_of(cells[0])));
   return true;
 }
 
@@ -120,14 +118,15 @@ static bool find_duplicate(vr_rocpd_scan *self, vr_table table, vr_value start, 
 }
 
 // rocprofv3 names a marker by its roctx function, and keeps the message with the event.
-static bool name_marker(vr_rocpd_scan *self, sqlite3_value **cells, vr_value *name) {
-  sqlite3_value *message = self->messages.query ? NULL : cells[VR_ROCPD_MESSAGE];
+static bool name_marker(vr_rocpd_scan *self, const vr_sql_value *cells, vr_value *name) {
+  sqlite3_value *found = NULL;
   if (self->messages.query &&
-      !vr_lookup_once(&self->messages, vr_rocpd_id(cells[VR_ROCPD_EVENT]), &message, self->error))
+      !vr_lookup_once(&self->messages, vr_rocpd_id(cells[VR_ROCPD_EVENT]), &found, self->error))
     return false;
+  vr_sql_value message = self->messages.query ? vr_sql_value_of(found) : cells[VR_ROCPD_MESSAGE];
   if (is_null(message)) return true;
-  *name = sqlite3_value_type(message) == SQLITE_TEXT ? vr_sink_name(self->sink, vr_cell_text(message))
-                                                     : vr_missing();
+  *name = message.type == SQLITE_TEXT ? vr_sink_name(self->sink, (vr_text){message.bytes, message.length})
+                                      : vr_missing();
   return true;
 }
 
@@ -175,17 +174,17 @@ static void fix_copy_devices(const vr_rocpd_scan *self, vr_value *row) {
 
 // The sink needs rising record numbers in each table, but two sources may fill one table. A row whose id does
 // not rise takes the next free number. That number depends on all earlier rows, so a thread that has only a
-// range fails here, and the file is read again on one thread.
+// part fails here, and the file is read again on one thread.
 static bool emit(vr_rocpd_scan *self, vr_table table, int64_t id) {
   vr_rocpd_last_record *sent = &self->tables[table].sent;
   bool rises = !sent->any || id > sent->last;
-  if (!rises && self->range) return false;
+  if (!rises && self->rows->is_part) return false;
   *sent = (vr_rocpd_last_record){true, rises ? id : sent->last + (sent->last < INT64_MAX)};
   vr_sink_emit(self->sink, table, rises ? vr_rocpd_sources[self->source].noun : "record", sent->last);
   return true;
 }
 
-static bool finish_row(vr_rocpd_scan *self, sqlite3_value **cells, size_t event, const operation *op,
+static bool finish_row(vr_rocpd_scan *self, const vr_sql_value *cells, size_t event, const operation *op,
                        vr_value *row) {
   if (!vr_rocpd_columns_fill(&self->columns, cells + self->process->queries->timed_head, row, self->sink,
                              self->error))
@@ -203,10 +202,10 @@ static bool finish_row(vr_rocpd_scan *self, sqlite3_value **cells, size_t event,
   if (event != SIZE_MAX && self->args && (self->tables_with_args & VR_TABLE_BIT(op->table)) &&
       !vr_rocpd_args_send(self->args, &self->sender, event, op->table))
     return false;
-  return emit(self, op->table, sqlite3_value_int64(cells[VR_ROCPD_ID]));
+  return emit(self, op->table, vr_rocpd_number(cells[VR_ROCPD_ID]));
 }
 
-bool vr_rocpd_take_row(void *context, sqlite3_value **cells) {
+bool vr_rocpd_take_row(void *context, const vr_sql_value *cells) {
   vr_rocpd_scan *self = context;
   size_t event = vr_rocpd_event(self->events, cells[VR_ROCPD_EVENT]);
   atomic_bool *claimed = event != SIZE_MAX && self->events->claimed ? &self->events->claimed[event] : NULL;

@@ -10,7 +10,8 @@
 //
 // The file's own views join these tables, but slowly. So the reader does the joins itself: it loads the
 // events (events.c) and the arguments that the rules use (args.c), then scans each table once (timed.c) and
-// makes its rows (rows.c). It uses the views only for a schema that it does not know (layout.c).
+// makes its rows (rows.c). The large tables are read straight from their pages, on all threads
+// (syntax/sqlite/rows.h). It uses the views only for a schema that it does not know (layout.c).
 //
 // Terms:
 //   event    rocpd's record of what all timed rows have: a category, a correlation id and arguments
@@ -24,7 +25,6 @@
 #include "runtime/readers/rocpd/args.h"
 #include "runtime/readers/rocpd/columns.h"
 #include "runtime/syntax/sqlite/filter.h"
-#include "runtime/syntax/sqlite/ranges.h"
 
 // The number of the last record that was sent to a table.
 typedef struct {
@@ -50,13 +50,13 @@ typedef struct {
   vr_rocpd_events *events; // with `args`, shared by all threads
   vr_rocpd_args *args;
   vr_rocpd_args_sender sender;
-  vr_row_range *range; // NULL if this scan has all the rows
   vr_lookup categories, messages;
   vr_rocpd_table_state tables[VR_TABLE_COUNT];
   size_t gpu_count;
   vr_value last_gpu;
   // The rest belongs to the source being read.
   vr_rocpd_source source;
+  vr_sql_rows *rows; // all of them, or this thread's part
   vr_rocpd_columns columns;
   vr_lookup names;
   vr_map operations;
@@ -76,6 +76,6 @@ bool vr_rocpd_scan_timed(const vr_rocpd_process *process, vr_sink *sink, vr_erro
 // Call this before reading the copies, since the number of GPUs can decide the source of a copy.
 bool vr_rocpd_count_gpus(vr_rocpd_scan *self);
 // Sends the row, if it is wanted. The context is the scan.
-bool vr_rocpd_take_row(void *context, sqlite3_value **cells);
+bool vr_rocpd_take_row(void *context, const vr_sql_value *cells);
 
 #endif

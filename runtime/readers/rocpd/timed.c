@@ -1,4 +1,4 @@
-// Scans one process's timed tables, each in turn, and shares the largest among threads.
+// Scans one process's timed tables, each in turn, and shares the large ones among threads.
 #include "runtime/readers/rocm.h"
 #include "runtime/readers/rocpd/scan.h"
 
@@ -25,25 +25,24 @@ static bool open_lookup(const vr_rocpd_scan *self, vr_lookup *lookup, const char
          vr_database_fail(database, self->error);
 }
 
-static bool read_rows(vr_rocpd_scan *self) {
-  const char *select = self->columns.select;
-  if (self->range) return vr_range_scan(self->range, select, NULL, vr_rocpd_take_row, self);
-  return vr_database_scan(self->process->database, select, self->process->from[self->source],
-                          vr_rocpd_take_row, self, self->error);
-}
-
 // Regions are read if any timed table is wanted, because they may hold rows of every such table, and they
 // show which APIs were being traced.
-static bool scan_source(vr_rocpd_scan *self) {
+static vr_fields fields_to_read(const vr_rocpd_scan *self) {
+  vr_table table = vr_rocpd_sources[self->source].table;
+  return table == VR_T_CALLS ? self->wanted_fields : vr_sink_projection(self->sink, table)->columns.fields;
+}
+
+static bool scan_rows(vr_rocpd_scan *self) {
   const vr_rocpd_process *process = self->process;
   vr_table table = vr_rocpd_sources[self->source].table;
   const char *names = process->queries->sources[self->source].name_lookup;
-  vr_fields wanted =
-      table == VR_T_CALLS ? self->wanted_fields : vr_sink_projection(self->sink, table)->columns.fields;
+  vr_fields wanted = fields_to_read(self);
   if (wanted & VR_F(DEVICE)) wanted |= VR_F(SOURCE) | VR_F(DESTINATION);
   vr_rocpd_columns_open(&self->columns, process, self->source, table, wanted);
   if (self->source != VR_ROCPD_SAMPLES) declare_fields(self);
-  bool ok = !wanted || (open_lookup(self, &self->names, names) && read_rows(self));
+  bool ok =
+      !wanted || (open_lookup(self, &self->names, names) &&
+                  vr_sql_rows_scan(self->rows, self->columns.select, vr_rocpd_take_row, self, self->error));
   vr_rocpd_columns_close(&self->columns);
   vr_lookup_close(&self->names);
   vr_map_free(&self->operations);
@@ -89,12 +88,12 @@ typedef struct {
   vr_rocpd_last_record sent[VR_MAX_CONNECTIONS][VR_TABLE_COUNT];
 } parallel_scan;
 
-static bool scan_range(void *context, size_t index, vr_row_range *range, vr_sink *sink, vr_error *error) {
+static bool scan_part(void *context, size_t index, vr_sql_rows *part, vr_sink *sink, vr_error *error) {
   parallel_scan *shared = context;
   const vr_rocpd_scan *parent = shared->parent;
   vr_arena arena = {0};
   vr_rocpd_process process = *parent->process;
-  process.database = vr_range_database(range);
+  process.database = part->database;
   process.arena = &arena;
   vr_rocpd_scan self = {.process = &process,
                         .sink = sink,
@@ -102,11 +101,13 @@ static bool scan_range(void *context, size_t index, vr_row_range *range, vr_sink
                         .has_args = parent->has_args,
                         .events = parent->events,
                         .args = parent->args,
-                        .range = range,
+                        .gpu_count = parent->gpu_count,
+                        .last_gpu = parent->last_gpu,
+                        .rows = part,
                         .source = parent->source};
   for (size_t table = 0; table < VR_TABLE_COUNT; table++)
     self.tables[table].sent = parent->tables[table].sent;
-  bool ok = open_scan(&self) && scan_source(&self);
+  bool ok = open_scan(&self) && scan_rows(&self);
   for (size_t table = 0; table < VR_TABLE_COUNT; table++)
     shared->sent[index][table] = self.tables[table].sent;
   close_scan(&self);
@@ -114,51 +115,31 @@ static bool scan_range(void *context, size_t index, vr_row_range *range, vr_sink
   return ok;
 }
 
-// Regions are most of a trace, so they are shared out among the threads.
-static bool scan_regions(vr_rocpd_scan *self) {
-  vr_database *database = self->process->database;
+// Samples stay on one thread, because they follow the regions in the same tables, and so their record numbers
+// depend on all the rows before them.
+static bool scan_source(vr_rocpd_scan *self) {
+  const vr_rocpd_process *process = self->process;
+  const char *stored = fields_to_read(self) ? process->queries->sources[self->source].stored : NULL;
+  if (!vr_rocpd_open_rows(process, stored, process->from[self->source], self->rows, self->error))
+    return false;
+  size_t count = self->source == VR_ROCPD_SAMPLES ? 1 : vr_sql_rows_part_count(self->rows);
+  if (count == 1) return scan_rows(self);
   parallel_scan shared = {.parent = self};
-  vr_range_job job = {self->wanted ? vr_rocpd_keyed_table(self->process, "region") : NULL, scan_range,
-                      &shared};
-  size_t count = job.table ? vr_range_count(database, job.table) : 1;
-  bool ok = count > 1 ? vr_range_job_run(database, count, &job, self->sink, self->error) : scan_source(self);
+  bool ok = vr_sql_rows_read_parts(self->rows, scan_part, &shared, self->sink, self->error);
   for (size_t i = 0; i < count; i++)
     for (size_t table = 0; table < VR_TABLE_COUNT; table++) {
       vr_rocpd_last_record *sent = &self->tables[table].sent;
       if (shared.sent[i][table].any && (!sent->any || shared.sent[i][table].last > sent->last))
         *sent = shared.sent[i][table];
     }
-  if (ok && self->wanted) vr_rocpd_mark_verified(self->process, "region");
   return ok;
 }
 
-typedef struct {
-  vr_rocpd_scan *parent;
-  const char *arg_table;
-  bool verifies_args, loaded, args_verified;
-} load_job;
-
-static void load_or_verify(void *context, size_t index, vr_sink *sink) {
-  load_job *job = context;
-  const vr_rocpd_scan *self = job->parent;
-  bool with_stacks = !self->process->queries->by_views && (self->wanted_fields & VR_F(CORRELATION));
-  if (index == 0)
-    job->loaded = vr_rocpd_events_load(self->events, self->process, with_stacks,
-                                       job->verifies_args ? NULL : sink, self->error);
-  else
-    job->args_verified = vr_database_verify_table(self->process->database->extra_connections, job->arg_table);
-}
-
-// Arguments take up most of a file. If no rule uses them, a second thread checks their pages for damage while
-// the events load. Any damage that it finds is found again, and reported, by vr_database_verify().
 static bool load_events_and_args(vr_rocpd_scan *self) {
   const vr_rocpd_process *process = self->process;
-  load_job job = {.parent = self, .arg_table = vr_rocpd_table_name(process, "arg")};
-  job.verifies_args =
-      !self->tables_with_args && process->database->extra_count && vr_rocpd_keyed_table(process, "arg");
-  vr_sink_read_parts(self->sink, job.verifies_args ? 2 : 1, load_or_verify, &job);
-  if (job.args_verified) vr_rocpd_mark_verified(process, "arg");
-  if (!job.loaded || !self->tables_with_args) return job.loaded;
+  bool with_stacks = !process->queries->by_views && (self->wanted_fields & VR_F(CORRELATION));
+  if (!vr_rocpd_events_load(self->events, process, with_stacks, self->sink, self->error)) return false;
+  if (!self->tables_with_args) return true;
   self->args = vr_rocpd_args_load(process, self->events, self->tables_with_args, self->sink, self->error);
   return self->args != NULL;
 }
@@ -188,15 +169,17 @@ static bool require_no_dropped_events(vr_rocpd_scan *self) {
 
 bool vr_rocpd_scan_timed(const vr_rocpd_process *process, vr_sink *sink, vr_error *error) {
   vr_rocpd_events events = {0};
+  vr_sql_rows rows;
   vr_rocpd_scan self = {.process = process,
                         .sink = sink,
                         .error = error,
                         .has_args = vr_rocpd_has_args(process),
-                        .events = &events};
+                        .events = &events,
+                        .rows = &rows};
   bool ok = open_scan(&self) && load_events_and_args(&self) && require_no_dropped_events(&self) &&
             vr_rocpd_count_gpus(&self);
   for (self.source = 0; ok && self.source < VR_ROCPD_TIMED_COUNT; self.source++)
-    ok = self.source == VR_ROCPD_REGIONS ? scan_regions(&self) : scan_source(&self);
+    ok = scan_source(&self);
   close_scan(&self);
   vr_rocpd_args_free(self.args);
   vr_rocpd_events_free(&events);

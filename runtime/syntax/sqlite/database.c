@@ -231,8 +231,9 @@ bool vr_database_is_verified(const vr_database *database, const char *name) {
   return false;
 }
 
-// Counting a table's rows loads each of its pages, and checks where their cells lie.
-bool vr_database_verify_table(vr_database *database, const char *name) {
+// For a table that the page walker cannot read. Counting its rows loads each of its pages, and checks where
+// their cells lie.
+static bool count_rows(vr_database *database, const char *name) {
   char *sql = sqlite3_mprintf("SELECT count(*) FROM main.\"%w\" NOT INDEXED", name);
   if (!sql) vr_out_of_memory();
   sqlite3_stmt *count = vr_database_prepare(database, sql);
@@ -255,7 +256,7 @@ static bool verify_pages(void *context, sqlite3_value **cells) {
   if (!vr_database_find_tree(self->database, name.ptr, &tree, self->error)) return false;
   if (tree.root)
     return vr_page_tree_walk(&tree, &(vr_page_walk){.from = INT64_MIN, .to = INT64_MAX}, self->error);
-  return vr_database_verify_table(self->database, name.ptr) ||
+  return count_rows(self->database, name.ptr) ||
          fail_with(self->database, "the database is damaged in table ", name, self->error);
 }
 
@@ -279,10 +280,5 @@ vr_text vr_cell_text(sqlite3_value *cell) {
 }
 
 bool vr_cell_integer(sqlite3_value *cell, int64_t *number) {
-  const int64_t exact = INT64_C(1) << 53U;
-  int type = sqlite3_value_type(cell);
-  if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) return false;
-  *number = sqlite3_value_int64(cell);
-  if (type == SQLITE_INTEGER) return true;
-  return *number > -exact && *number < exact && (double)*number == sqlite3_value_double(cell);
+  return vr_sql_integer(vr_sql_value_of(cell), number);
 }

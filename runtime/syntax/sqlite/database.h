@@ -39,7 +39,7 @@ typedef struct vr_database {
   struct vr_database *extra_connections; // further connections to the same bytes, one for each further thread
   size_t extra_count;
   bool needs_one_thread;      // a scan on several threads failed, and must be done again on one
-  VR_ARRAY(vr_text) verified; // the tables whose every page has been loaded
+  VR_ARRAY(vr_text) verified; // the tables whose pages have all been walked
 } vr_database;
 
 bool vr_is_sqlite(const vr_head *head);
@@ -55,9 +55,7 @@ bool vr_database_open_shared(vr_database *database, const vr_input *input, size_
 // ids SQL can name. Fails only on damage.
 bool vr_database_find_tree(vr_database *database, const char *name, vr_page_tree *tree, vr_error *error);
 bool vr_database_is_verified(const vr_database *database, const char *name);
-// Loads each page of the table with this name. False if one is damaged.
-bool vr_database_verify_table(vr_database *database, const char *name);
-// Tells vr_database_verify() to skip a table that has been verified, or scanned to its end without an index.
+// Tells vr_database_verify() to skip a table whose pages have all been walked.
 void vr_database_mark_verified(vr_database *database, const char *name);
 // Looks for damage in the whole file. Call it after the last read: it also notices a writer.
 bool vr_database_verify(vr_database *database, vr_error *error);
@@ -81,7 +79,7 @@ bool vr_database_scan(vr_database *database, const char *columns, const char *so
 
 // Empty for NULL. It is not checked to be UTF-8, and lasts as long as the cell.
 vr_text vr_cell_text(sqlite3_value *cell);
-// False for NULL, for text, and for a real that is not whole or is too large to have kept all its digits.
+// As vr_sql_integer().
 bool vr_cell_integer(sqlite3_value *cell, int64_t *number);
 
 #endif

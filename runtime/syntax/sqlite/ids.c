@@ -1,7 +1,7 @@
 // Maps rising row ids to positions: by subtraction while they have no gaps, and by binary search otherwise.
 #include "runtime/syntax/sqlite/ids.h"
 
-bool vr_id_index_add(vr_id_index *index, int64_t id) {
+bool vr_id_index_add_any(vr_id_index *index, int64_t id) {
   if (index->count && id <= index->last) return false;
   if (index->count == 0) {
     index->first = id;
@@ -15,9 +15,7 @@ bool vr_id_index_add(vr_id_index *index, int64_t id) {
   return true;
 }
 
-size_t vr_id_index_find(const vr_id_index *index, int64_t id) {
-  if (index->count == 0 || id < index->first || id > index->last) return SIZE_MAX;
-  if (index->listed.count == 0) return (size_t)(id - index->first);
+size_t vr_id_index_search(const vr_id_index *index, int64_t id) {
   size_t low = 0;
   for (size_t span = index->count; span > 1; span -= span / 2)
     low += index->listed.items[low + span / 2] <= id ? span / 2 : 0;

@@ -1,5 +1,8 @@
 // Walks the B-tree of a SQLite table, checks its pages and decodes its records. pages.h describes the format.
 //
+// A table has millions of records but few different headers. So each header is parsed once into a *shape*,
+// which says where the wanted columns lie, and shapes are kept in a small cache.
+//
 // Pages are read and not mapped. Mapped pages would count as the program's memory, and would crash it if the
 // file were cut short meanwhile.
 #include "runtime/syntax/sqlite/pages.h"
@@ -16,12 +19,15 @@ enum { MIN_PAGE = 512, MAX_PAGE = 1 << 16, MIN_USABLE = 480, MAX_HEIGHT = 20 };
 enum { FREE_BLOCK_AT = 1, COUNT_AT = 3, CONTENT_AT = 5, FRAGMENTS_AT = 7, LAST_CHILD_AT = 8 };
 enum { INTERIOR = 5, INTERIOR_HEADER = 12, LEAF = 13, LEAF_HEADER = 8, MIN_CELL = 4, PAGE_NUMBER = 4 };
 // The types in a record's header. Those from 1 to 6 are integers, and the last two also give a length.
-enum { TYPE_NULL = 0, TYPE_REAL = 7, TYPE_ZERO = 8, TYPE_ONE = 9, TYPE_BLOB = 12, TYPE_TEXT = 13 };
+enum { TYPE_NULL = 0, TYPE_REAL = 7, TYPE_ZERO = 8, TYPE_BLOB = 12, TYPE_TEXT = 13 };
 enum { MAX_RECORD = INT32_MAX, MAX_RECORD_HEADER = 1 << 17 };
 // Every buffer has this many bytes to spare, so that a number can be read first and its end checked after.
-enum { SLACK = 32 };
+enum { SLACK = 80 };
+// The size of the cache of shapes, and the longest header that it takes.
+enum { SHAPE_BITS = 10, SHAPE_COUNT = 1 << SHAPE_BITS, SHAPE_WORDS = 7, WORD = sizeof(uint64_t) };
 // Leaves that lie close together are read in one call, into a window that fits the processor's cache.
 enum { WINDOW = 128 << 10, MAX_GAP = 2 };
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 typedef struct {
   uint32_t number;
@@ -39,6 +45,18 @@ typedef struct {
   uint32_t type, offset;
 } field;
 
+// How to get one wanted column from the records of one shape.
+typedef struct {
+  enum { AS_IS, FROM_INTEGER, FROM_BYTES, FROM_ID, FROM_REAL, FROM_WHOLE_REAL } source;
+  uint32_t offset;
+  vr_sql_value value; // all but what `source` fills in. An integer has the bits to shift out in its place.
+} cell_plan;
+
+typedef struct {
+  uint64_t header[SHAPE_WORDS];
+  uint32_t size, stored_columns;
+} shape;
+
 typedef struct {
   const vr_page_tree *tree;
   vr_page_walk *walk;
@@ -46,7 +64,9 @@ typedef struct {
   uint8_t *interiors; // one page for each level
   uint8_t *window;
   uint32_t window_first, window_count;
-  VR_ARRAY(field) fields; // of the present record, and one more for its end
+  VR_ARRAY(field) fields; // of the header being parsed, and one more for its end
+  shape *shapes;          // the cache, and one more for a record that cannot use it
+  cell_plan *plans;       // for each shape, one for each wanted column
   vr_sql_value *cells;
   // A record that overflows: the part that is needed, how much has been read, and the next page of it.
   VR_ARRAY(uint8_t) record;
@@ -134,13 +154,30 @@ static bool check_space(const walker *self, const page *in, size_t cell_bytes) {
   return total == usable || damaged(self, in->number, "has cells that do not add up to its size");
 }
 
-// Lists the fields of a record. False unless their sizes add up to the record's.
-static inline bool read_header(walker *self, const uint8_t *record, uint64_t size) {
+static cell_plan plan_cell(const field *stored, bool is_real) {
+  uint32_t size = stored[1].offset - stored->offset;
+  uint32_t type = stored->type;
+  int number = is_real ? SQLITE_FLOAT : SQLITE_INTEGER;
+  if (type >= TYPE_BLOB)
+    return (cell_plan){FROM_BYTES, stored->offset, {type & 1U ? SQLITE_TEXT : SQLITE_BLOB, size, {0}}};
+  if (type == TYPE_NULL) return (cell_plan){.value.type = SQLITE_NULL};
+  if (type == TYPE_REAL) return (cell_plan){FROM_REAL, stored->offset, {.type = SQLITE_FLOAT}};
+  if (size)
+    return (cell_plan){
+        is_real ? FROM_WHOLE_REAL : FROM_INTEGER, stored->offset, {number, .integer = 64 - 8 * size}};
+  if (is_real) return (cell_plan){.value = {number, .real = type - TYPE_ZERO}};
+  return (cell_plan){.value = {number, .integer = type - TYPE_ZERO}};
+}
+
+// Parses a record's header into the shape with this index. False unless the sizes of its fields add up to the
+// record's.
+__attribute__((noinline)) static bool parse_shape(walker *self, const uint8_t *record, uint64_t size,
+                                                  size_t index) {
   // The two types that are reserved get a size that no record has.
   static const uint32_t sizes[TYPE_BLOB] = {0, 1, 2, 3, 4, 6, 8, 8, 0, 0, UINT32_MAX, UINT32_MAX};
   const uint8_t *at = record;
   uint64_t offset = read_varint(&at);
-  if (offset > size || offset > MAX_RECORD_HEADER) return false;
+  if (size > MAX_RECORD || offset > size || offset > MAX_RECORD_HEADER) return false;
   VR_RESERVE(self->fields, offset + 1);
   const uint8_t *end = record + offset;
   field *next = self->fields.items;
@@ -151,36 +188,76 @@ static inline bool read_header(walker *self, const uint8_t *record, uint64_t siz
     offset += type < TYPE_BLOB ? sizes[type] : (type - TYPE_BLOB) / 2;
   }
   next->offset = (uint32_t)offset;
-  self->walk->stored_columns = (size_t)(next - self->fields.items);
-  return at == end && offset == size;
-}
-
-static inline vr_sql_value decode(const field *stored, const uint8_t *record, bool is_real) {
-  const uint8_t *bytes = record + stored->offset;
-  uint32_t size = stored[1].offset - stored->offset;
-  uint32_t type = stored->type;
-  if (type >= TYPE_BLOB)
-    return (vr_sql_value){type & 1U ? SQLITE_TEXT : SQLITE_BLOB, size, .bytes = (const char *)bytes};
-  if (type == TYPE_NULL) return (vr_sql_value){.type = SQLITE_NULL};
-  // NOLINTNEXTLINE(hicpp-signed-bitwise): the shift is what extends the sign.
-  int64_t integer = size ? (int64_t)read_64(bytes) >> (64 - 8 * size) : type == TYPE_ONE;
-  vr_sql_value value = {SQLITE_INTEGER, .integer = integer};
-  if (type == TYPE_REAL) value.type = isnan(value.real) ? SQLITE_NULL : SQLITE_FLOAT;
-  return is_real && type != TYPE_REAL ? (vr_sql_value){SQLITE_FLOAT, .real = (double)integer} : value;
-}
-
-static inline bool visit(walker *self, const uint8_t *record) {
-  const vr_page_walk *walk = self->walk;
-  for (size_t i = 0; i < walk->column_count; i++) {
-    vr_page_column column = walk->columns[i];
+  if (at != end || offset != size) return false;
+  int count = (int)(next - self->fields.items);
+  self->shapes[index].size = (uint32_t)size;
+  self->shapes[index].stored_columns = (uint32_t)count;
+  cell_plan *plan = self->plans + index * self->walk->column_count;
+  for (size_t i = 0; i < self->walk->column_count; i++) {
+    vr_page_column column = self->walk->columns[i];
+    plan[i] = (cell_plan){.value.type = SQLITE_NULL};
     if (column.index == VR_ROW_ID)
-      self->cells[i] = (vr_sql_value){SQLITE_INTEGER, .integer = walk->id};
-    else if ((size_t)column.index < walk->stored_columns)
-      self->cells[i] = decode(&self->fields.items[column.index], record, column.is_real);
-    else
-      self->cells[i] = (vr_sql_value){.type = SQLITE_NULL};
+      plan[i] = (cell_plan){FROM_ID, .value.type = SQLITE_INTEGER};
+    else if (column.index < count)
+      plan[i] = plan_cell(&self->fields.items[column.index], column.is_real);
   }
-  return !walk->visitor || walk->visitor(walk->context, self->cells);
+  return true;
+}
+
+// One word of a header, without the bytes that follow the header.
+static inline uint64_t header_word(const uint8_t *record, size_t word) {
+  size_t left = record[0] - WORD * word;
+  return read_64(record + WORD * word) >> (left < WORD ? 8 * (WORD - left) : 0);
+}
+
+// Returns the index of the record's shape, or SIZE_MAX if its header is damaged. A short header begins with
+// its own length, in one byte.
+static inline size_t find_shape(walker *self, const uint8_t *record, uint64_t size) {
+  size_t words = ((size_t)record[0] + WORD - 1) / WORD;
+  if (words == 0 || words > SHAPE_WORDS)
+    return parse_shape(self, record, size, SHAPE_COUNT) ? SHAPE_COUNT : SIZE_MAX;
+  uint64_t first = header_word(record, 0);
+  uint64_t hash = first * HASH_FACTOR;
+  for (size_t i = 1; i < words; i++)
+    hash = (hash ^ header_word(record, i)) * HASH_FACTOR;
+  size_t index = hash >> (64U - SHAPE_BITS);
+  shape *known = &self->shapes[index];
+  bool matches = known->header[0] == first && known->size == size;
+  for (size_t i = 1; matches && i < words; i++)
+    matches = known->header[i] == header_word(record, i);
+  if (matches) return index;
+  for (size_t i = 0; i < words; i++)
+    known->header[i] = header_word(record, i);
+  return parse_shape(self, record, size, index) ? index : SIZE_MAX;
+}
+
+static inline int64_t read_integer(const cell_plan *plan, const uint8_t *record) {
+  // NOLINTNEXTLINE(hicpp-signed-bitwise): the shift is what extends the sign.
+  return (int64_t)read_64(record + plan->offset) >> plan->value.integer;
+}
+
+static inline bool visit(walker *self, const uint8_t *record, size_t index) {
+  vr_page_walk *walk = self->walk;
+  if (!walk->visitor) return true;
+  size_t count = walk->column_count;
+  const cell_plan *plan = self->plans + index * count;
+  for (vr_sql_value *cell = self->cells, *end = cell + count; cell < end; cell++, plan++) {
+    *cell = plan->value;
+    if (plan->source == FROM_INTEGER) {
+      cell->integer = read_integer(plan, record);
+    } else if (plan->source == FROM_BYTES) {
+      cell->bytes = (const char *)record + plan->offset;
+    } else if (plan->source == FROM_ID) {
+      cell->integer = walk->id;
+    } else if (plan->source == FROM_WHOLE_REAL) {
+      cell->real = (double)read_integer(plan, record);
+    } else if (plan->source == FROM_REAL) {
+      cell->integer = read_integer(plan, record);
+      if (isnan(cell->real)) cell->type = SQLITE_NULL;
+    }
+  }
+  walk->stored_columns = self->shapes[index].stored_columns;
+  return walk->visitor(walk->context, self->cells);
 }
 
 static void keep_bytes(walker *self, const uint8_t *bytes, size_t size) {
@@ -203,25 +280,26 @@ static bool follow_chain(walker *self, uint32_t leaf, uint64_t length, bool keep
 }
 
 // Keeps the record only as far as its last wanted column, since what follows may be very long.
-static bool read_long_row(walker *self, uint32_t leaf, const uint8_t *start, size_t local, uint64_t size) {
+__attribute__((noinline)) static bool read_long_row(walker *self, uint32_t leaf, const uint8_t *start,
+                                                    size_t local, uint64_t size) {
   self->record_read = 0;
   keep_bytes(self, start, local);
   self->record_read = local;
   self->next_overflow = read_32(start + local);
   uint64_t needed = read_varint(&start);
   if (needed <= size && needed <= MAX_RECORD_HEADER && !follow_chain(self, leaf, needed, true)) return false;
-  if (size > MAX_RECORD || !read_header(self, self->record.items, size))
+  if (!parse_shape(self, self->record.items, size, SHAPE_COUNT))
     return damaged(self, leaf, "has a row whose columns do not add up to its size");
   for (size_t i = 0; i < self->walk->column_count; i++) {
     int index = self->walk->columns[i].index;
-    if (index != VR_ROW_ID && (size_t)index < self->walk->stored_columns &&
+    if (index != VR_ROW_ID && index < (int)self->shapes[SHAPE_COUNT].stored_columns &&
         self->fields.items[index + 1].offset > needed)
       needed = self->fields.items[index + 1].offset;
   }
   if (!follow_chain(self, leaf, needed, true) || !follow_chain(self, leaf, size, false)) return false;
   // A chain that runs in a circle has no last page.
   if (self->next_overflow) return damaged(self, leaf, "has a row that does not end");
-  return visit(self, self->record.items);
+  return visit(self, self->record.items, SHAPE_COUNT);
 }
 
 // How much of a record its leaf holds. The numbers are those of the format.
@@ -256,11 +334,11 @@ static bool walk_leaf(walker *self, uint32_t number, const uint8_t *bytes, id_bo
     walk->id = id;
     if (local < size) {
       if (!read_long_row(self, number, record, local, size)) return false;
-    } else if (!read_header(self, record, size)) {
-      return damaged(self, number, "has a row whose columns do not add up to its size");
-    } else if (!visit(self, record)) {
-      return false;
+      continue;
     }
+    size_t index = find_shape(self, record, size);
+    if (index == SIZE_MAX) return damaged(self, number, "has a row whose columns do not add up to its size");
+    if (!visit(self, record, index)) return false;
   }
   return check_space(self, &leaf, cell_bytes);
 }
@@ -338,6 +416,8 @@ bool vr_page_tree_walk(const vr_page_tree *tree, vr_page_walk *walk, vr_error *e
                  .error = error,
                  .interiors = vr_alloc((size_t)tree->height * tree->page_size + SLACK, 1),
                  .window = vr_alloc((tree->height ? WINDOW : tree->page_size) + SLACK, 1),
+                 .shapes = vr_alloc(SHAPE_COUNT + 1, sizeof(shape)),
+                 .plans = vr_alloc((SHAPE_COUNT + 1) * walk->column_count + 1, sizeof(cell_plan)),
                  .cells = vr_alloc(walk->column_count + 1, sizeof(vr_sql_value)),
                  .overflow = vr_alloc(tree->page_size, 1)};
   id_bounds all = {(__int128_t)INT64_MIN - 1, INT64_MAX};
@@ -346,6 +426,8 @@ bool vr_page_tree_walk(const vr_page_tree *tree, vr_page_walk *walk, vr_error *e
                                walk_leaf(&self, tree->root, self.window, all);
   free(self.interiors);
   free(self.window);
+  free(self.shapes);
+  free(self.plans);
   free(self.cells);
   free(self.overflow);
   free(self.fields.items);
