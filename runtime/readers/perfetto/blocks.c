@@ -14,7 +14,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
-// Applying takes about a third of the time, so further threads would only wait for their turn.
+// Applying is over a quarter of the work, so further threads would only wait for their turn.
 enum { PIECE_SIZE = 128 << 10, MAX_THREADS = 4 };
 
 typedef struct {
@@ -35,9 +35,9 @@ typedef struct {
   int64_t bytes_read;
   bool has_ended;
 
-  pthread_mutex_t turn_lock; // guards this group
+  pthread_mutex_t turn_lock; // is held to change the turn
   pthread_cond_t turn_passed;
-  size_t turn; // the index of the block whose thread may use the trace
+  _Atomic size_t turn; // the index of the block whose thread may use the trace
 } block_reader;
 
 void vr_pf_fail(vr_pf_trace *trace, const char *format, ...) {
@@ -144,7 +144,13 @@ static void apply_block(vr_pf_trace *trace, const block *own, vr_pf_decoder *dec
   trace->offset = own->offset + (int64_t)own->bytes.count;
 }
 
+// The turn usually comes sooner than a sleeping thread can be woken, so the thread first polls for about as
+// long as a block takes to apply. It does not yield meanwhile, which on a busy machine would lose it the
+// processor.
 static void wait_for_turn(block_reader *reader, size_t index) {
+  enum { POLLS = 400000 };
+  for (int i = 0; i < POLLS; i++)
+    if (reader->turn == index) return;
   pthread_mutex_lock(&reader->turn_lock);
   while (reader->turn != index)
     pthread_cond_wait(&reader->turn_passed, &reader->turn_lock);
