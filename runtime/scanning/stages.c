@@ -103,13 +103,11 @@ static void pair_without_launch(vr_worker *worker, const vr_branch *branch, vr_s
       VR_PUSH(*pairings, (vr_pairing){child, selected_row});
 }
 
-static void pair(vr_worker *worker, const vr_branch *branch, vr_selected_row selected_row,
+static void pair(vr_worker *worker, const vr_branch *branch, vr_value key, vr_selected_row selected_row,
                  vr_pairings *pairings) {
   const vr_stage *stage = branch->stage;
   const vr_join *join = branch->join;
   bool during = stage->kind == VR_STAGE_DURING;
-  vr_value key = during ? time_of(worker, stage->field, selected_row.row)
-                        : vr_worker_evaluate(worker, stage->program, NULL, selected_row.row);
   if (during && vr_is_absent(key) && lacks_launch(worker, stage, selected_row.row)) {
     pair_without_launch(worker, branch, selected_row, pairings);
   } else if (vr_is_absent(key)) {
@@ -140,14 +138,44 @@ static vr_tree_level *level_at(vr_worker *worker, size_t depth) {
   return worker->levels.items[depth];
 }
 
+// Whether the hash table alone says which child takes a row with this key.
+static bool is_plain_key(const vr_branch *branch, vr_value key) {
+  return !vr_is_absent(key) && vr_join_can_look_up(branch, key) && branch->join->unindexed.count == 0;
+}
+
+// Pairs rows by `==` or `by`. A run of rows with the same key needs only one look-up.
+static void pair_by_keys(vr_worker *worker, const vr_branch *branch, const vr_selected_row *selected,
+                         size_t count, vr_pairings *pairings) {
+  bool is_same[VR_BATCH_ROWS];
+  vr_mark_same_as_last(worker, branch->stage->program, selected, count, is_same);
+  vr_value key = vr_missing();
+  const vr_branch *child = NULL;
+  bool is_plain = false;
+  for (size_t i = 0; i < count; i++) {
+    if (!is_same[i]) {
+      key = vr_worker_evaluate(worker, branch->stage->program, NULL, selected[i].row);
+      is_plain = is_plain_key(branch, key);
+      child = is_plain ? vr_join_look_up(branch->join, key) : NULL;
+    }
+    if (child) VR_PUSH(*pairings, (vr_pairing){child, selected[i]});
+    if (!is_plain) pair(worker, branch, key, selected[i], pairings);
+  }
+}
+
 static void run_join(vr_worker *worker, const vr_branch *branch, const vr_selected_row *selected,
                      size_t count, size_t depth) {
   vr_tree_level *level = level_at(worker, depth);
   vr_pairings *pairings = &level->pairings;
   pairings->count = 0;
-  for (size_t i = 0; i < count; i++)
-    pair(worker, branch, selected[i], pairings);
-  vr_sort(pairings->items, pairings->count, sizeof(vr_pairing), by_child);
+  if (branch->stage->kind != VR_STAGE_DURING)
+    pair_by_keys(worker, branch, selected, count, pairings);
+  else
+    for (size_t i = 0; i < count; i++)
+      pair(worker, branch, time_of(worker, branch->stage->field, selected[i].row), selected[i], pairings);
+  size_t alike = 1;
+  while (alike < pairings->count && pairings->items[alike].child == pairings->items[0].child)
+    alike++;
+  if (alike < pairings->count) vr_sort(pairings->items, pairings->count, sizeof(vr_pairing), by_child);
   for (size_t i = 0; i < pairings->count;) {
     const vr_branch *child = pairings->items[i].child;
     size_t taken = 0;

@@ -60,6 +60,11 @@ static inline vr_value vr_worker_evaluate(vr_worker *worker, uint32_t program, c
   return vr_vm_run(&worker->vm, program);
 }
 
+// Marks each row that has the same cells as the selected row before it, in all the fields that the program
+// reads, and so gives the same value. Keys such as `process` and `stream` come in long runs.
+void vr_mark_same_as_last(const vr_worker *worker, uint32_t program, const vr_selected_row *selected,
+                          size_t count, bool *is_same);
+
 // With a memo, a condition runs once for each distinct name in `memo_field`.
 typedef struct {
   uint32_t program;

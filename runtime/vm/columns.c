@@ -15,7 +15,7 @@ typedef struct {
   const vr_batch *batch;
   const uint32_t *rows;
   size_t count, depth;
-  uint8_t *is_decided; // for each row, whether its numbers have all been plain so far
+  uint8_t is_decided[VR_BATCH_ROWS]; // for each row, whether its numbers have all been plain so far
   column stack[MAX_COLUMNS];
 } column_stack;
 
@@ -135,29 +135,67 @@ static bool execute(column_stack *state, const vr_vm *vm, const vr_instruction *
   }
 }
 
+// Whether the instruction is a jump, in an `and` or an `or`, that gives the program's value if it is taken.
+static bool jumps_to_the_end(const vr_instruction *code, size_t count, size_t at) {
+  vr_opcode op = code[at].op;
+  if (op != VR_OP_IF_TRUE && op != VR_OP_IF_FALSE) return false;
+  while (at < count && code[at].op == op)
+    at = code[at].a;
+  return at == count;
+}
+
+// Notes the truth of each row that is decided so far, and has one of the truths that are asked for.
+static void note_truths(const column_stack *state, bool if_false, bool if_true, uint8_t *restrict truths) {
+  if (state->depth != 1 || state->stack[0].kind != VR_BOOL) return;
+  uint8_t of_false = if_false ? VR_MEMO_FALSE : VR_MEMO_UNKNOWN;
+  uint8_t of_true = if_true ? VR_MEMO_TRUE : VR_MEMO_UNKNOWN;
+  _Static_assert(VR_MEMO_UNKNOWN == 0, "a row that is not decided must keep the truth that it has");
+  for (size_t i = 0, count = state->count; i < count; i++)
+    truths[i] |= state->is_decided[i] * (state->stack[0].of[i] ? of_true : of_false);
+}
+
+// Returns whether it could carry out every instruction. With `truths`, it notes there the rows that the left
+// side of an `and` or an `or` decides, so that they need no interpreter even if the right side does.
+static bool run(column_stack *state, const vr_vm *vm, uint32_t program, uint8_t *truths) {
+  const vr_program *extent = &vm->pack->programs.items[program];
+  const vr_instruction *code = &vm->pack->code.items[extent->first];
+  state->depth = 0;
+  memset(state->is_decided, true, state->count);
+  for (size_t i = 0; i < extent->count; i++) {
+    const vr_instruction *step = &code[i];
+    if (truths && jumps_to_the_end(code, extent->count, i))
+      note_truths(state, step->op == VR_OP_IF_FALSE, step->op == VR_OP_IF_TRUE, truths);
+    bool is_has = step->op == VR_OP_FIELD && step->b == VR_VIA_NOTHING && i + 1 < extent->count &&
+                  step[1].op == VR_OP_HAS;
+    if (!(is_has ? push_presence(state, step->a) : execute(state, vm, step))) return false;
+    i += is_has;
+  }
+  return state->depth == 1;
+}
+
 void vr_decide_by_columns(const vr_vm *vm, uint32_t program, const vr_batch *batch, const uint32_t *rows,
                           size_t count, uint8_t *truths) {
-  const vr_program *extent = &vm->pack->programs.items[program];
   // An initialiser would clear all the columns, for every batch.
   column_stack state;
   state.batch = batch;
   state.rows = rows;
   state.count = count;
-  state.depth = 0;
-  state.is_decided = memset(truths, true, count);
-  bool can = true;
-  for (size_t i = 0; can && i < extent->count; i++) {
-    const vr_instruction *step = &vm->pack->code.items[extent->first + i];
-    bool is_has = step->op == VR_OP_FIELD && step->b == VR_VIA_NOTHING && i + 1 < extent->count &&
-                  step[1].op == VR_OP_HAS;
-    can = is_has ? push_presence(&state, step->a) : execute(&state, vm, step);
-    i += is_has;
-  }
-  if (!can || state.depth != 1 || state.stack[0].kind != VR_BOOL) {
-    memset(truths, VR_MEMO_UNKNOWN, count);
-    return;
-  }
-  _Static_assert(VR_MEMO_UNKNOWN == 0 && VR_MEMO_TRUE == VR_MEMO_FALSE + 1, "the next line counts on these");
+  memset(truths, VR_MEMO_UNKNOWN, count);
+  if (run(&state, vm, program, truths)) note_truths(&state, true, true, truths);
+}
+
+void vr_mark_beaten_rows(const vr_vm *vm, uint32_t program, const vr_batch *batch, const uint32_t *rows,
+                         size_t count, bool by_greater, bool *is_beaten) {
+  column_stack state;
+  state.batch = batch;
+  state.rows = rows;
+  state.count = count;
+  memset(is_beaten, false, count);
+  if (!run(&state, vm, program, NULL)) return;
+  const int64_t *values = state.stack[0].of;
+  int64_t best = by_greater ? INT64_MIN : INT64_MAX;
   for (size_t i = 0; i < count; i++)
-    truths[i] *= VR_MEMO_FALSE + (state.stack[0].of[i] != 0);
+    if (state.is_decided[i] && (by_greater ? values[i] > best : values[i] < best)) best = values[i];
+  for (size_t i = 0; i < count; i++)
+    is_beaten[i] = state.is_decided[i] && values[i] != best;
 }

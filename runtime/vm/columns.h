@@ -11,5 +11,8 @@
 // Gives a VR_MEMO_ value for each of `count` rows, at most VR_BATCH_ROWS. The VM's captures must be set.
 void vr_decide_by_columns(const vr_vm *vm, uint32_t program, const vr_batch *batch, const uint32_t *rows,
                           size_t count, uint8_t *truths);
+// For `min`, or with `by_greater` for `max`: marks rows whose value is sure to be worse than another row's.
+void vr_mark_beaten_rows(const vr_vm *vm, uint32_t program, const vr_batch *batch, const uint32_t *rows,
+                         size_t count, bool by_greater, bool *is_beaten);
 
 #endif

@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 import harness
-from synth import rows
+from synth import chrome, rows
 
 SEEDS = 40
 # From the outermost to the innermost, for rows with the same times.
@@ -136,6 +136,27 @@ class CallTree(unittest.TestCase):
         for seed in range(SEEDS):
             with self.subTest(seed=seed):
                 self.compare("chrome", seed, KINDS, fields, has_unended=seed % 2)
+
+    def test_a_tree_built_for_a_few_rows(self):
+        """A rule that asks about a few calls or markers gets a tree of only the rows round them."""
+        fields = ["parent.name", "stack", "op.name", "marker.name", "frame"]
+        for seed in range(SEEDS):
+            rng = random.Random(seed)
+            made = [random_process(rng, rank, KINDS, has_unended=seed % 2) for rank in range(2)]
+            expected = {name: row for it in made for name, row in expected_rows(*it).items()}
+            table = "markers" if seed % 3 == 0 else "calls"
+            names = [row["name"] for process, _ in made for row in process.tables[table]]
+            few, holders = rng.sample(names, min(len(names), 4)), rng.sample(names, 2)
+            rows_of = f"({table} where name in {json.dumps(few)})"
+            record = ", ".join(f"f{i}: {field}" for i, field in enumerate(["name", *fields]))
+            query = (f"[list({{{record}}} of {rows_of}),"
+                     f" list(name of {rows_of} within ({table} where name in {json.dumps(holders)}))]")
+            with self.subTest(seed=seed), tempfile.TemporaryDirectory() as run:
+                chrome.write([process for process, _ in made], Path(run) / "trace")
+                found, inside = harness.answers(query, run)["chrome"]
+                self.assertEqual({row["f0"]: list(row.values())[1:] for row in found},
+                                 {name: [expected[name][field] for field in fields] for name in few})
+                self.assertEqual(set(inside), {it for it in few if set(holders) & set(expected[it]["stack"])})
 
     def test_other_formats(self):
         fields = ["parent.name", "parent.parent.name", "stack", "self_time", "marker.name"]

@@ -24,6 +24,8 @@ def condition(rng, depth=0):
         return f"{rng.choice(['', 'not '])}({joined})"
     comparison = rng.choice(["==", "!=", "<", "<=", ">", ">="])
     numbers = [f"correlation {comparison} tid", f"(correlation ?? 2) {comparison} tid", "has correlation"]
+    # Columns cannot decide this one, but may decide the row by what comes before it.
+    numbers.append("text(tid) == \"2\"")
     return rng.choice([*numbers, f"end - start {comparison} {duration(rng)} + 1ns"])
 
 

@@ -25,6 +25,13 @@ static vr_value number(const row_builder *d, unsigned index) {
   return vr_ch_value(d->event, index, VR_INT);
 }
 
+// Interns a name that is most likely the same as last time, which is quicker to test than to look up.
+static vr_value name_like(const row_builder *d, vr_value *last, vr_text name) {
+  if (!(last->flags & VR_INTERNED) || !vr_text_equal(vr_text_of(*last), name))
+    *last = vr_sink_name(d->scan->sink, name);
+  return *last;
+}
+
 // Sets a field that only some files have, and notes whether this row has it.
 static void set_optional(const row_builder *d, vr_field field, vr_value value) {
   d->row[field] = value;
@@ -71,7 +78,7 @@ static void fill_call(const row_builder *d, vr_ch_api api) {
       (api >= VR_CH_CUDA && vr_is_launch(name)))
     vr_sink_saw_call(scan->sink, vr_text_from(apis[api]), name);
   scan->apis |= 1U << api;
-  if (d->wanted & VR_F(API)) d->row[VR_F_API] = vr_sink_name(scan->sink, vr_text_from(apis[api]));
+  if (d->wanted & VR_F(API)) d->row[VR_F_API] = name_like(d, &scan->api_names[api], vr_text_from(apis[api]));
   if (api < VR_CH_CUDA) return;
   vr_ch_require_valid(scan->json, d->event, VR_CH_CORRELATION, VR_CH_CORRELATION);
   set_correlation(d);
@@ -203,7 +210,7 @@ static void fill_timed(const row_builder *d, vr_ch_api api) {
   if ((d->wanted & VR_F(NAME)) && name.ptr)
     d->row[VR_F_NAME] = vr_sink_name(sink, d->table == VR_T_KERNELS ? vr_rocm_kernel_name(name) : name);
   if ((d->wanted & VR_F(CATEGORY)) && event->category.ptr)
-    d->row[VR_F_CATEGORY] = vr_sink_name(sink, event->category);
+    d->row[VR_F_CATEGORY] = name_like(d, &d->scan->categories[event->role], event->category);
   // rocprof v1 writes no categories, but std/steps reads that of every marker.
   else if (d->table == VR_T_MARKERS && d->scan->info.dialect == VR_CH_ROCPROF)
     d->row[VR_F_CATEGORY] = vr_literal("roctx");

@@ -91,6 +91,8 @@ typedef struct {
   vr_fields fields_seen[VR_TABLE_COUNT],
       fields_missing[VR_TABLE_COUNT]; // the optional fields that some row has, or has not
   unsigned apis;                      // a bit for each vr_ch_api reported to the sink for the current process
+  vr_value api_names[VR_CH_MTIA + 1],
+      categories[VR_CH_MTIA_WORK + 1]; // the last of each api, and of each role
   unsigned views;
   bool has_gpu_rows; // the sink has been told that the current process has GPU rows
   bool has_work_item_launches;
