@@ -22,6 +22,7 @@ CALLS = [
     "hipStreamSynchronize",
     "hipSetDevice",
 ]
+KERNELS_A_STEP = 20
 CALLS_A_STEP = 100
 API_HEADER = "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp\n"
 EPOCH = 243_656_557_515_917
@@ -173,6 +174,25 @@ def write_csv_set(folder: Path, steps: int) -> None:
             f"{EPOCH + i * 1000 + 700}\n"
             for i in range(steps * CALLS_A_STEP)
         )
+
+
+def write_loop_trace(path: Path, steps: int) -> None:
+    """Each step launches KERNELS_A_STEP kernels, and no two kernels have the same name."""
+    with open(path, "w") as out:
+        out.write('{"traceEvents": [\n')
+        for i in range(steps * KERNELS_A_STEP):
+            if i % KERNELS_A_STEP == 0:
+                out.write(
+                    f'{{"ph": "X", "cat": "user_annotation", "name": "step", "pid": 1, "tid": 1, '
+                    f'"ts": {1000 + 10 * i}, "dur": {10 * KERNELS_A_STEP}}},\n'
+                )
+            out.write(
+                f'{{"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": 1, "tid": 1, '
+                f'"ts": {1001 + 10 * i}, "dur": 2, "args": {{"correlation": {i + 1}}}}},\n'
+                f'{{"ph": "X", "cat": "kernel", "name": "kernel_{i}", "pid": 0, "tid": 7, '
+                f'"ts": {1004 + 10 * i}, "dur": 5, "args": {{"stream": 7, "correlation": {i + 1}}}}},\n'
+            )
+        out.write('{"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "python"}}]}\n')
 
 
 def write_log(path: Path, megabytes: int) -> None:

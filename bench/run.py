@@ -280,6 +280,26 @@ class Bench:
             ),
         )
 
+    def case_loops(self) -> None:
+        each = inputs.KERNELS_A_STEP
+        checks = {
+            "kernels outside a step": "for s in markers "
+            f"{{ expect count(kernels outside s) == count(kernels) - {each} }}",
+            "a range of times": "for s in markers "
+            f"{{ expect count(kernels where start >= s.start and start < s.end) == {each} }}",
+            "a name in a set": "every kernels: name in names(kernels)",
+        }
+        for title, check in checks.items():
+            self.race(
+                f"Ten times the input: {title}",
+                *(
+                    self.check(
+                        name, f"rule r {{ {check} }}", self.make("loop.json", steps, inputs.write_loop_trace)
+                    )
+                    for name, steps in (("a tenth of the steps", 1000), ("all the steps", 10_000))
+                ),
+            )
+
     def case_log(self) -> None:
         log = self.make("run.log", 1000, inputs.write_log)
         searches = "[" + ", ".join(f"if log ~ /{pattern}/ then 1 else 0" for pattern in PATTERNS) + "]"
