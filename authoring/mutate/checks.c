@@ -39,7 +39,7 @@ static void add_check(const check_lister *list, uint32_t check, tables_read read
   vr_mutation *mutation = list->mutation;
   vr_place place = list->pack->statements.items[check].place;
   VR_PUSH(mutation->checks,
-          (vr_tracked_check){.outcome = list->index,
+          (vr_tracked_check){.rule_index = list->index,
                              .rule = vr_text_copy(&mutation->arena, list->baseline->name),
                              .source = vr_place_text(list->pack, place),
                              .location = vr_location_of(list->pack, &mutation->arena, place),
@@ -81,21 +81,20 @@ bool vr_pack_mentions(const vr_pack *pack, vr_text name) {
   return mentions(vr_list(pack->constants.items, pack->constants.count), name);
 }
 
-void vr_list_checks(vr_mutation *mutation, const vr_report *baseline) {
+void vr_list_checks(vr_mutation *mutation) {
   const vr_job *job = mutation->job;
   check_lister list = {.mutation = mutation, .pack = job->pack};
   for (size_t i = 0; i < job->pack->rules.count; i++) {
-    if (job->selected && !job->selected[i]) continue;
-    list.baseline = &baseline->outcomes.items[list.index];
-    walk(&list, job->pack->rules.items[i].program, (tables_read){0});
-    list.index++;
+    list.index = i;
+    list.baseline = mutation->baseline[i];
+    if (list.baseline) walk(&list, job->pack->rules.items[i].program, (tables_read){0});
   }
 }
 
-void vr_note_failed_checks(vr_mutation *mutation, const vr_report *report) {
+void vr_note_failed_checks(vr_mutation *mutation, const vr_outcome *const *outcomes) {
   for (size_t i = 0; i < mutation->checks.count; i++) {
     vr_tracked_check *check = &mutation->checks.items[i];
-    const vr_outcome *outcome = &report->outcomes.items[check->outcome];
+    const vr_outcome *outcome = outcomes[check->rule_index];
     for (size_t j = 0; j < outcome->finding_count; j++) {
       const vr_finding *finding = &outcome->findings[j];
       check->has_failed |= finding->verdict >= VR_VERDICT_UNCHECKED &&

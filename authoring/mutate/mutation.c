@@ -39,18 +39,43 @@ static vr_value step_of_pack(vr_mutation *mutation) {
   return step;
 }
 
+// Sets `outcomes[i]` for each rule i that the job selects. The report has theirs in the same order.
+static void index_outcomes(const vr_job *job, const vr_report *report, const vr_outcome **outcomes) {
+  for (size_t i = 0, next = 0; i < job->pack->rules.count; i++)
+    if (!job->selected || job->selected[i]) outcomes[i] = &report->outcomes.items[next++];
+}
+
+// An extra fault has no score, so it is tried only on the rules with a check that has not failed yet.
+static bool *select_rules(const vr_mutation *mutation, const vr_fault *fault, bool is_extra) {
+  size_t count = mutation->job->pack->rules.count;
+  bool *selected = vr_alloc(count + 1, sizeof *selected);
+  for (size_t i = 0; i < mutation->checks.count; i++)
+    selected[mutation->checks.items[i].rule_index] |= !mutation->checks.items[i].has_failed;
+  for (size_t i = 0; i < count; i++)
+    selected[i] = mutation->baseline[i] && (selected[i] || !is_extra) && vr_can_affect(mutation, fault, i);
+  return selected;
+}
+
 // A waived rule or a warning does not fail the run, so it catches nothing.
-static bool try_fault(vr_mutation *mutation, vr_fault *fault, bool *has_changed, vr_error *error) {
+static bool try_fault(vr_mutation *mutation, vr_fault *fault, bool is_extra, bool *has_changed,
+                      vr_error *error) {
   vr_report report = {0};
-  bool ok = vr_evaluate_mutant(mutation, fault, mutation->job, &report, has_changed, error) &&
-            vr_review(mutation->job, NULL, NULL, &report, 0, error);
+  vr_job job = *mutation->job;
+  bool *selected = select_rules(mutation, fault, is_extra);
+  job.selected = selected;
+  bool ok = vr_evaluate_mutant(mutation, fault, &job, &report, has_changed, error) &&
+            vr_review(&job, NULL, NULL, &report, 0, error);
   if (ok && *has_changed) {
-    vr_note_failed_checks(mutation, &report);
+    const vr_outcome **outcomes = (const vr_outcome **)vr_arena_copy(
+        &report.arena, (const void *)mutation->baseline, job.pack->rules.count * sizeof *outcomes);
+    index_outcomes(&job, &report, outcomes);
+    vr_note_failed_checks(mutation, outcomes);
     for (size_t i = 0; i < report.outcomes.count; i++)
       if (report.outcomes.items[i].verdict >= VR_VERDICT_UNCHECKED)
         VR_PUSH(fault->caught_by, vr_text_copy(&mutation->arena, report.outcomes.items[i].name));
   }
   vr_report_free(&report);
+  free(selected);
   return ok;
 }
 
@@ -63,7 +88,7 @@ static bool try_faults(vr_mutation *mutation, vr_error *error) {
     vr_fault fault = mutation->faults.items[i];
     bool has_changed = false;
     vr_progress_begin(progress, fault.description.ptr);
-    ok = try_fault(mutation, &fault, &has_changed, error);
+    ok = try_fault(mutation, &fault, false, &has_changed, error);
     vr_progress_end(progress, fault.description.ptr);
     mutation->possible -= !has_changed;
     if (!has_changed) continue;
@@ -90,7 +115,7 @@ static bool try_extra_faults(vr_mutation *mutation, vr_error *error) {
   for (size_t i = 0; ok && i < mutation->extra_faults.count && has_check_to_fail(mutation); i++) {
     vr_fault extra = mutation->extra_faults.items[i];
     vr_progress_begin(progress, extra.description.ptr);
-    ok = try_fault(mutation, &extra, &has_changed, error);
+    ok = try_fault(mutation, &extra, true, &has_changed, error);
     vr_progress_end(progress, extra.description.ptr);
     free(extra.caught_by.items);
   }
@@ -125,7 +150,10 @@ bool vr_mutate(vr_mutation *mutation, const vr_report *baseline, vr_error *error
   if (!vr_survey_instances(&mutation->survey, mutation->job, run, error)) return false;
   if (!survey_operators(mutation, error)) return false;
   vr_place_faults(mutation);
-  vr_list_checks(mutation, baseline);
+  mutation->baseline = VR_NEW_ARRAY(&mutation->arena, const vr_outcome *, mutation->job->pack->rules.count);
+  index_outcomes(mutation->job, baseline, mutation->baseline);
+  vr_list_checks(mutation);
+  vr_list_fields_read(mutation);
   if (!try_faults(mutation, error)) return false;
   if (!mutation->faults.count)
     return VR_FAIL(error, "%s: no fault can be planted, as it has no trace with calls or GPU rows",

@@ -7,7 +7,8 @@
 // every format.
 //
 // survey.c finds what the run holds, plan.c chooses the faults, inject.c evaluates each mutant, and
-// suggestions.c writes rules for the faults that were missed.
+// suggestions.c writes rules for the faults that were missed. The files are parsed once for all of that (see
+// runtime/trace/row_cache.h), and a rule that a fault cannot affect keeps the outcome of the baseline.
 #ifndef VR_MUTATE_MUTATION_H
 #define VR_MUTATE_MUTATION_H
 
@@ -50,12 +51,16 @@ typedef struct {
 
 // One `expect`, `every`, `some` or `no` of a selected rule.
 typedef struct {
-  size_t outcome; // the rule's place among the selected
+  size_t rule_index; // in the pack
   vr_text rule, source;
   vr_location location;
   const char *note; // why no fault may be able to make it fail, or NULL
   bool has_failed;
 } vr_tracked_check;
+
+typedef struct {
+  vr_fields of[VR_TABLE_COUNT];
+} vr_fields_by_table;
 
 // Set the first four members. The caller frees it whatever the result.
 typedef struct {
@@ -65,6 +70,8 @@ typedef struct {
   double min_score;
 
   vr_arena arena;
+  const vr_outcome **baseline;     // for each of the pack's rules; NULL if it is not selected
+  vr_fields_by_table *fields_read; // for each of the pack's rules
   vr_run run;
   vr_run_survey survey;
   VR_ARRAY(vr_fault) faults;
@@ -89,11 +96,16 @@ void vr_place_faults(vr_mutation *mutation);
 bool vr_evaluate_mutant(const vr_mutation *mutation, const vr_fault *fault, const vr_job *job,
                         vr_report *report, bool *has_changed, vr_error *error);
 
+// affected_rules.c: the first sets `fields_read`, which the second needs.
+void vr_list_fields_read(vr_mutation *mutation);
+bool vr_can_affect(const vr_mutation *mutation, const vr_fault *fault, size_t rule);
+
 // checks.c
 // Whether the pack has this name as a text, or a regex that matches it.
 bool vr_pack_mentions(const vr_pack *pack, vr_text name);
-void vr_list_checks(vr_mutation *mutation, const vr_report *baseline);
-void vr_note_failed_checks(vr_mutation *mutation, const vr_report *report);
+void vr_list_checks(vr_mutation *mutation);
+// `outcomes` has one for each of the pack's selected rules, by its index in the pack.
+void vr_note_failed_checks(vr_mutation *mutation, const vr_outcome *const *outcomes);
 
 // suggestions.c: finds a rule for each fault that none caught.
 bool vr_suggest_rules(vr_mutation *mutation, vr_error *error);

@@ -32,11 +32,11 @@ static void show_missed(vr_buffer *out, const vr_mutation *mutation, const vr_fa
 }
 
 static void show_never_failed(vr_buffer *out, const vr_tracked_check *check, size_t *last_rule, bool colour) {
-  if (*last_rule != check->outcome) {
+  if (*last_rule != check->rule_index) {
     vr_show_heading(out, "NEVER FAILED", colour ? "1;33" : NULL, check->rule);
     vr_buffer_putc(out, '\n');
   }
-  *last_rule = check->outcome;
+  *last_rule = check->rule_index;
   vr_buffer_puts(out, "  ");
   vr_show_text(out, check->location.file);
   vr_buffer_printf(out, ":%u  ", check->location.line);
