@@ -19,6 +19,8 @@ struct vr_ahead {
   size_t taken;     // how much of the oldest block the consumer has had
   size_t emptied;   // blocks, since the start
   bool holds_block; // the consumer has already waited for the oldest block
+  bool is_paused;
+  size_t withheld; // empty blocks that the producer was not given. If that is all of them, it is idle
   pthread_t thread;
   sem_t empty, full;
   _Atomic bool is_stopping;
@@ -57,7 +59,7 @@ vr_ahead *vr_ahead_start(vr_bytes *bytes) {
 }
 
 bool vr_ahead_read(vr_ahead *ahead, char *buffer, size_t size, size_t *got, vr_error *error) {
-  for (*got = 0;;) {
+  for (*got = 0; ahead->withheld < BLOCKS;) {
     if (!ahead->holds_block) wait_for(&ahead->full);
     ahead->holds_block = true;
     const block *next = &ahead->ring[ahead->emptied % BLOCKS];
@@ -71,8 +73,21 @@ bool vr_ahead_read(vr_ahead *ahead, char *buffer, size_t size, size_t *got, vr_e
     ahead->taken = 0;
     ahead->holds_block = false;
     ahead->emptied++;
-    sem_post(&ahead->empty);
+    if (ahead->is_paused)
+      ahead->withheld++;
+    else
+      sem_post(&ahead->empty);
   }
+  size_t more = 0;
+  bool ok = vr_bytes_read(ahead->source, buffer + *got, size - *got, &more, error);
+  *got += more;
+  return ok;
+}
+
+void vr_ahead_pause(vr_ahead *ahead, bool is_paused) {
+  ahead->is_paused = is_paused;
+  for (; !is_paused && ahead->withheld > 0; ahead->withheld--)
+    sem_post(&ahead->empty);
 }
 
 void vr_ahead_stop(vr_ahead *ahead) {

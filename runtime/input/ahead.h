@@ -10,6 +10,8 @@ typedef struct vr_ahead vr_ahead;
 vr_ahead *vr_ahead_start(vr_bytes *bytes);
 // As vr_bytes_read().
 bool vr_ahead_read(vr_ahead *ahead, char *buffer, size_t size, size_t *got, vr_error *error);
+// While it is paused, the thread gets no more work, and a caller that has caught up decompresses for itself.
+void vr_ahead_pause(vr_ahead *ahead, bool is_paused);
 void vr_ahead_stop(vr_ahead *ahead);
 
 #endif

@@ -122,6 +122,20 @@ bool vr_stream_read(vr_stream *stream, void *buffer, size_t size, size_t *got, v
          (!stream->is_saved_console || finish_saved_console(stream, buffer, *got, *got < size, error));
 }
 
+void vr_stream_unread(vr_stream *stream, vr_text text) {
+  layer *self = &stream->text;
+  vr_buffer ready = {0};
+  vr_buffer_add(&ready, text);
+  vr_buffer_add(&ready, vr_text_slice(vr_buffer_text(&self->ready), self->consumed, self->ready.len));
+  vr_buffer_free(&self->ready);
+  self->ready = ready;
+  self->consumed = 0;
+}
+
+void vr_stream_set_shared(vr_stream *stream, bool is_shared) {
+  if (stream->ahead) vr_ahead_pause(stream->ahead, is_shared);
+}
+
 bool vr_stream_is_compressed(const vr_stream *stream) {
   return stream->bytes.decompressor != NULL;
 }

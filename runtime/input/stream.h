@@ -22,6 +22,11 @@ vr_stream *vr_stream_open_at(const vr_input *input, uint64_t offset, vr_error *e
 // Fills the buffer; `*got` is less than `size` only at the end. Compressed data that is cut short is an
 // error, and so is a saved console that ends in zeroes.
 bool vr_stream_read(vr_stream *stream, void *buffer, size_t size, size_t *got, vr_error *error);
+// Puts text back, so that it is read again next. The mode must be VR_STREAM_TEXT.
+void vr_stream_unread(vr_stream *stream, vr_text text);
+// Says whether all of the file's threads now take turns to read the stream, so that none is spare to
+// decompress it ahead of them.
+void vr_stream_set_shared(vr_stream *stream, bool is_shared);
 bool vr_stream_is_compressed(const vr_stream *stream);
 void vr_stream_close(vr_stream *stream);
 

@@ -11,8 +11,7 @@ enum {
   RANGES_A_THREAD = 32,    // some kinds of record cost more than others, and each kind tends to lie together
 };
 
-// Whether a parser can start in the middle of the file, as it cannot if that is compressed or is UTF-16.
-static bool is_plain(vr_split *split) {
+static void examine_start(vr_split *split) {
   vr_bytes bytes;
   vr_error ignored;
   char first[VR_MAGIC_SIZE];
@@ -21,13 +20,13 @@ static bool is_plain(vr_split *split) {
             vr_bytes_read(&bytes, first, sizeof first, &start.len, &ignored);
   vr_bytes_close(&bytes);
   split->has_mark = vr_encoding_of(start)->mark.len > 0;
-  return ok && vr_encoding_of(start)->unit == 1;
+  split->can_seek = ok && vr_encoding_of(start)->unit == 1;
 }
 
 vr_read_status vr_scan_split(const vr_input *input, vr_split_scan *scan, void *context, vr_sink *sink,
                              vr_error *error) {
   vr_split split = {.input = input, .threads = vr_sink_threads(sink)};
-  if (split.threads > 1 && !is_plain(&split)) split.threads = 1;
+  if (split.threads > 1) examine_start(&split);
   vr_read_status status = scan(context, &split, sink, error);
   free(split.starts.items);
   if (split.guessed_wrong) return VR_READ_RESURVEY;
@@ -53,7 +52,7 @@ static size_t count_parts(const vr_split *split) {
 
 size_t vr_split_plan(vr_split *split, uint64_t start, uint64_t span, vr_boundary_finder *find,
                      void *context) {
-  if (split->threads < 2) return 0;
+  if (split->threads < 2 || !split->can_seek) return 0;
   uint64_t count = count_ranges(span, split->threads);
   split->starts.count = 0;
   VR_PUSH(split->starts, start);
@@ -65,17 +64,26 @@ size_t vr_split_plan(vr_split *split, uint64_t start, uint64_t span, vr_boundary
 }
 
 typedef struct {
+  vr_range_cutter *cut; // NULL if the ranges were planned
   vr_range_reader *read;
   void *context;
-  pthread_mutex_t lock; // keeps `first_bad` and `status` in step
-  _Atomic size_t next;
-  _Atomic size_t first_bad; // or the count. Only what the first bad range met is sure to be in the file
+  pthread_mutex_t lock; // guards the rest, and is held while a range is cut
+  size_t next;
+  size_t first_bad; // or the limit. Only what the first bad range met is sure to be in the file
   vr_range_status status;
 } range_queue;
 
+static bool take_range(range_queue *queue, size_t part, size_t *range) {
+  pthread_mutex_lock(&queue->lock);
+  *range = queue->next++;
+  bool found = *range < queue->first_bad && (!queue->cut || queue->cut(queue->context, part));
+  pthread_mutex_unlock(&queue->lock);
+  return found;
+}
+
 static void read_ranges(void *context, size_t part, vr_sink *sink) {
   range_queue *queue = context;
-  for (size_t range = queue->next++; range < queue->first_bad; range = queue->next++) {
+  for (size_t range; take_range(queue, part, &range);) {
     vr_range_status status = queue->read(queue->context, range, part, sink);
     if (status == VR_RANGE_OK) continue;
     pthread_mutex_lock(&queue->lock);
@@ -87,12 +95,22 @@ static void read_ranges(void *context, size_t part, vr_sink *sink) {
   }
 }
 
-size_t vr_split_share(vr_split *split, vr_sink *sink, vr_range_reader *read, void *context) {
-  range_queue queue = {
-      .read = read, .context = context, .lock = PTHREAD_MUTEX_INITIALIZER, .first_bad = split->starts.count};
+static size_t share(vr_split *split, vr_sink *sink, size_t parts, range_queue *queue) {
   split->was_shared = true;
-  vr_sink_read_parts(sink, count_parts(split), read_ranges, &queue);
-  pthread_mutex_destroy(&queue.lock);
-  split->guessed_wrong |= queue.status == VR_RANGE_UNFIT;
-  return queue.first_bad;
+  pthread_mutex_init(&queue->lock, NULL);
+  vr_sink_read_parts(sink, parts, read_ranges, queue);
+  pthread_mutex_destroy(&queue->lock);
+  split->guessed_wrong |= queue->status == VR_RANGE_UNFIT;
+  return queue->first_bad;
+}
+
+size_t vr_split_share(vr_split *split, vr_sink *sink, vr_range_reader *read, void *context) {
+  range_queue queue = {.read = read, .context = context, .first_bad = split->starts.count};
+  return share(split, sink, count_parts(split), &queue);
+}
+
+bool vr_split_share_stream(vr_split *split, vr_sink *sink, vr_range_cutter *cut, vr_range_reader *read,
+                           void *context) {
+  range_queue queue = {.cut = cut, .read = read, .context = context, .first_bad = SIZE_MAX};
+  return share(split, sink, split->threads, &queue) == SIZE_MAX;
 }

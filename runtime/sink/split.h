@@ -3,6 +3,9 @@
 // a boundary lies inside a string. It is confirmed when the range before it ends a record at exactly that
 // place, so every byte is validated as one thread would have validated it.
 //
+// A plain file is cut in advance. One that is compressed can be read only from its start, so there the parts
+// take turns to cut the next range off the stream.
+//
 // The syntax says what a boundary looks like and how a range is read: see json/split.h and csv/parts.h.
 #ifndef VR_SINK_SPLIT_H
 #define VR_SINK_SPLIT_H
@@ -15,7 +18,8 @@ enum { VR_SHORTEST_RANGE = 32 << 10 };
 // One pass over a file.
 typedef struct {
   const vr_input *input;
-  size_t threads;            // 1 if the file is compressed or is not UTF-8
+  size_t threads;
+  bool can_seek;             // it is UTF-8 and not compressed, so a parser can start in its middle
   bool has_mark;             // it begins with a byte-order mark, so offsets in its text are not the file's
   VR_ARRAY(uint64_t) starts; // of the ranges that were last planned, as offsets in the file
   bool was_shared;
@@ -44,5 +48,11 @@ typedef vr_range_status vr_range_reader(void *context, size_t range, size_t part
 // Reads the planned ranges. Gives the index of the first that was not OK, or their count. In the first case
 // the scan must fail, with any message.
 size_t vr_split_share(vr_split *split, vr_sink *sink, vr_range_reader *read, void *context);
+
+// Cuts off the next range, for this part to read. False if the last has been cut. Calls never overlap.
+typedef bool vr_range_cutter(void *context, size_t part);
+// As vr_split_share(), with a part for each thread and no plan. Gives whether all ranges were OK.
+bool vr_split_share_stream(vr_split *split, vr_sink *sink, vr_range_cutter *cut, vr_range_reader *read,
+                           void *context);
 
 #endif

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import shutil
 import tempfile
 import unittest
@@ -29,6 +30,12 @@ def kernel(i):
 
 def calls(**more):
     return [call(i, **more) for i in range(COUNT)]
+
+
+def noisy_calls():
+    """These fill several ranges of a stream, and compress so badly that the file still gets two threads."""
+    rng = random.Random(1)
+    return [call(i, args={"note": rng.randbytes(40).hex() + " " * 500}) for i in range(COUNT)]
 
 
 def trace(events, **after):
@@ -76,6 +83,30 @@ class PartsTest(unittest.TestCase):
         text = trace(calls())
         for content in text.encode("utf-8-sig"), text.encode("utf-16"), gzip.compress(text.encode()):
             self.assert_calls(content)
+
+    def ask_packed(self, text, status=0):
+        return self.ask(gzip.compress(text.encode(), 1), status=status)
+
+    def test_a_compressed_trace(self):
+        text = trace(noisy_calls(), distributedInfo={"rank": 0})
+        plain = self.ask(text)
+        self.assertEqual(self.ask_packed(text), plain)
+        self.assertEqual(self.ask(text.encode("utf-8-sig")), plain)
+        self.assertEqual(self.ask_packed(json.dumps(noisy_calls())[:-1]), plain)
+
+    def test_wrong_guesses_in_a_compressed_trace(self):
+        nested = [{**event, "args": {"inner": [kernel(0)] * 3, **event["args"]}} for event in noisy_calls()]
+        for text in json.dumps(nested), trace(calls(), other=noisy_calls()):
+            self.assertRegex(self.ask_packed(text), rf"^\[{COUNT}, 0, ")
+
+    def test_damage_in_a_compressed_trace(self):
+        text = trace(noisy_calls())
+        for i in 1, COUNT // 2, COUNT - 1:
+            broken = text.replace(f'"ts": {10 * i},\n   "dur"', '"ts": 1,,"dur"')
+            self.assertIn("invalid JSON", self.ask_packed(broken, status=2))
+        packed = gzip.compress(text.encode(), 1)
+        self.assertIn("gzip data is cut short", self.ask(packed[:len(packed) * 9 // 10], status=2))
+        self.assertIn("checksum does not match", self.ask(packed[:-8] + bytes(4) + packed[-4:], status=2))
 
     def test_several_processes(self):
         self.assert_calls(trace([call(i, cat="work", pid=i % 3) for i in range(COUNT)]))
@@ -150,6 +181,11 @@ class PartsTest(unittest.TestCase):
             text = self.rocprof(**options)
             self.assertRegex(self.ask(text), rf"^\[{COUNT + 900}, 1500, ")
             self.assertEqual(self.ask(text, 'count(markers where name == "hipCall3")'), "100\n")
+
+    def test_compressed_rocprof_sections(self):
+        text = self.rocprof().replace("},{", "},{" + " " * 300)
+        # A gzip file that is only stored is large enough to get threads.
+        self.assertEqual(self.ask(gzip.compress(text.encode(), 0)), self.ask(text))
 
     def test_rocprof_damage_in_each_part(self):
         text = self.rocprof()

@@ -346,10 +346,21 @@ static void close_stream(void *context) {
   if (context) vr_stream_close(context);
 }
 
+vr_json *vr_json_open_stream(vr_stream *stream, const char *shown, vr_json_options options, vr_error *error) {
+  return vr_json_open_source((vr_json_source){shown, stream, read_stream, close_stream}, options, error);
+}
+
 vr_json *vr_json_open(const vr_input *input, vr_json_options options, vr_error *error) {
-  vr_stream *stream = vr_stream_open(input, VR_STREAM_TEXT, error);
-  return vr_json_open_source((vr_json_source){input->shown, stream, read_stream, close_stream}, options,
-                             error);
+  return vr_json_open_stream(vr_stream_open(input, VR_STREAM_TEXT, error), input->shown, options, error);
+}
+
+vr_stream *vr_json_take_stream(vr_json *json) {
+  scanner *s = scanner_of(json);
+  if (s->source.read != read_stream || s->is_exhausted || vr_json_peek(json) != VR_JSON_OBJECT) return NULL;
+  vr_stream *stream = s->source.context;
+  s->source.context = NULL;
+  vr_stream_unread(stream, (vr_text){vr_json_here(json), s->index.size - *json->next});
+  return stream;
 }
 
 void vr_json_swap(vr_json *json, vr_json *other) {

@@ -52,10 +52,15 @@ typedef struct {
   bool failed;
 } vr_json;
 
+struct vr_stream;
+
 // These never give NULL: a file that cannot be opened makes a scanner that has failed. `error` must outlive
 // it.
 vr_json *vr_json_open(const vr_input *input, vr_json_options options, vr_error *error);
 vr_json *vr_json_open_text(vr_text text, const char *shown, vr_json_options options, vr_error *error);
+// The scanner closes the stream.
+vr_json *vr_json_open_stream(struct vr_stream *stream, const char *shown, vr_json_options options,
+                             vr_error *error);
 vr_json *vr_json_open_source(vr_json_source source, vr_json_options options, vr_error *error);
 // After a top-level value: whether another follows, which `allow_lines` permits.
 bool vr_json_next_line(vr_json *json);
@@ -68,6 +73,10 @@ bool vr_json_is_malformed(const vr_json *json);
 // Swaps the positions of two scanners, but not their errors. Neither may have failed, or come from
 // vr_json_open_text().
 void vr_json_swap(vr_json *json, vr_json *other);
+// Takes the stream from a scanner that stands at an object, and winds it back to there. The scanner may then
+// only be swapped, failed or closed. Gives NULL, and changes nothing, if the scanner has no stream or has
+// already met the end of the text or an error.
+struct vr_stream *vr_json_take_stream(vr_json *json);
 // Frees the scanner and returns `result`, so that a caller can close it and return in one statement.
 bool vr_json_close(vr_json *json, bool result);
 

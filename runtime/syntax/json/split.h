@@ -6,12 +6,21 @@
 #include "runtime/sink/split.h"
 #include "runtime/syntax/json/json.h"
 
+// Reads an object, and says whether it looks like an item of the array. It may be called while other threads
+// read ranges, but never on two threads at once.
+typedef bool vr_json_resembles(void *context, vr_json *json);
+
 // One pass over a file.
 typedef struct {
   const vr_input *input;
   vr_json_options options; // as the file was opened; the reader keeps `inside` true of the array to be shared
   vr_split *ranges;
   size_t plans; // how often ranges have been planned
+  // Of the last plan.
+  vr_json_resembles *resembles;
+  void *context;
+  struct vr_stream *stream; // the rest of the text, if the ranges are to be cut from that
+  uint64_t offset;          // of the stream's next byte
 } vr_json_split;
 
 // As vr_scan_split().
@@ -19,11 +28,9 @@ typedef vr_read_status vr_json_scan(vr_json_split *split, vr_sink *sink, vr_erro
 vr_read_status vr_json_scan_split(const vr_input *input, vr_json_options options, vr_json_scan *scan,
                                   vr_sink *sink, vr_error *error);
 
-// Reads an object, and says whether it looks like an item of the array.
-typedef bool vr_json_resembles(void *context, vr_json *json);
 // Plans the ranges of the array that `json` has just entered. Gives how many parts will share them, or 0 if
-// the caller is to read the array itself.
-size_t vr_json_plan(vr_json_split *split, const vr_json *json, vr_json_resembles *resembles, void *context);
+// the caller is to read the array itself. Otherwise it must call vr_json_share() next.
+size_t vr_json_plan(vr_json_split *split, vr_json *json, vr_json_resembles *resembles, void *context);
 
 // The items from where the scanner stands, up to the one at `stop` or the array's end.
 typedef struct {
