@@ -59,40 +59,48 @@ static bool scan_devices(vr_nsys_export *file, vr_sink *sink) {
   return true;
 }
 
-// The export names every thread of the machine, but only those of traced processes are rows.
-static bool send_thread(void *context, sqlite3_value **cells) {
-  list_scan *self = context;
-  size_t process = vr_id_index_find(&self->file->process_ids, vr_nsys_process_id(cells[0]));
-  if (process == SIZE_MAX || !vr_sink_process(self->sink, process)) return true;
-  vr_value *row = vr_sink_row(self->sink, VR_T_THREADS);
-  row[VR_F_PID] = number_of(cells[1]);
-  row[VR_F_TID] = number_of(cells[2]);
-  row[VR_F_NAME] = text_of(self, cells[3]);
-  vr_sink_emit(self->sink, VR_T_THREADS, "thread", ++self->count);
+static bool take_system_name(void *context, sqlite3_value **cells) {
+  vr_nsys_export *file = context;
+  bool has_name = sqlite3_value_type(cells[1]) == SQLITE_TEXT;
+  vr_nsys_thread thread = {0, has_name ? VR_NSYS_NAMED_BY_SYSTEM : VR_NSYS_UNNAMED,
+                           vr_text_copy(&file->arena, vr_cell_text(cells[1]))};
+  if (vr_cell_integer(cells[0], &thread.global_id)) VR_PUSH(file->threads, thread);
   return true;
 }
 
-// A thread is listed if it has a name or a timed row. A name that the program gave through NVTX wins.
+static int by_thread_and_name(const void *first, const void *second) {
+  const vr_nsys_thread *a = first, *b = second;
+  if (a->global_id != b->global_id) return VR_ORDER(a->global_id, b->global_id);
+  return a->origin != b->origin ? VR_ORDER(a->origin, b->origin) : vr_text_compare(a->name, b->name);
+}
+
+// The export names every thread of the machine, but only those of traced processes are rows.
+static void send_thread(list_scan *self, const vr_nsys_thread *thread) {
+  uint64_t process_id = (uint64_t)thread->global_id >> (unsigned)VR_NSYS_ID_BITS;
+  size_t process = vr_id_index_find(&self->file->process_ids, (int64_t)process_id);
+  if (process == SIZE_MAX || !vr_sink_process(self->sink, process)) return;
+  vr_value *row = vr_sink_row(self->sink, VR_T_THREADS);
+  row[VR_F_PID] = vr_int((int64_t)(process_id & (uint64_t)VR_NSYS_ID_MASK));
+  row[VR_F_TID] = vr_int((int64_t)((uint64_t)thread->global_id & (uint64_t)VR_NSYS_ID_MASK));
+  row[VR_F_NAME] = thread->origin == VR_NSYS_UNNAMED ? vr_missing() : vr_sink_name(self->sink, thread->name);
+  vr_sink_emit(self->sink, VR_T_THREADS, "thread", ++self->count);
+}
+
+// A thread is listed if it has a name or a timed row.
 static bool scan_threads(vr_nsys_export *file, vr_sink *sink) {
-  static const char *const name_queries[][2] = {
-      {"globalTid, NULL, value", "ThreadNames JOIN StringIds ON id = nameId"},
-      {"globalTid, text, NULL", "NVTX_EVENTS WHERE eventType = 39"},
-  };
+  static const char columns[] = "globalTid, value", names[] = "ThreadNames JOIN StringIds ON id = nameId";
   vr_sink_carries(sink, VR_T_THREADS, VR_F(PID) | VR_F(TID) | VR_F(NAME));
   if (!vr_sink_projects(sink, VR_T_THREADS)) return true;
-  vr_buffer from = {0};
-  vr_buffer_puts(&from, "(SELECT thread, coalesce(max(given), max(system)) AS name "
-                        "FROM (SELECT NULL AS thread, NULL AS given, NULL AS system");
-  for (size_t i = 0; i < VR_COUNT(name_queries); i++)
-    if (vr_nsys_has(file, name_queries[i][0], name_queries[i][1]))
-      vr_buffer_printf(&from, " UNION ALL SELECT %s FROM %s", name_queries[i][0], name_queries[i][1]);
-  for (const vr_nsys_source *source = file->sources; source < file->sources + VR_NSYS_MAPPING_COUNT; source++)
-    if (source->from && strcmp(source->mapping->global_id, "globalTid") == 0)
-      vr_buffer_printf(&from, " UNION SELECT globalTid, NULL, NULL FROM %s", source->from);
-  vr_buffer_puts(&from, ") WHERE thread IS NOT NULL GROUP BY thread ORDER BY thread)");
+  if (vr_nsys_has(file, columns, names) &&
+      !vr_database_scan(&file->database, columns, names, take_system_name, file, file->error))
+    return false;
+  vr_nsys_thread *threads = file->threads.items;
+  size_t count = file->threads.count;
+  vr_sort(threads, count, sizeof *threads, by_thread_and_name);
   list_scan self = {.file = file, .sink = sink};
-  return vr_database_scan(&file->database, "thread, (thread >> 24) & 0xFFFFFF, thread & 0xFFFFFF, name",
-                          vr_buffer_finish(&from, &file->arena).ptr, send_thread, &self, file->error);
+  for (size_t i = 0; i < count; i++)
+    if (i + 1 == count || threads[i + 1].global_id != threads[i].global_id) send_thread(&self, &threads[i]);
+  return true;
 }
 
 bool vr_nsys_scan_threads_and_devices(vr_nsys_export *file, vr_sink *sink) {
