@@ -6,6 +6,9 @@
 
 // A batch is passed on early once its texts take this much memory, so that long lines do not pile up.
 enum { BATCH_BYTES = 1 << 20 };
+// A batch holds the rows of one process, and in a file that goes by time the processes take turns row by row.
+// So each table fills several batches at once, and a process uses the one that its number picks.
+enum { OPEN_BATCHES = 16 };
 
 #define XYZ(field) (VR_F(field##_X) | VR_F(field##_Y) | VR_F(field##_Z))
 #define SHAPE (XYZ(GRID) | XYZ(BLOCKS) | XYZ(WORKGROUP))
@@ -13,7 +16,8 @@ enum { BATCH_BYTES = 1 << 20 };
 typedef struct {
   vr_value row[VR_FIELD_COUNT];
   vr_layout projected; // the fields that the reader may set and the sink reads, to be cleared after each row
-  vr_batch batch;
+  const vr_layout *layout;
+  vr_batch batches[OPEN_BATCHES];
   vr_row_position last;
 } table_state;
 
@@ -86,13 +90,17 @@ vr_sink *vr_sink_open(const vr_sink_setup *setup) {
   return sink;
 }
 
-static void flush_table(vr_sink *sink, table_state *state) {
-  if (!state || state->batch.count == 0) return;
-  state->batch.process = sink->current.process;
+static void flush_batch(vr_sink *sink, vr_batch *batch) {
+  if (batch->count == 0) return;
   for (vr_table table = 0; table < VR_TABLE_COUNT; table++)
-    if (vr_batch_is_of(&state->batch, table)) sink->setup.facts->rows[table] += state->batch.count;
-  sink->setup.take(sink->setup.context, &state->batch);
-  state->batch.count = 0;
+    if (vr_batch_is_of(batch, table)) sink->setup.facts->rows[table] += batch->count;
+  sink->setup.take(sink->setup.context, batch);
+  batch->count = 0;
+}
+
+static void flush_table(vr_sink *sink, table_state *state) {
+  for (size_t i = 0; state && i < OPEN_BATCHES; i++)
+    flush_batch(sink, &state->batches[i]);
 }
 
 static void flush(vr_sink *sink) {
@@ -104,9 +112,10 @@ static void flush(vr_sink *sink) {
 }
 
 static void free_table(table_state *state) {
-  if (!state) return;
-  free(state->batch.cells);
-  free(state->batch.positions);
+  for (size_t i = 0; state && i < OPEN_BATCHES; i++) {
+    free(state->batches[i].cells);
+    free(state->batches[i].positions);
+  }
   free(state);
 }
 
@@ -145,10 +154,7 @@ bool vr_sink_is_thorough(const vr_sink *sink) {
 
 bool vr_sink_process(vr_sink *sink, size_t index) {
   if (index < sink->setup.process_count) {
-    if (sink->setup.numbers[index].process != sink->current.process) {
-      flush(sink);
-      sink->recorded = 0;
-    }
+    if (sink->setup.numbers[index].process != sink->current.process) sink->recorded = 0;
     sink->current = sink->setup.numbers[index];
     sink->process = index;
   }
@@ -165,18 +171,22 @@ const vr_process *vr_sink_saved(const vr_sink *sink, size_t index) {
   return index < sink->setup.saved_count ? &sink->setup.saved[index] : NULL;
 }
 
-static table_state *new_table(const vr_sink *sink, vr_table table) {
+// The flags are those of its batches.
+static table_state *new_table(const vr_sink *sink, vr_table table, bool repeats_kernels, bool is_collective) {
   table_state *state = vr_alloc(1, sizeof *state);
-  const vr_layout *layout = &sink->setup.projection->layouts[table];
+  state->layout = &sink->setup.projection->layouts[table];
   state->projected = vr_layout_of(vr_sink_projection(sink, table)->columns.fields);
-  state->batch = (vr_batch){.table = table, .file = sink->setup.file, .layout = layout};
-  state->batch.cells = vr_resize(NULL, VR_BATCH_ROWS * layout->width, sizeof(vr_value));
-  state->batch.positions = vr_resize(NULL, VR_BATCH_ROWS, sizeof(vr_row_position));
+  for (size_t i = 0; i < OPEN_BATCHES; i++)
+    state->batches[i] = (vr_batch){.table = table,
+                                   .file = sink->setup.file,
+                                   .layout = state->layout,
+                                   .repeats_kernels = repeats_kernels,
+                                   .is_collective = is_collective};
   return state;
 }
 
 static table_state *state_of(vr_sink *sink, vr_table table) {
-  if (!sink->tables[table]) sink->tables[table] = new_table(sink, table);
+  if (!sink->tables[table]) sink->tables[table] = new_table(sink, table, false, false);
   return sink->tables[table];
 }
 
@@ -240,76 +250,90 @@ static void derive(vr_sink *sink, vr_table table, vr_fields wanted, vr_value *ro
   }
 }
 
-static void end_row(vr_sink *sink, table_state *state) {
-  for (size_t i = 0; i < state->projected.width; i++)
+// Texts can be released only when no batch points to them, so one full batch passes on all the others.
+static inline void end_row(vr_sink *sink, table_state *state, bool filled_batch) {
+  for (size_t i = 0, width = state->projected.width; i < width; i++)
     state->row[state->projected.field[i]] = vr_missing();
   sink->args.count = 0;
-  if (state->batch.count < VR_BATCH_ROWS && sink->arena.held < BATCH_BYTES) return;
+  if (!filled_batch && sink->arena.held < BATCH_BYTES) return;
   flush(sink);
   vr_arena_reset(&sink->arena);
 }
 
 void vr_sink_discard(vr_sink *sink, vr_table table) {
-  end_row(sink, state_of(sink, table));
+  end_row(sink, state_of(sink, table), false);
 }
 
-static inline void add_to_batch(vr_batch *batch, const vr_value *row, vr_row_position position) {
-  vr_value *cells = vr_batch_row(batch, batch->count);
-  for (size_t i = 0; i < batch->layout->width; i++)
-    cells[i] = row[batch->layout->field[i]];
-  batch->positions[batch->count++] = position;
+// Empties the batch for the present process.
+static void start_batch(vr_sink *sink, vr_batch *batch) {
+  flush_batch(sink, batch);
+  batch->process = sink->current.process;
+  if (batch->cells) return;
+  batch->cells = vr_resize(NULL, VR_BATCH_ROWS * batch->layout->width, sizeof(vr_value));
+  batch->positions = vr_resize(NULL, VR_BATCH_ROWS, sizeof(vr_row_position));
 }
 
-// Adds a copy or fill kernel to `copies` or `memsets` too. This does not position `copies` as recorded, since
-// larger copies may have gone untraced. The batch cannot overflow: that of `kernels` fills first, and flushes
-// both.
-static void repeat_kernel(vr_sink *sink, const table_state *kernel) {
+// Adds the row that `from` has built. Returns whether that filled a batch.
+static inline bool add_to_batch(vr_sink *sink, table_state *into, const table_state *from) {
+  vr_batch *batch = &into->batches[sink->current.process % OPEN_BATCHES];
+  if (batch->process != sink->current.process || !batch->cells) start_batch(sink, batch);
+  const uint8_t *fields = into->layout->field;
+  size_t width = into->layout->width, count = batch->count;
+  vr_value *cells = batch->cells + count * width;
+  for (size_t i = 0; i < width; i++)
+    cells[i] = from->row[fields[i]];
+  batch->positions[count] = from->last;
+  return (batch->count = count + 1) == VR_BATCH_ROWS;
+}
+
+// Adds a copy or fill kernel to `copies` or `memsets` too. This does not mark `copies` as recorded, since
+// larger copies may have gone untraced. Returns whether it filled a batch.
+static bool repeat_kernel(vr_sink *sink, const table_state *kernel) {
   vr_table table = table_of_kernel(kernel->row[VR_F_NAME]);
-  if (!(sink->setup.projection->from_kernels & VR_TABLE_BIT(table))) return;
-  if (!sink->from_kernels[table]) sink->from_kernels[table] = new_table(sink, table);
-  sink->from_kernels[table]->batch.repeats_kernels = true;
+  if (!(sink->setup.projection->from_kernels & VR_TABLE_BIT(table))) return false;
+  if (!sink->from_kernels[table]) sink->from_kernels[table] = new_table(sink, table, true, false);
   sink->setup.facts->from_kernels |= VR_TABLE_BIT(table);
-  add_to_batch(&sink->from_kernels[table]->batch, kernel->row, kernel->last);
+  return add_to_batch(sink, sink->from_kernels[table], kernel);
 }
 
 // Collectives are batched apart from other kernels, so that a batch belongs to a table wholly or not at all.
-static vr_batch *batch_for_kernel(vr_sink *sink, table_state *kernels) {
-  if (!vr_is_collective_kernel(vr_text_of(kernels->row[VR_F_NAME]))) return &kernels->batch;
-  if (!sink->collectives) sink->collectives = new_table(sink, VR_T_KERNELS);
-  sink->collectives->batch.is_collective = true;
-  if (sink->collectives->batch.count == VR_BATCH_ROWS) flush_table(sink, sink->collectives);
-  return &sink->collectives->batch;
+static table_state *table_for_kernel(vr_sink *sink, table_state *kernels) {
+  if (!vr_is_collective_kernel(vr_text_of(kernels->row[VR_F_NAME]))) return kernels;
+  if (!sink->collectives) sink->collectives = new_table(sink, VR_T_KERNELS, false, true);
+  return sink->collectives;
 }
 
 static inline void keep_row(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
   table_state *state = state_of(sink, table);
   if (!sink->setup.only_stated_facts || !vr_sink_projects(sink, table) || sink->current.is_repeat)
     vr_sink_recorded(sink, table);
+  bool filled_batch = false;
   if (vr_sink_projects(sink, table) && !sink->current.is_repeat) {
     // A reader may set `start` for its own purposes. If no rule reads it, it must not affect the order of
     // rows.
     if (!(vr_sink_projection(sink, table)->columns.fields & VR_F(START)))
       state->row[VR_F_START] = vr_missing();
-    derive(sink, table, state->batch.layout->fields, state->row);
+    derive(sink, table, state->layout->fields, state->row);
     bool repeats = state->last.noun && state->last.record == record;
     state->last = (vr_row_position){noun, record, repeats ? state->last.repeat + 1 : 0};
     bool may_be_collective = table == VR_T_KERNELS && sink->setup.projection->has_collectives;
-    add_to_batch(may_be_collective ? batch_for_kernel(sink, state) : &state->batch, state->row, state->last);
-    if (table == VR_T_KERNELS && sink->setup.projection->from_kernels) repeat_kernel(sink, state);
+    filled_batch = add_to_batch(sink, may_be_collective ? table_for_kernel(sink, state) : state, state);
+    if (table == VR_T_KERNELS && sink->setup.projection->from_kernels)
+      filled_batch |= repeat_kernel(sink, state);
   }
-  end_row(sink, state);
+  end_row(sink, state, filled_batch);
 }
 
 static void edit_row(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
   const vr_projection *projection = sink->setup.projection;
   const vr_editor *editor = projection->editor;
   table_state *state = state_of(sink, table);
-  derive(sink, table, state->batch.layout->fields, state->row);
+  derive(sink, table, state->layout->fields, state->row);
   vr_edited_row row = {sink,      projection->format, table, sink->current.process, sink->current.rank,
                        state->row};
   vr_edit edit = editor->edit(editor->context, &row);
   if (edit == VR_EDIT_DROP)
-    end_row(sink, state);
+    end_row(sink, state, false);
   else
     keep_row(sink, table, noun, record);
   if (edit == VR_EDIT_KEEP_AND_ADD) editor->add(editor->context, sink, projection->format);
