@@ -195,6 +195,20 @@ def write_loop_trace(path: Path, steps: int) -> None:
         out.write('{"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "python"}}]}\n')
 
 
+def wide_row(columns: int) -> dict[str, str]:
+    """The last value is the same for any number of columns."""
+    return {f"column_{i}": f"v{columns - i}" for i in range(columns)}
+
+
+def write_wide_csv(path: Path, columns: int) -> None:
+    row = wide_row(columns)
+    path.write_text(",".join(row) + "\n" + 3 * (",".join(row.values()) + "\n"))
+
+
+def write_wide_json(path: Path, keys: int) -> None:
+    path.write_text(json.dumps(wide_row(keys)))
+
+
 def write_log(path: Path, megabytes: int) -> None:
     rng = random.Random(1)
     words = (

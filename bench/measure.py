@@ -15,8 +15,9 @@ from typing import Callable
 class Contender:
     name: str
     command: list[str | Path]
-    # Turns its output into something that can be compared with the others'.
-    answer: Callable[[str], object] = json.loads
+    # Turns its output into something that can be compared with the others'. It is None for a yardstick, which
+    # does other work and only sets the scale.
+    answer: Callable[[str], object] | None = json.loads
     statuses: tuple[int, ...] = (0,)
     size: int = 0  # bytes that it reads, if a rate is worth showing
 
@@ -46,7 +47,14 @@ def run_once(contender: Contender, cost: Cost) -> object:
         raise SystemExit(f"{contender.name} exited with {result.returncode}:\n{result.stdout}{result.stderr}")
     cost.cpu.append(user + system)
     cost.memory.append(kibibytes * 1024 / 1e6)
-    return contender.answer(result.stdout)
+    return contender.answer(result.stdout) if contender.answer else None
+
+
+def against_yardstick(contender: Contender, yardstick: Contender, time_ratio: float) -> str:
+    if contender.size == yardstick.size:
+        return f"{contender.name} takes {time_ratio:.2f} times as long as {yardstick.name}."
+    rate_ratio = contender.size / yardstick.size / time_ratio
+    return f"{contender.name} reads {rate_ratio:.2f} times as many bytes a second as {yardstick.name}."
 
 
 def race(title: str, contenders: list[Contender], repeats: int) -> None:
@@ -56,7 +64,9 @@ def race(title: str, contenders: list[Contender], repeats: int) -> None:
     for _ in range(repeats):
         for contender, cost in zip(contenders, costs):
             if not cost.wall or cost.wall[0] < 5:
-                answers[contender.name] = run_once(contender, cost)
+                answer = run_once(contender, cost)
+                if contender.answer:
+                    answers[contender.name] = answer
     first = answers[contenders[0].name]
     if any(answer != first for answer in answers.values()):
         raise SystemExit(f"{title}: the answers differ: {answers}")
@@ -70,3 +80,6 @@ def race(title: str, contenders: list[Contender], repeats: int) -> None:
             f"| {wall / medians[0][0]:.1f} | {memory / medians[0][2]:.1f} |",
             flush=True,
         )
+    for contender, (wall, _, _) in zip(contenders, medians):
+        if not contender.answer:
+            print(f"\n{against_yardstick(contenders[0], contender, medians[0][0] / wall)}", flush=True)

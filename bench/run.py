@@ -2,6 +2,8 @@
 """Runs vrun and each installed peer on the same checks, confirms that they agree, and prints the costs."""
 
 import argparse
+import csv
+import gzip
 import json
 import lzma
 import os
@@ -105,7 +107,8 @@ class Bench:
 
         return inputs.cached(self.work / real.stem, unpack)
 
-    def json_peers(self, trace: Path) -> list[Contender]:
+    def simdjson_scan(self) -> Path:
+        """Builds the program if it can. The caller must see whether it exists."""
         scan = self.work / "simdjson_scan"
         if shutil.which("c++") and not scan.exists():
             subprocess.run(
@@ -121,6 +124,18 @@ class Bench:
                 ],
                 capture_output=True,
             )
+        return scan
+
+    def simdjson_yardstick(self) -> list[Contender]:
+        scan = self.simdjson_scan()
+        if not scan.exists():
+            print("not installed: simdjson", file=sys.stderr)
+            return []
+        trace = self.pytorch_trace()
+        return [Contender("simdjson on the PyTorch trace", [scan, trace], None, size=trace.stat().st_size)]
+
+    def json_peers(self, trace: Path) -> list[Contender]:
+        scan = self.simdjson_scan()
         commands: dict[str, list[str | Path]] = {
             "simdjson": [scan, trace],
             "jq": ["jq", "-c", JQ, trace],
@@ -145,6 +160,30 @@ class Bench:
             self.query(PYTORCH, trace),
             self.python("pytorch", trace),
             *self.json_peers(trace),
+        )
+
+    def case_gzip(self) -> None:
+        trace = self.pytorch_trace()
+
+        def pack(path: Path) -> None:
+            with open(trace, "rb") as plain, gzip.open(path, "wb", compresslevel=6) as out:
+                shutil.copyfileobj(plain, out)
+
+        packed = inputs.cached(self.work / f"{trace.name}.gz", pack)
+        size = trace.stat().st_size
+        # igzip, from Debian's package isal, has the inflater that vrun uses.
+        if not shutil.which("igzip"):
+            print("not installed: igzip", file=sys.stderr)
+        inflaters = [
+            Contender(f"{tool} -dc", ["sh", "-c", f'{tool} -dc "$0" >/dev/null', packed], None, size=size)
+            for tool in ("igzip", "gzip")
+            if shutil.which(tool)
+        ]
+        self.race(
+            f"The same trace as .json.gz, {packed.stat().st_size / 1e6:.0f} MB",
+            Contender("vrun", [self.vrun, "query", PYTORCH, packed], size=size),
+            self.query(PYTORCH, trace, "vrun on the plain file"),
+            *inflaters,
         )
 
     def case_packs(self) -> None:
@@ -260,7 +299,11 @@ class Bench:
 
     def case_perfetto(self) -> None:
         trace = self.make("trace.proto", 1_000_000, inputs.write_perfetto)
-        self.race(f"Perfetto, {trace.stat().st_size / 1e6:.0f} MB", self.query(LAUNCHES, trace))
+        self.race(
+            f"Perfetto, {trace.stat().st_size / 1e6:.0f} MB",
+            self.query(LAUNCHES, trace),
+            *self.simdjson_yardstick(),
+        )
 
     def case_csv(self) -> None:
         trace = self.make("csv", 10_000, inputs.write_csv_set) / "1_hip_api_trace.csv"
@@ -268,6 +311,7 @@ class Bench:
             f"rocprofv3 CSV, {trace.stat().st_size / 1e6:.0f} MB",
             self.query(LAUNCHES, trace),
             self.python("csv", trace),
+            *self.simdjson_yardstick(),
         )
 
     def case_steps(self) -> None:
@@ -299,6 +343,26 @@ class Bench:
                     for name, steps in (("a tenth of the steps", 1000), ("all the steps", 10_000))
                 ),
             )
+
+    def case_columns(self) -> None:
+        # Each reads the last cell of the last row out of a report.
+        last_cell: dict[str, Callable[[str], object]] = {
+            "text": lambda output: output.split()[-1],
+            "json": lambda output: list(json.loads(output)["results"][0]["value"][-1].values())[-1],
+            "csv": lambda output: list(csv.reader(output.splitlines()))[-1][-1],
+        }
+        sources = {
+            "CSV columns": ('read_csv("*")', "wide.csv", inputs.write_wide_csv),
+            "JSON keys": ('read_json("*")', "wide.json", inputs.write_wide_json),
+        }
+        for title, (rows, name, write) in sources.items():
+            for kind, answer in last_cell.items():
+                query: list[str | Path] = [self.vrun, "query", "--report", kind, rows]
+                self.race(
+                    f"Ten times the {title}, printed as {kind}",
+                    Contender("a tenth", [*query, self.make(name, 6000, write)], answer),
+                    Contender("the whole", [*query, self.make(name, 60_000, write)], answer),
+                )
 
     def case_log(self) -> None:
         log = self.make("run.log", 1000, inputs.write_log)
