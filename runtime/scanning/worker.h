@@ -3,6 +3,7 @@
 #define VR_SCANNING_WORKER_H
 
 #include "runtime/planning/joins.h"
+#include "runtime/scanning/value_memo.h"
 #include "runtime/sink/spool.h"
 #include "runtime/vm/vm.h"
 
@@ -16,6 +17,7 @@ typedef struct {
   struct vr_scanner *scanner;
   const vr_scan_plan *plan;
   vr_vm vm;
+  vr_value_memo value_memo;
   vr_name_cache names;
   vr_spool spool;
   VR_ARRAY(vr_consumers) block_consumers; // of each block of the spool
@@ -57,7 +59,7 @@ static inline vr_value vr_worker_evaluate(vr_worker *worker, uint32_t program, c
                                           size_t row) {
   worker->vm.captures = captures;
   worker->vm.row.cells = vr_batch_row(worker->batch, row);
-  return vr_vm_run(&worker->vm, program);
+  return vr_run_with_memo(&worker->value_memo, &worker->vm, program);
 }
 
 // Marks each row that has the same cells as the selected row before it, in all the fields that the program

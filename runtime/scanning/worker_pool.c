@@ -55,6 +55,7 @@ void vr_worker_free(vr_worker *worker) {
   vr_spool_free(&worker->spool);
   free(worker->block_consumers.items);
   vr_map_free(&worker->names.known);
+  vr_value_memo_free(&worker->value_memo);
   vr_vm_free(&worker->vm);
   free(worker);
 }
