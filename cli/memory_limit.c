@@ -90,6 +90,10 @@ bool vr_watch_memory(const char *size, vr_error *error) {
   return VR_FAIL(error, "--max-memory cannot start its thread: %s", strerror(cause));
 }
 
+uint64_t vr_memory_limit(void) {
+  return self.limit;
+}
+
 void vr_stop_watching_memory(void) {
   if (!self.size) return;
   self.is_stopping = true;

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
+
 // The programs' out-of-memory handler. It prints the cause, kills running commands, and exits with code 2.
 _Noreturn void vr_exit_out_of_memory(void);
 
@@ -15,6 +17,8 @@ void vr_set_last_words(vr_last_words *say, void *context);
 
 // From now on, ends the program if it holds more than SIZE. A NULL `size` sets no limit.
 bool vr_watch_memory(const char *size, vr_error *error);
+// That limit in bytes, or 0.
+uint64_t vr_memory_limit(void);
 // Ends the program if it has ever held more than that.
 void vr_check_memory(void);
 // The same, and stops watching, so that no report is written from two threads.

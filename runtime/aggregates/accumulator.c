@@ -3,6 +3,7 @@
 
 #include "pack/operators.h"
 #include "runtime/aggregates/ranges.h"
+#include "runtime/aggregates/sorted_rows.h"
 
 int vr_row_key_order(const vr_row_key *a, const vr_row_key *b) {
   if (a->start != b->start) return VR_ORDER(a->start, b->start);
@@ -147,18 +148,22 @@ static void keep_entry(vr_accumulator *accumulator, const vr_aggregation *how, c
   case VR_AGG_WITNESSES:
   case VR_AGG_OFFENDERS: vr_accumulator_add_example(accumulator, &row->key, row->value); break;
   default:
+    if (how->in_sequence) {
+      vr_add_to_sequence(&kept->sequence, how->spill, row);
+      break;
+    }
     VR_PUSH(kept->entries, (vr_entry){row->key, vr_value_copy(&kept->arena, row->value)});
     if (how->aggregate == VR_AGG_CUT && needs_compacting(kept, kept->entries.count))
       vr_accumulator_trim_cut(kept, how->parameter);
   }
 }
 
-static void keep_value(vr_accumulator *accumulator, vr_aggregate aggregate, vr_value value) {
+static void keep_value(vr_accumulator *accumulator, const vr_aggregation *how, vr_value value) {
   vr_accumulator_state *kept = state_of(accumulator);
-  if (aggregate == VR_AGG_PERCENTILE)
-    VR_PUSH(kept->values, value);
+  if (how->aggregate == VR_AGG_PERCENTILE)
+    vr_add_to_numbers(&kept->numbers, how->spill, value);
   else
-    keep_distinct(kept, aggregate, value);
+    keep_distinct(kept, how->aggregate, value);
 }
 
 static void add_number(vr_accumulator *accumulator, vr_aggregate aggregate, vr_value number) {
@@ -195,7 +200,7 @@ void vr_accumulator_step(vr_accumulator *accumulator, const vr_aggregation *how,
   if (adds)
     add_number(accumulator, aggregate, value);
   else if (aggregate == VR_AGG_PERCENTILE || aggregate == VR_AGG_SET || aggregate == VR_AGG_UNIQUE)
-    keep_value(accumulator, aggregate, value);
+    keep_value(accumulator, how, value);
   else if (aggregate != VR_AGG_COUNT)
     keep_entry(accumulator, how, &(vr_entry){*key, value});
 }
@@ -226,9 +231,11 @@ static void merge_state(vr_accumulator *accumulator, const vr_accumulator_state 
   for (size_t i = 0; i < other->entries.count; i++)
     keep_entry(accumulator, how, &other->entries.items[i]);
   for (size_t i = 0; i < other->values.count; i++)
-    keep_value(accumulator, how->aggregate, other->values.items[i]);
+    keep_value(accumulator, how, other->values.items[i]);
   for (size_t i = 0; i < other->ranges.count; i++)
     keep_range(kept, how->aggregate, other->ranges.items[i]);
+  vr_copy_sorted(&kept->numbers, other->numbers);
+  vr_copy_sorted(&kept->sequence, other->sequence);
 }
 
 void vr_accumulator_add(vr_accumulator *accumulator, const vr_accumulator *other, const vr_aggregation *how) {
@@ -244,6 +251,9 @@ void vr_accumulator_merge(vr_accumulator *accumulator, vr_accumulator *other, co
   if (!accumulator->kept) {
     accumulator->kept = other->kept;
     other->kept = NULL;
+  } else if (other->kept) {
+    vr_move_sorted(&accumulator->kept->numbers, &other->kept->numbers);
+    vr_move_sorted(&accumulator->kept->sequence, &other->kept->sequence);
   }
   vr_accumulator_add(accumulator, other, how);
   vr_accumulator_free(other);
@@ -258,6 +268,8 @@ void vr_accumulator_free(vr_accumulator *accumulator) {
   free(kept->entries.items);
   free(kept->values.items);
   free(kept->ranges.items);
+  vr_free_sorted(&kept->numbers);
+  vr_free_sorted(&kept->sequence);
   free(kept->reals);
   free(kept->squares);
   free(kept->problems);

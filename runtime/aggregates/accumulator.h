@@ -12,6 +12,7 @@
 #define VR_AGGREGATES_ACCUMULATOR_H
 
 #include "base/map.h"
+#include "base/sorter.h"
 #include "model/codec.h"
 #include "pack/functions.h"
 #include "runtime/aggregates/exact.h"
@@ -58,7 +59,8 @@ typedef struct {
   VR_ARRAY(vr_entry) entries;
   VR_ARRAY(vr_value) values;
   VR_ARRAY(vr_range) ranges;
-  vr_map distinct; // of the `values`
+  vr_map distinct;               // of the `values`
+  vr_sorter *numbers, *sequence; // see sorted_rows.h
   vr_exact *reals, *squares;
   vr_problem *problems; // one for each vr_problem_kind
 } vr_accumulator_state;
@@ -76,6 +78,8 @@ typedef struct {
   vr_aggregate aggregate;
   vr_kind kind; // of an empty sum
   vr_value parameter;
+  bool in_sequence; // a LIST of whole rows, which are read from `sequence` and never become a result
+  vr_spill *spill;  // NULL keeps everything in memory
 } vr_aggregation;
 
 // Adds a row to an aggregate that takes a value, or to CUT. An absent value is recorded as a problem.

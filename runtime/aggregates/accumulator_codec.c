@@ -1,5 +1,5 @@
 // Serialises an accumulator, so that another MPI rank of the same program can merge it.
-#include "runtime/aggregates/accumulator.h"
+#include "runtime/aggregates/sorted_rows.h"
 
 static void encode_bytes(vr_buffer *out, const void *bytes, size_t size) {
   vr_encode_value(out, vr_string((vr_text){bytes, bytes ? size : 0}));
@@ -40,6 +40,32 @@ static vr_entry decode_entry(vr_decoder *in, vr_arena *arena, vr_nouns *nouns) {
   return entry;
 }
 
+// The sorted numbers are sent as values, and the rows of a sequence as entries. Merging sorts them again.
+static void encode_values(vr_buffer *out, const vr_accumulator_state *kept) {
+  vr_cursor numbers = vr_open_sorted(kept->numbers);
+  vr_encode_varint(out, kept->values.count + numbers.sorter->count);
+  for (size_t i = 0; i < kept->values.count; i++)
+    vr_encode_value(out, kept->values.items[i]);
+  for (size_t i = 0; i < numbers.sorter->count; i++)
+    vr_encode_value(out, vr_number_at(&numbers, i));
+  vr_cursor_close(&numbers);
+}
+
+static void encode_entries(vr_buffer *out, const vr_accumulator_state *kept) {
+  vr_cursor rows = vr_open_sorted(kept->sequence);
+  vr_encode_varint(out, kept->entries.count + rows.sorter->count);
+  for (size_t i = 0; i < kept->entries.count; i++)
+    encode_entry(out, &kept->entries.items[i]);
+  vr_arena arena = {0};
+  vr_entry row;
+  for (size_t i = 0; vr_row_at(&rows, i, &arena, &row); i++) {
+    encode_entry(out, &row);
+    vr_arena_reset(&arena);
+  }
+  vr_arena_free(&arena);
+  vr_cursor_close(&rows);
+}
+
 void vr_accumulator_encode(vr_buffer *out, const vr_accumulator *accumulator) {
   const vr_accumulator_state *kept = accumulator->kept;
   const uint64_t parts[] = {(uint64_t)((__uint128_t)accumulator->integers >> 64U),
@@ -53,12 +79,10 @@ void vr_accumulator_encode(vr_buffer *out, const vr_accumulator *accumulator) {
   if (!kept) return;
   encode_bytes(out, kept->reals, sizeof(vr_exact));
   encode_bytes(out, kept->squares, sizeof(vr_exact));
-  vr_encode_value(out, vr_list(kept->values.items, kept->values.count));
+  encode_values(out, kept);
   vr_encode_value(
       out, (vr_value){.kind = VR_RANGES, .len = (uint32_t)kept->ranges.count, .ranges = kept->ranges.items});
-  vr_encode_varint(out, kept->entries.count);
-  for (size_t i = 0; i < kept->entries.count; i++)
-    encode_entry(out, &kept->entries.items[i]);
+  encode_entries(out, kept);
   for (unsigned kind = 0; kind < VR_PROBLEM_COUNT; kind++) {
     const vr_problem *problem = vr_accumulator_problem_of(accumulator, kind);
     vr_encode_varint(out, problem ? problem->rows : 0);
@@ -70,9 +94,8 @@ void vr_accumulator_encode(vr_buffer *out, const vr_accumulator *accumulator) {
 static vr_accumulator_state decode_state(vr_decoder *in, vr_arena *arena, vr_nouns *nouns) {
   vr_accumulator_state kept = {.reals = decode_bytes(in, arena, sizeof(vr_exact))};
   kept.squares = decode_bytes(in, arena, sizeof(vr_exact));
-  vr_value values = vr_decode_value(in, arena);
-  kept.values.items = (vr_value *)values.items;
-  kept.values.count = vr_item_count(values);
+  for (size_t left = vr_decode_varint(in); left && !in->failed; left--)
+    VR_APPEND(arena, kept.values, vr_decode_value(in, arena));
   vr_value ranges = vr_decode_value(in, arena);
   kept.ranges.items = (vr_range *)ranges.ranges;
   kept.ranges.count = ranges.kind == VR_RANGES ? ranges.len : 0;

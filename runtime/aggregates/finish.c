@@ -3,6 +3,7 @@
 #include "pack/operators.h"
 #include "runtime/aggregates/accumulator.h"
 #include "runtime/aggregates/ranges.h"
+#include "runtime/aggregates/sorted_rows.h"
 
 #include <math.h>
 
@@ -43,13 +44,13 @@ static vr_value finish_percentile(const vr_accumulator *accumulator, const vr_ag
   vr_value percent = vr_to_number(arena, how->parameter);
   if (vr_is_absent(percent) || vr_real_of(percent) < 0 || vr_real_of(percent) > 100)
     return vr_not_a(arena, percent, "a percentile from 0 to 100");
-  vr_value *values = accumulator->kept->values.items;
-  size_t count = accumulator->kept->values.count;
-  vr_sort(values, count, sizeof *values, vr_by_value);
-  long double position = vr_real_of(percent) * (long double)(count - 1) / 100;
+  vr_cursor numbers = vr_open_sorted(accumulator->kept->numbers);
+  size_t count = numbers.sorter->count;
+  long double position = vr_real_of(percent) * (long double)(count ? count - 1 : 0) / 100;
   size_t below = (size_t)position;
-  long double low = vr_real_of(values[below]);
-  long double high = below + 1 < count ? vr_real_of(values[below + 1]) : low;
+  long double low = vr_real_of(vr_number_at(&numbers, below));
+  long double high = below + 1 < count ? vr_real_of(vr_number_at(&numbers, below + 1)) : low;
+  vr_cursor_close(&numbers);
   vr_kind kind = kind_of_sum(accumulator, how);
   if (!vr_time_power(kind)) kind = VR_FLOAT;
   return vr_from_real(kind, low + (high - low) * (position - (long double)below));

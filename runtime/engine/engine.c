@@ -92,6 +92,7 @@ static vr_read_status attempt(const vr_job *job, const vr_value *statics, const 
   vr_outcome *outcomes = vr_alloc(count, sizeof *outcomes);
   bool ok = false;
   vr_traces *traces = vr_traces_open(run, thorough, &ok, error);
+  traces->spill.memory_limit = job->memory_limit;
   vr_scanner scanner = {.job = job, .statics = statics, .traces = traces};
   vr_read_status status = ok ? evaluate(scanner, &report->arena, outcomes, error) : VR_READ_DAMAGED;
   if (status == VR_READ_OK && !vr_measures_are_distinct(outcomes, count, error)) status = VR_READ_DAMAGED;

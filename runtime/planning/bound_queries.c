@@ -50,6 +50,8 @@ const vr_value *vr_bound_query_last_captures(const vr_pack *pack, const vr_bound
 vr_aggregation vr_bound_query_aggregation(const vr_pack *pack, const vr_bound_query *bound) {
   const vr_query *query = &pack->queries.items[bound->query];
   bool has_parameter = vr_aggregate_about(query->aggregate)->has_parameter;
-  return (vr_aggregation){query->aggregate, query->kind,
-                          has_parameter ? vr_bound_query_last_captures(pack, bound)[-1] : vr_missing()};
+  return (vr_aggregation){.aggregate = query->aggregate,
+                          .kind = query->kind,
+                          .parameter =
+                              has_parameter ? vr_bound_query_last_captures(pack, bound)[-1] : vr_missing()};
 }

@@ -13,11 +13,9 @@ typedef enum {
   ASYNC_COPY, // it waits only if it copies to pageable memory, or from the host to the host
 } call_class;
 
-typedef struct vr_copy {
-  int64_t correlation;
-  uint32_t process;
-  bool blocks_sync_call, blocks_async_call;
-} copy;
+// The words of a copy's key. Of the copies of one call, the one that makes it wait most comes first.
+enum { PROCESS, CORRELATION, EFFECT, COPY_WORDS };
+typedef enum { BLOCKS_ANY_CALL, BLOCKS_SYNC_CALL, BLOCKS_NO_CALL } copy_effect;
 
 // Freeing memory waits for all the work that might use it, unless a stream orders the free.
 static bool frees_memory(vr_text verb) {
@@ -77,7 +75,7 @@ static bool fill_by_name(vr_batch *calls, bool *undecided) {
 }
 
 static void hold(vr_blocking *blocking, vr_batch *calls, const bool *undecided) {
-  vr_spool_add(&blocking->held, calls, undecided, calls->layout);
+  vr_spool_add(&blocking->held, blocking->copies.spill, calls, undecided, calls->layout);
   size_t kept = 0;
   for (size_t row = 0; row < calls->count; row++) {
     if (undecided[row]) continue;
@@ -94,11 +92,14 @@ static void add_copies(vr_blocking *blocking, const vr_batch *copies) {
     if (!vr_is_correlation(correlation) || direction.kind != VR_TEXT) continue;
     vr_text way = vr_text_of(direction);
     bool to_pageable = vr_text_is(way, "d2h") && vr_is_true(*vr_batch_cell(copies, row, VR_F_PAGEABLE));
-    VR_PUSH(blocking->copies, (copy){.correlation = correlation.i,
-                                     .process = copies->process,
-                                     .blocks_sync_call = !vr_text_is(way, "d2d"),
-                                     .blocks_async_call = to_pageable || vr_text_is(way, "h2h")});
+    copy_effect effect = vr_text_is(way, "d2d") ? BLOCKS_NO_CALL : BLOCKS_SYNC_CALL;
+    if (to_pageable || vr_text_is(way, "h2h")) effect = BLOCKS_ANY_CALL;
+    vr_sorter_add(&blocking->copies, (int64_t[]){copies->process, correlation.i, effect}, (vr_text){0});
   }
+}
+
+void vr_blocking_open(vr_blocking *blocking, vr_spill *spill) {
+  *blocking = (vr_blocking){.copies = {.spill = spill, .key_words = COPY_WORDS}};
 }
 
 bool vr_blocking_project(vr_projection *projection) {
@@ -122,40 +123,22 @@ void vr_blocking_take(vr_blocking *blocking, pthread_mutex_t *lock, vr_batch *ba
   pthread_mutex_unlock(lock);
 }
 
-static int copy_order(const void *a, const void *b) {
-  const copy *x = a;
-  const copy *y = b;
-  return x->process != y->process ? VR_ORDER(x->process, y->process)
-                                  : VR_ORDER(x->correlation, y->correlation);
-}
-
-// Leaves one entry for each call, which waits if any of its copies makes it.
-static void sort_and_merge(vr_blocking *blocking) {
-  copy *copies = blocking->copies.items;
-  vr_sort(copies, blocking->copies.count, sizeof *copies, copy_order);
-  size_t kept = 0;
-  for (size_t i = 0; i < blocking->copies.count; i++) {
-    if (kept == 0 || copy_order(&copies[kept - 1], &copies[i]) != 0) copies[kept++] = copies[i];
-    copies[kept - 1].blocks_sync_call |= copies[i].blocks_sync_call;
-    copies[kept - 1].blocks_async_call |= copies[i].blocks_async_call;
-  }
-  blocking->copies.count = kept;
-}
-
 static void decide_by_copies(const vr_blocking *blocking, vr_batch *calls) {
-  for (size_t row = 0; blocking->copies.count && row < calls->count; row++) {
-    copy key = {.correlation = vr_batch_cell(calls, row, VR_F_CORRELATION)->i, .process = calls->process};
-    const copy *found = bsearch(&key, blocking->copies.items, blocking->copies.count, sizeof key, copy_order);
+  vr_cursor copies = {.sorter = &blocking->copies};
+  for (size_t row = 0; row < calls->count; row++) {
+    const int64_t key[] = {calls->process, vr_batch_cell(calls, row, VR_F_CORRELATION)->i};
+    const int64_t *copy = vr_cursor_find(&copies, key, VR_COUNT(key), NULL);
     // Of the calls that were held, the synchronous ones are those that block by their name.
     vr_value *blocks = vr_batch_cell(calls, row, VR_F_BLOCKING);
-    if (found) *blocks = vr_bool(vr_is_true(*blocks) ? found->blocks_sync_call : found->blocks_async_call);
+    if (copy) *blocks = vr_bool(copy[EFFECT] <= (vr_is_true(*blocks) ? BLOCKS_SYNC_CALL : BLOCKS_ANY_CALL));
   }
+  vr_cursor_close(&copies);
 }
 
 bool vr_blocking_release(vr_blocking *blocking, vr_take_batch *take, void *context, vr_error *error) {
-  sort_and_merge(blocking);
+  vr_sorter_finish(&blocking->copies);
   vr_arena arena = {0};
-  bool ok = vr_spool_is_whole(&blocking->held, error);
+  bool ok = true;
   for (size_t block = 0; ok && block < blocking->held.blocks.count; block++) {
     vr_batch calls;
     ok = vr_spool_read(&blocking->held, block, &arena, &calls, error);
@@ -169,7 +152,6 @@ bool vr_blocking_release(vr_blocking *blocking, vr_take_batch *take, void *conte
 }
 
 void vr_blocking_free(vr_blocking *blocking) {
-  free(blocking->copies.items);
+  vr_sorter_free(&blocking->copies);
   vr_spool_free(&blocking->held);
-  *blocking = (vr_blocking){0};
 }

@@ -3,20 +3,21 @@
 // The name decides for most calls. For a copy, such as cudaMemcpyAsync, it depends on the memory that was
 // copied, which only the GPU's record tells, and that record may come much later in the file. Such calls are
 // therefore held back until all the files have been read. All other calls go on at once, so a rule about
-// `blocking` still takes one pass, and its memory follows the number of copies. That is why it is no
-// vr_relation, whose fields are filled only in a second pass.
+// `blocking` still takes one pass. That is why it is no vr_relation, whose fields are filled only in a second
+// pass.
 #ifndef VR_RELATIONS_BLOCKING_H
 #define VR_RELATIONS_BLOCKING_H
 
+#include "base/sorter.h"
 #include "runtime/sink/owner.h"
 #include "runtime/sink/spool.h"
 
-// All zeroes holds nothing.
 typedef struct {
-  VR_ARRAY(struct vr_copy) copies;
+  vr_sorter copies;
   vr_spool held;
 } vr_blocking;
 
+void vr_blocking_open(vr_blocking *blocking, vr_spill *spill);
 // If `blocking` is projected, adds the fields that it follows from, and returns true.
 bool vr_blocking_project(vr_projection *projection);
 // Fills in `blocking` as far as the names tell, takes the calls that need their copies out of the batch, and

@@ -94,7 +94,7 @@ void vr_tree_add_nodes(vr_call_tree *tree, const vr_relations *relations, const 
     VR_PUSH(tree->nodes, node);
   }
   if (batch->table != VR_T_ALLOCATIONS && reads_links(relations))
-    vr_spool_add(&tree->spool, batch, is_spooled, &relations->linked_layout);
+    vr_spool_add(&tree->spool, relations->spill, batch, is_spooled, &relations->linked_layout);
 }
 
 static void collect(void *state, const vr_relations *relations, const vr_batch *batch) {

@@ -3,26 +3,34 @@
 // The GPU rows wait in a spool until all have been read. Their times are then sorted by process, device and
 // start, and one sweep finds each row that starts after all the earlier ones have ended. That row is the
 // `next` of an interval. Processes have different clocks, so each one's devices are swept by themselves.
+#include "model/stash.h"
 #include "runtime/relations/relations.h"
 
 #define TIMES (VR_F(START) | VR_F(END))
 #define NO_DEVICE INT64_MIN
 #define UNKNOWN_LAUNCH INT64_MAX
 
-// A GPU row.
+// The words of a GPU row's key. Of the rows that start together, the one that was launched first comes first.
+// The start is INT64_MIN if it has none.
+enum { PROCESS, DEVICE, START, LAUNCHED_AT, FILE_NUMBER, RECORD, TIE, WORK_WORDS };
+
+// What follows the key. After it come the row's cells, if a rule reads `next`.
 typedef struct {
-  vr_row_key key; // its start is INT64_MIN if it has none
-  int64_t end;    // INT64_MAX if it has none
-  int64_t device, launched_at;
-  size_t spooled; // its place in the spool
-  bool is_agent;  // `device` is the profiler's own number for the GPU, which rules do not see
+  int64_t end; // INT64_MAX if it has none
+  const char *noun;
+  int64_t is_agent; // the device is the profiler's own number for the GPU, which rules do not see
 } work;
+
+// The devices that the rows of one process name.
+typedef struct {
+  int64_t first;
+  bool has_any, has_several, has_ordinal;
+} devices;
 
 typedef struct {
   vr_spool gpu_rows;
-  VR_ARRAY(work) work;
-  bool *is_next;               // by place in the spool
-  const vr_value **next_cells; // the same, if a rule reads `next`
+  VR_ARRAY(devices) by_process;
+  vr_sorter work;
 } idle_index;
 
 static vr_fields carried(const vr_facts *facts, vr_table table, vr_fields fields) {
@@ -32,36 +40,67 @@ static vr_fields carried(const vr_facts *facts, vr_table table, vr_fields fields
   return of_gpu | VR_F(NEXT) | (of_gpu & VR_F(LAUNCH) ? VR_F(CAUSE) : 0);
 }
 
-static void collect(void *state, const vr_relations *relations, const vr_batch *batch) {
-  vr_spool_add(&((idle_index *)state)->gpu_rows, batch, NULL, &relations->linked_layout);
-}
-
 static int64_t cell_or(const vr_batch *batch, size_t row, vr_field field, int64_t otherwise) {
   vr_value cell = *vr_batch_cell(batch, row, field);
   return vr_is_integer(cell) && !(cell.flags & VR_ABOVE_INT64) ? cell.i : otherwise;
 }
 
-static work describe(const vr_batch *batch, size_t row, size_t spooled) {
-  work it = {vr_key_of(batch, row),
-             cell_or(batch, row, VR_F_END, INT64_MAX),
-             cell_or(batch, row, VR_F_DEVICE, NO_DEVICE),
-             cell_or(batch, row, VR_F_ISSUED, UNKNOWN_LAUNCH),
-             spooled,
-             false};
-  it.is_agent = it.device == NO_DEVICE;
-  if (it.is_agent) it.device = cell_or(batch, row, VR_F_AGENT, NO_DEVICE);
-  it.key.start = cell_or(batch, row, VR_F_START, INT64_MIN);
-  if (it.end < it.key.start) it.end = INT64_MAX;
-  // Without a launch, the time of issue is only the row's own start, unless it was before tracing began.
-  if (vr_is_absent(*vr_batch_cell(batch, row, VR_F_LAUNCH)) && it.launched_at != INT64_MIN)
-    it.launched_at = UNKNOWN_LAUNCH;
-  return it;
+static int64_t device_of(const vr_batch *batch, size_t row) {
+  return cell_or(batch, row, VR_F_DEVICE, cell_or(batch, row, VR_F_AGENT, NO_DEVICE));
 }
 
-// This relation is built last, so the others can already tell when each row was launched.
-static bool list_work(idle_index *idle, const vr_relations *relations, size_t *spooled, vr_error *error) {
+static bool has_ordinal(const vr_batch *batch, size_t row) {
+  return cell_or(batch, row, VR_F_DEVICE, NO_DEVICE) != NO_DEVICE;
+}
+
+static void collect(void *state, const vr_relations *relations, const vr_batch *batch) {
+  idle_index *idle = state;
+  vr_spool_add(&idle->gpu_rows, relations->spill, batch, NULL, &relations->linked_layout);
+  VR_RESERVE(idle->by_process, (size_t)batch->process + 1);
+  devices *named = &idle->by_process.items[batch->process];
+  for (size_t row = 0; row < batch->count; row++) {
+    int64_t device = device_of(batch, row);
+    if (device == NO_DEVICE) continue;
+    if (!named->has_any) named->first = device;
+    named->has_any = true;
+    named->has_several |= device != named->first;
+    named->has_ordinal |= has_ordinal(batch, row);
+  }
+}
+
+static void add_work(idle_index *idle, const vr_relations *relations, const vr_batch *batch, size_t row,
+                     vr_buffer *bytes) {
+  vr_row_key at = vr_key_of(batch, row);
+  int64_t key[WORK_WORDS] = {at.process,
+                             device_of(batch, row),
+                             cell_or(batch, row, VR_F_START, INT64_MIN),
+                             cell_or(batch, row, VR_F_ISSUED, UNKNOWN_LAUNCH),
+                             at.file,
+                             at.record,
+                             (int64_t)at.tie};
+  work it = {cell_or(batch, row, VR_F_END, INT64_MAX), at.noun, !has_ordinal(batch, row)};
+  if (it.end < key[START]) it.end = INT64_MAX;
+  // Without a launch, the time of issue is only the row's own start, unless it was before tracing began.
+  if (vr_is_absent(*vr_batch_cell(batch, row, VR_F_LAUNCH)) && key[LAUNCHED_AT] != VR_BEFORE_TRACING)
+    key[LAUNCHED_AT] = UNKNOWN_LAUNCH;
+  // If the other rows all name the same device, or none does, the process has one device.
+  const devices *named = &idle->by_process.items[at.process];
+  if (key[DEVICE] == NO_DEVICE && !named->has_several) {
+    key[DEVICE] = named->first;
+    it.is_agent = !named->has_ordinal;
+  }
+  bytes->len = 0;
+  vr_buffer_add(bytes, (vr_text){(const char *)&it, sizeof it});
+  if (relations->fields & VR_F(NEXT)) vr_stash_row(bytes, batch, row, &relations->linked_layout);
+  vr_sorter_add(&idle->work, key, vr_buffer_text(bytes));
+}
+
+// The relations that it needs are built before this one, so they can already tell when each row was launched.
+static bool sort_work(idle_index *idle, const vr_relations *relations, vr_error *error) {
+  idle->work = (vr_sorter){.spill = relations->spill, .key_words = WORK_WORDS};
   vr_arena arena = {0};
-  bool ok = vr_spool_is_whole(&idle->gpu_rows, error);
+  vr_buffer bytes = {0};
+  bool ok = true;
   for (size_t block = 0; ok && block < idle->gpu_rows.blocks.count; block++) {
     vr_batch batch;
     ok = vr_spool_read(&idle->gpu_rows, block, &arena, &batch, error);
@@ -71,122 +110,103 @@ static bool list_work(idle_index *idle, const vr_relations *relations, size_t *s
     bool has_kernels =
         vr_has_table(vr_facts_of_process(&relations->trace->facts, batch.process), VR_T_KERNELS);
     for (size_t row = 0; has_kernels && row < batch.count; row++)
-      VR_PUSH(idle->work, describe(&batch, row, *spooled + row));
-    *spooled += batch.count;
+      add_work(idle, relations, &batch, row, &bytes);
     vr_arena_reset(&arena);
   }
+  vr_buffer_free(&bytes);
   vr_arena_free(&arena);
+  vr_spool_free(&idle->gpu_rows);
+  vr_sorter_finish(&idle->work);
   return ok;
 }
 
-// Of the rows that start together, the one that was launched first comes first.
-static int by_device_and_start(const void *left, const void *right) {
-  const work *a = left, *b = right;
-  if (a->key.process != b->key.process) return VR_ORDER(a->key.process, b->key.process);
-  if (a->device != b->device) return VR_ORDER(a->device, b->device);
-  if (a->key.start != b->key.start) return VR_ORDER(a->key.start, b->key.start);
-  if (a->launched_at != b->launched_at) return VR_ORDER(a->launched_at, b->launched_at);
-  return vr_row_key_order(&a->key, &b->key);
+static const work *work_after(const int64_t *key) {
+  return (const work *)(const void *)(key + WORK_WORDS);
 }
-
-// The intervals of one process, while they are being found.
-typedef struct {
-  idle_index *idle;
-  vr_relations *relations;
-  const work *strays; // the rows that may have run on any of several devices, in start order
-  size_t stray_count;
-} sweep;
 
 // An interval that a row may or may not have filled has no end, so no check on its length can pass.
-static void add_interval(const sweep *s, int64_t start, const work *next, bool is_certain) {
+static void add_interval(vr_relations *relations, int64_t start, const int64_t *next, size_t place,
+                         bool is_certain) {
   vr_value row[VR_FIELD_COUNT] = {0};
   row[VR_F_START] = vr_integer(VR_DURATION, start);
-  row[VR_F_NEXT_NUMBER] = vr_int((int64_t)next->spooled);
-  if (!next->is_agent) row[VR_F_DEVICE] = vr_int(next->device);
+  row[VR_F_NEXT_NUMBER] = vr_int((int64_t)place);
+  if (!work_after(next)->is_agent) row[VR_F_DEVICE] = vr_int(next[DEVICE]);
   if (is_certain) {
-    row[VR_F_END] = vr_integer(VR_DURATION, next->key.start);
-    row[VR_F_DURATION] = vr_integer(VR_DURATION, (vr_wide)next->key.start - start);
-    if (next->launched_at != UNKNOWN_LAUNCH)
-      row[VR_F_CAUSE] = vr_string(vr_text_from(next->launched_at >= start ? "host" : "queue"));
+    row[VR_F_END] = vr_integer(VR_DURATION, next[START]);
+    row[VR_F_DURATION] = vr_integer(VR_DURATION, (vr_wide)next[START] - start);
+    if (next[LAUNCHED_AT] != UNKNOWN_LAUNCH)
+      row[VR_F_CAUSE] = vr_literal(next[LAUNCHED_AT] >= start ? "host" : "queue");
   }
-  s->idle->is_next[next->spooled] = true;
-  vr_made_rows_add(&s->relations->made, VR_T_IDLE, row, &next->key);
+  vr_row_key at = {next[START],
+                   next[RECORD],
+                   work_after(next)->noun,
+                   (uint32_t)next[PROCESS],
+                   (uint32_t)next[FILE_NUMBER],
+                   (uint64_t)next[TIE]};
+  vr_made_rows_add(&relations->made, VR_T_IDLE, row, &at);
 }
 
-static void sweep_device(const sweep *s, const work *first, const work *last) {
+static bool is_of(const int64_t *key, int64_t process, int64_t device) {
+  return key && key[PROCESS] == process && key[DEVICE] == device;
+}
+
+// Sweeps the device whose rows start at this place, and returns where they end. The *strays* are the rows of
+// its process that may have run on any of several devices.
+static size_t sweep_device(vr_relations *relations, vr_cursor *rows, size_t place, int64_t process,
+                           int64_t device) {
+  vr_cursor strays = {.sorter = rows->sorter};
+  size_t stray_place = vr_cursor_count_before(&strays, &process, 1, false);
+  const int64_t *stray = vr_cursor_read(&strays, stray_place, NULL);
   bool has_begun = false;
   int64_t busy_until = INT64_MIN, may_be_busy_until = INT64_MIN;
-  size_t stray = 0;
-  for (const work *it = first; it < last; it++) {
-    for (; stray < s->stray_count && s->strays[stray].key.start < it->key.start; stray++)
-      if (may_be_busy_until < s->strays[stray].end) may_be_busy_until = s->strays[stray].end;
-    if (has_begun && busy_until < it->key.start)
-      add_interval(s, busy_until, it, may_be_busy_until <= busy_until);
-    int64_t surely_until = it->end == INT64_MAX ? it->key.start : it->end;
-    if (may_be_busy_until < it->end) may_be_busy_until = it->end;
-    if (it->key.start == INT64_MIN) continue;
+  for (const int64_t *it; is_of(it = vr_cursor_read(rows, place, NULL), process, device); place++) {
+    for (; is_of(stray, process, NO_DEVICE) && stray[START] < it[START];
+         stray = vr_cursor_read(&strays, ++stray_place, NULL))
+      if (may_be_busy_until < work_after(stray)->end) may_be_busy_until = work_after(stray)->end;
+    if (has_begun && busy_until < it[START])
+      add_interval(relations, busy_until, it, place, may_be_busy_until <= busy_until);
+    int64_t end = work_after(it)->end, surely_until = end == INT64_MAX ? it[START] : end;
+    if (may_be_busy_until < end) may_be_busy_until = end;
+    if (it[START] == INT64_MIN) continue;
     if (busy_until < surely_until) busy_until = surely_until;
     has_begun = true;
   }
-}
-
-// The rows that name no device come first. If the others all name the same one, or there are no others, the
-// process has one device.
-static void sweep_process(idle_index *idle, vr_relations *relations, work *first, work *last) {
-  sweep s = {idle, relations, first, 0};
-  while (first + s.stray_count < last && first[s.stray_count].device == NO_DEVICE)
-    s.stray_count++;
-  if (s.stray_count && (first + s.stray_count == last || first[s.stray_count].device == last[-1].device)) {
-    for (; s.stray_count > 0; s.stray_count--) {
-      first[s.stray_count - 1].device = last[-1].device;
-      first[s.stray_count - 1].is_agent = last[-1].is_agent;
-    }
-    vr_sort(first, (size_t)(last - first), sizeof *first, by_device_and_start);
-  }
-  for (const work *from = first + s.stray_count, *to = from; from < last; from = to) {
-    while (to < last && to->device == from->device)
-      to++;
-    sweep_device(&s, from, to);
-  }
+  vr_cursor_close(&strays);
+  return place;
 }
 
 static bool build(void *state, vr_relations *relations, vr_error *error) {
   idle_index *idle = state;
-  size_t spooled = 0;
-  bool ok = list_work(idle, relations, &spooled, error);
-  work *all = idle->work.items;
-  vr_sort(all, idle->work.count, sizeof *all, by_device_and_start);
-  idle->is_next = vr_alloc(spooled, sizeof(bool));
-  for (size_t from = 0, to = 0; from < idle->work.count; from = to) {
-    while (to < idle->work.count && all[to].key.process == all[from].key.process)
-      to++;
-    sweep_process(idle, relations, all + from, all + to);
-  }
-  if (ok && (relations->fields & VR_F(NEXT))) {
-    idle->next_cells = vr_alloc(spooled, sizeof(const vr_value *));
-    ok = vr_keep_spooled_rows(relations, &idle->gpu_rows, idle->is_next, idle->next_cells, error);
-  }
-  vr_spool_free(&idle->gpu_rows);
-  free(idle->work.items);
-  idle->work.items = NULL;
-  return ok;
+  if (!sort_work(idle, relations, error)) return false;
+  vr_cursor rows = {.sorter = &idle->work};
+  const int64_t *it = NULL;
+  for (size_t place = 0; (it = vr_cursor_read(&rows, place, NULL));)
+    place =
+        it[DEVICE] == NO_DEVICE ? place + 1 : sweep_device(relations, &rows, place, it[PROCESS], it[DEVICE]);
+  vr_cursor_close(&rows);
+  if (!(relations->fields & VR_F(NEXT))) vr_sorter_free(&idle->work);
+  return true;
 }
 
 static void fill(const void *state, const vr_relations *relations, vr_batch *batch, vr_arena *arena) {
-  (void)arena;
-  const idle_index *idle = state;
   if (batch->table != VR_T_IDLE || !(batch->layout->fields & VR_F(NEXT))) return;
+  vr_cursor rows = {.sorter = &((const idle_index *)state)->work};
+  size_t width = relations->linked_layout.width;
   for (size_t row = 0; row < batch->count; row++) {
-    const vr_value *next = idle->next_cells[vr_batch_cell(batch, row, VR_F_NEXT_NUMBER)->i];
-    *vr_batch_cell(batch, row, VR_F_NEXT) = vr_lasting(vr_list(next, relations->linked_layout.width));
+    vr_text bytes;
+    if (!vr_cursor_read(&rows, (size_t)vr_batch_cell(batch, row, VR_F_NEXT_NUMBER)->i, &bytes)) continue;
+    vr_value *cells = vr_arena_alloc(arena, width * sizeof *cells);
+    vr_unstash(bytes.ptr + sizeof(work), cells, width, arena);
+    *vr_batch_cell(batch, row, VR_F_NEXT) = vr_list(cells, width);
   }
+  vr_cursor_close(&rows);
 }
 
 static void free_idle(void *state) {
   idle_index *idle = state;
   vr_spool_free(&idle->gpu_rows);
-  free(idle->is_next);
-  free((void *)idle->next_cells);
+  free(idle->by_process.items);
+  vr_sorter_free(&idle->work);
 }
 
 #define WORK (TIMES | VR_F(DEVICE) | VR_F(AGENT) | VR_F(LAUNCH) | VR_F(ISSUED))

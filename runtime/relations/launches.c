@@ -1,44 +1,31 @@
 // The relation between GPU rows and the calls that launched them: `launch`, `launched`, and the time of issue
 // that `during` goes by.
 //
-// It is a hash join on process and correlation id. The GPU rows make the table, and the calls wait in a spool
-// until it is complete, so memory follows the number of GPU rows and not the far larger number of calls.
+// It is a join on process and correlation id. Both sides are sorted by those, in bounded memory, and each row
+// looks the other side up. Correlations count up through a trace, so the answer is mostly next to the last.
+#include "model/stash.h"
 #include "runtime/relations/relations.h"
 
-typedef struct {
-  int64_t correlation;
-  uint32_t process, started; // `started` counts its GPU rows
-  const vr_batch *calls;     // with `row`, the call; NULL if the trace lacks it
-  size_t row;
-} launch;
+// The words of a call's key. Where calls share a correlation, the launch is the first: the runtime's call,
+// not the driver's inside it. A GPU row's key is only the first two.
+enum { PROCESS, CORRELATION, START, FILE_NUMBER, RECORD, REPEAT, CALL_WORDS, JOIN_WORDS = START };
 
 typedef struct {
-  vr_arena arena;
-  vr_map map;
-  vr_spool calls;
-  VR_ARRAY(uint64_t) oldest; // by process, the least correlation of any call, or 0 if there is none
+  vr_shared_sorter calls; // each with the cells that are read through `launch`
+  vr_shared_sorter gpu_rows;
 } launch_index;
 
-static bool has_same_key(const void *item, const void *key) {
-  const launch *a = item;
-  const launch *b = key;
-  return a->correlation == b->correlation && a->process == b->process;
+// Correlations are unsigned, and keys are not.
+static int64_t as_key(vr_value correlation) {
+  return (int64_t)((uint64_t)correlation.i ^ (uint64_t)INT64_MIN);
 }
 
-// Adds the launch to `adding` if that is set and it is new.
-static launch *launch_of(const launch_index *launches, const vr_batch *batch, size_t row,
-                         launch_index *adding) {
+// Sets the first two words. False if the row has no correlation.
+static bool join_key(const vr_batch *batch, size_t row, int64_t *key) {
   vr_value correlation = *vr_batch_cell(batch, row, VR_F_CORRELATION);
-  if (!vr_is_correlation(correlation)) return NULL;
-  launch wanted = {.correlation = correlation.i, .process = batch->process};
-  // Correlations mostly count up, so four neighbours share a cache line of the table.
-  uint64_t hash = 4 * vr_hash_mix((uint64_t)batch->process << 40U, (uint64_t)correlation.i / 4) +
-                  (uint64_t)correlation.i % 4;
-  launch *found = vr_map_find(&launches->map, hash, has_same_key, &wanted);
-  if (found || !adding) return found;
-  found = vr_arena_copy(&adding->arena, &wanted, sizeof wanted);
-  vr_map_add(&adding->map, hash, found);
-  return found;
+  key[PROCESS] = batch->process;
+  key[CORRELATION] = as_key(correlation);
+  return vr_is_correlation(correlation);
 }
 
 static bool is_on_gpu(const vr_batch *batch) {
@@ -53,59 +40,55 @@ static vr_fields carried(const vr_facts *facts, vr_table table, vr_fields fields
   return correlates && has_both_sides ? fields | own : fields & ~own;
 }
 
+static void collect_calls(launch_index *launches, const vr_relations *relations, const vr_batch *calls) {
+  // The other relations follow a row's `launch` too.
+  bool is_linked = (relations->fields & ~(VR_F(LAUNCHED) | VR_F(ISSUED))) != 0;
+  vr_sorter *sorter = vr_own_sorter(&launches->calls, relations->spill, CALL_WORDS);
+  vr_buffer cells = {0};
+  for (size_t row = 0; row < calls->count; row++) {
+    vr_row_key at = vr_key_of(calls, row);
+    int64_t key[CALL_WORDS] = {0, 0, at.start, at.file, at.record, calls->positions[row].repeat};
+    if (!join_key(calls, row, key)) continue;
+    cells.len = 0;
+    // The key is enough for the time of issue, unless it cannot hold the start.
+    if (is_linked || at.start == INT64_MAX) vr_stash_row(&cells, calls, row, &relations->linked_layout);
+    vr_sorter_add(sorter, key, vr_buffer_text(&cells));
+  }
+  vr_buffer_free(&cells);
+}
+
 static void collect(void *state, const vr_relations *relations, const vr_batch *batch) {
   launch_index *launches = state;
-  bool has_correlation[VR_BATCH_ROWS];
-  for (size_t row = 0; row < batch->count; row++) {
-    has_correlation[row] = vr_is_correlation(*vr_batch_cell(batch, row, VR_F_CORRELATION));
-    if (has_correlation[row] && is_on_gpu(batch)) launch_of(launches, batch, row, launches)->started++;
-  }
-  if (batch->table == VR_T_CALLS)
-    vr_spool_add(&launches->calls, batch, has_correlation, &relations->linked_layout);
-}
-
-static void note_oldest(launch_index *launches, const vr_batch *calls) {
-  while (launches->oldest.count <= calls->process)
-    VR_PUSH(launches->oldest, 0);
-  uint64_t *oldest = &launches->oldest.items[calls->process];
-  for (size_t row = 0; row < calls->count; row++) {
-    vr_value correlation = *vr_batch_cell(calls, row, VR_F_CORRELATION);
-    if (vr_is_correlation(correlation) && (*oldest == 0 || (uint64_t)correlation.i < *oldest))
-      *oldest = (uint64_t)correlation.i;
-  }
-}
-
-// Where calls share a correlation, the launch is the first: the runtime's call, not the driver's inside it.
-static void match_calls(launch_index *launches, vr_relations *relations, const vr_batch *calls) {
-  launch *found[VR_BATCH_ROWS];
-  bool keep[VR_BATCH_ROWS];
-  note_oldest(launches, calls);
-  for (size_t row = 0; row < calls->count; row++)
-    keep[row] = (found[row] = launch_of(launches, calls, row, NULL)) != NULL;
-  const vr_batch *kept = vr_keep_linked_rows(relations, calls, keep);
-  for (size_t row = 0, at = 0; row < calls->count; at += keep[row++]) {
-    if (!keep[row]) continue;
-    vr_row_key key = vr_key_of(calls, row);
-    vr_row_key earlier = found[row]->calls ? vr_key_of(found[row]->calls, found[row]->row) : key;
-    if (vr_row_key_order(&earlier, &key) < 0) continue;
-    found[row]->calls = kept;
-    found[row]->row = at;
+  if (batch->table == VR_T_CALLS) {
+    if (relations->fields != VR_F(LAUNCHED)) collect_calls(launches, relations, batch);
+  } else if (relations->fields & VR_F(LAUNCHED)) {
+    vr_sorter *sorter = vr_own_sorter(&launches->gpu_rows, relations->spill, JOIN_WORDS);
+    int64_t key[JOIN_WORDS];
+    for (size_t row = 0; row < batch->count; row++)
+      if (join_key(batch, row, key)) vr_sorter_add(sorter, key, (vr_text){0});
   }
 }
 
 static bool build(void *state, vr_relations *relations, vr_error *error) {
+  (void)relations, (void)error;
   launch_index *launches = state;
-  vr_arena arena = {0};
-  bool ok = vr_spool_is_whole(&launches->calls, error);
-  for (size_t block = 0; ok && block < launches->calls.blocks.count; block++) {
-    vr_batch calls;
-    ok = vr_spool_read(&launches->calls, block, &arena, &calls, error);
-    if (ok) match_calls(launches, relations, &calls);
-    vr_arena_reset(&arena);
+  vr_shared_sorter_finish(&launches->calls);
+  vr_shared_sorter_finish(&launches->gpu_rows);
+  return true;
+}
+
+static void count_launched(const launch_index *launches, vr_batch *calls) {
+  vr_cursor cursor = {.sorter = &launches->gpu_rows.all};
+  for (size_t row = 0; row < calls->count; row++) {
+    int64_t key[JOIN_WORDS];
+    size_t count = 0;
+    if (join_key(calls, row, key)) {
+      size_t first = vr_cursor_count_before(&cursor, key, JOIN_WORDS, false);
+      count = vr_cursor_count_before(&cursor, key, JOIN_WORDS, true) - first;
+    }
+    *vr_batch_cell(calls, row, VR_F_LAUNCHED) = vr_int((int64_t)count);
   }
-  vr_arena_free(&arena);
-  vr_spool_free(&launches->calls);
-  return ok;
+  vr_cursor_close(&cursor);
 }
 
 // The driver migrates unified memory by itself, when a page is touched, so such a copy needs no launch.
@@ -115,50 +98,72 @@ static bool is_migration(const vr_batch *batch, size_t row) {
   return name.kind == VR_TEXT && vr_text_ends(vr_text_of(name), "(Unified Memory)");
 }
 
-// When a GPU row was issued, if its process has launches and none of them is the row's.
-static vr_value issued_without_launch(const launch_index *launches, const vr_batch *batch, size_t row) {
-  vr_value correlation = *vr_batch_cell(batch, row, VR_F_CORRELATION);
-  if (is_migration(batch, row)) return *vr_batch_cell(batch, row, VR_F_START);
+// When a GPU row was issued, if none of the calls is its launch.
+static vr_value issued_without_launch(vr_cursor *calls, const vr_facts *facts, const vr_batch *batch,
+                                      size_t row) {
+  // In a process whose calls were not traced, no launch can have been lost.
+  bool has_launches =
+      carried(facts, VR_T_GPU, 0) && vr_has_gpu_api(vr_facts_of_process(facts, batch->process));
+  if (!has_launches || is_migration(batch, row)) return *vr_batch_cell(batch, row, VR_F_START);
   // Correlations count up, so one below every call's was given out before tracing began.
-  uint64_t oldest = batch->process < launches->oldest.count ? launches->oldest.items[batch->process] : 0;
-  if (vr_is_correlation(correlation) && (uint64_t)correlation.i < oldest)
-    return vr_integer(VR_DURATION, VR_BEFORE_TRACING);
-  return vr_missing();
+  int64_t key[JOIN_WORDS];
+  const int64_t *oldest = join_key(batch, row, key) ? vr_cursor_find(calls, key, 1, NULL) : NULL;
+  return oldest && key[CORRELATION] < oldest[CORRELATION] ? vr_integer(VR_DURATION, VR_BEFORE_TRACING)
+                                                          : vr_missing();
+}
+
+// Gives the calls that were found their own related fields, which is how links chain, and forgets them.
+static void fill_calls(const vr_relations *relations, vr_batch *calls, vr_arena *arena) {
+  if (calls->count && (calls->layout->fields & VR_RELATED)) vr_relations_fill(relations, calls, arena);
+  calls->cells = vr_batch_row(calls, calls->count);
+  calls->count = 0;
+}
+
+static void find_launches(const launch_index *launches, const vr_relations *relations, vr_batch *batch,
+                          vr_arena *arena) {
+  const vr_layout *layout = &relations->linked_layout;
+  vr_fields fields = batch->layout->fields;
+  vr_row_position positions[VR_BATCH_ROWS];
+  vr_batch calls = {.table = VR_T_CALLS, .process = batch->process, .layout = layout, .positions = positions};
+  calls.cells = vr_arena_alloc(arena, batch->count * layout->width * sizeof(vr_value));
+  vr_cursor cursor = {.sorter = &launches->calls.all};
+  for (size_t row = 0; row < batch->count; row++) {
+    int64_t key[JOIN_WORDS];
+    vr_text bytes = {0};
+    const int64_t *call = join_key(batch, row, key) ? vr_cursor_find(&cursor, key, JOIN_WORDS, &bytes) : NULL;
+    vr_value issued = call ? vr_integer(VR_DURATION, call[START]) : vr_missing();
+    if (call && bytes.len && ((fields & VR_F(LAUNCH)) || call[START] == INT64_MAX)) {
+      if (calls.file != call[FILE_NUMBER]) fill_calls(relations, &calls, arena);
+      calls.file = (uint32_t)call[FILE_NUMBER];
+      positions[calls.count] = (vr_row_position){NULL, call[RECORD], (uint32_t)call[REPEAT]};
+      vr_value *cells = vr_batch_row(&calls, calls.count++);
+      vr_unstash(bytes.ptr, cells, layout->width, arena);
+      issued = cells[layout->cell[VR_F_START]];
+      if (fields & VR_F(LAUNCH)) *vr_batch_cell(batch, row, VR_F_LAUNCH) = vr_list(cells, layout->width);
+    }
+    if (fields & VR_F(ISSUED))
+      *vr_batch_cell(batch, row, VR_F_ISSUED) =
+          call ? issued : issued_without_launch(&cursor, &relations->trace->facts, batch, row);
+  }
+  vr_cursor_close(&cursor);
+  fill_calls(relations, &calls, arena);
 }
 
 static void fill(const void *state, const vr_relations *relations, vr_batch *batch, vr_arena *arena) {
-  (void)arena;
-  const launch_index *launches = state;
-  const vr_facts *facts = &relations->trace->facts;
   vr_fields fields = batch->layout->fields;
-  bool on_gpu = is_on_gpu(batch);
-  bool counts = batch->table == VR_T_CALLS && (fields & VR_F(LAUNCHED));
-  // In a process whose calls were not traced, no launch can have been lost.
-  bool is_linked =
-      on_gpu && carried(facts, VR_T_GPU, 0) && vr_has_gpu_api(vr_facts_of_process(facts, batch->process));
-  for (size_t row = 0; (fields & (VR_F(LAUNCH) | VR_F(LAUNCHED) | VR_F(ISSUED))) && row < batch->count;
-       row++) {
-    const launch *found = on_gpu || counts ? launch_of(launches, batch, row, NULL) : NULL;
-    bool was_launched = on_gpu && found && found->calls;
-    if (counts) *vr_batch_cell(batch, row, VR_F_LAUNCHED) = vr_int(found ? found->started : 0);
-    if (was_launched && (fields & VR_F(LAUNCH)))
-      *vr_batch_cell(batch, row, VR_F_LAUNCH) = vr_link_to(found->calls, found->row);
-    if (!(fields & VR_F(ISSUED))) continue;
-    vr_value *issued = vr_batch_cell(batch, row, VR_F_ISSUED);
-    if (was_launched)
-      *issued = *vr_batch_cell(found->calls, found->row, VR_F_START);
-    else
-      *issued =
-          is_linked ? issued_without_launch(launches, batch, row) : *vr_batch_cell(batch, row, VR_F_START);
+  if (batch->table == VR_T_CALLS && (fields & VR_F(LAUNCHED))) count_launched(state, batch);
+  if (is_on_gpu(batch) && (fields & (VR_F(LAUNCH) | VR_F(ISSUED)))) {
+    find_launches(state, relations, batch, arena);
+    return;
   }
+  for (size_t row = 0; (fields & VR_F(ISSUED)) && row < batch->count; row++)
+    *vr_batch_cell(batch, row, VR_F_ISSUED) = *vr_batch_cell(batch, row, VR_F_START);
 }
 
 static void free_launches(void *state) {
   launch_index *launches = state;
-  free(launches->oldest.items);
-  vr_spool_free(&launches->calls);
-  vr_map_free(&launches->map);
-  vr_arena_free(&launches->arena);
+  vr_shared_sorter_free(&launches->calls);
+  vr_shared_sorter_free(&launches->gpu_rows);
 }
 
 #define KEY (VR_F(CORRELATION) | VR_F(START))
@@ -169,6 +174,7 @@ const vr_relation vr_launch_relation = {
         {[VR_T_CALLS] = KEY, [VR_T_KERNELS] = KEY, [VR_T_COPIES] = KEY | VR_F(NAME), [VR_T_MEMSETS] = KEY},
     .needs_recorded = VR_TABLE_BIT(VR_T_CALLS) | VR_TABLE_BIT(VR_T_GPU),
     .state_size = sizeof(launch_index),
+    .collects_at_once = true,
     .carried = carried,
     .collect = collect,
     .build = build,

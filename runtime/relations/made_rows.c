@@ -2,7 +2,7 @@
 #include "runtime/relations/made_rows.h"
 
 static void flush(vr_made_rows *made) {
-  vr_spool_add(&made->spool, &made->pending, NULL, made->pending.layout);
+  vr_spool_add(&made->spool, made->trace->spill, &made->pending, NULL, made->pending.layout);
   made->pending.count = 0;
 }
 
@@ -28,11 +28,10 @@ void vr_made_rows_add(vr_made_rows *made, vr_table table, vr_value *row, const v
   made->counts[table]++;
 }
 
-bool vr_made_rows_finish(vr_made_rows *made, vr_facts *facts, vr_error *error) {
+void vr_made_rows_finish(vr_made_rows *made, vr_facts *facts) {
   flush(made);
   for (size_t table = 0; table < VR_TABLE_COUNT; table++)
     facts->rows[table] += made->counts[table];
-  return vr_spool_is_whole(&made->spool, error);
 }
 
 void vr_made_rows_free(vr_made_rows *made) {

@@ -18,8 +18,8 @@ typedef struct {
 // Adds a row, given as one value for each field, and sets its `file`, `process` and `rank`. Reports place it
 // in the file where the row with the key `at` is.
 void vr_made_rows_add(vr_made_rows *made, vr_table table, vr_value *row, const vr_row_key *at);
-// Makes the spool complete, and adds the counts to the facts. False if rows were lost.
-bool vr_made_rows_finish(vr_made_rows *made, vr_facts *facts, vr_error *error);
+// Makes the spool complete, and adds the counts to the facts.
+void vr_made_rows_finish(vr_made_rows *made, vr_facts *facts);
 void vr_made_rows_free(vr_made_rows *made);
 
 #endif

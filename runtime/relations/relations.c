@@ -62,7 +62,9 @@ void vr_relations_start(vr_trace *trace, vr_fields fields, const vr_columns *lin
   if (fields & VR_COLLECTIVE_FIELDS) fields |= VR_F(LAUNCH);
   vr_relations *relations = trace->relations = vr_alloc(1, sizeof *relations);
   relations->trace = trace;
+  relations->spill = trace->spill;
   relations->fields = fields;
+  vr_blocking_open(&relations->blocking, trace->spill);
   pthread_mutex_init(&relations->lock, NULL);
   vr_relations_project(trace, fields);
   vr_tables targets = 0; // where the started relations' links lead
@@ -96,9 +98,9 @@ void vr_relations_collect(vr_relations *relations, const vr_batch *batch) {
   for (size_t i = 0; !batch->repeats_kernels && i < relations->started.count; i++) {
     const vr_started_relation *it = &relations->started.items[i];
     if (!it->relation->reads[batch->table]) continue;
-    pthread_mutex_lock(&relations->lock);
+    if (!it->relation->collects_at_once) pthread_mutex_lock(&relations->lock);
     it->relation->collect(it->state, relations, batch);
-    pthread_mutex_unlock(&relations->lock);
+    if (!it->relation->collects_at_once) pthread_mutex_unlock(&relations->lock);
   }
 }
 
@@ -124,7 +126,7 @@ vr_batch *vr_keep_linked_rows(vr_relations *relations, const vr_batch *batch, co
 bool vr_keep_spooled_rows(vr_relations *relations, const vr_spool *spool, const bool *keep,
                           const vr_value **cells, vr_error *error) {
   vr_arena arena = {0};
-  bool ok = vr_spool_is_whole(spool, error);
+  bool ok = true;
   for (size_t block = 0, first = 0; ok && block < spool->blocks.count; block++) {
     vr_batch batch;
     ok = vr_spool_read(spool, block, &arena, &batch, error);
@@ -145,7 +147,8 @@ bool vr_relations_build(vr_relations *relations, const vr_run *run, vr_error *er
       return false;
   for (size_t i = 0; i < relations->linked_rows.count; i++)
     vr_relations_fill(relations, relations->linked_rows.items[i], &relations->arena);
-  return vr_made_rows_finish(&relations->made, &relations->trace->facts, error);
+  vr_made_rows_finish(&relations->made, &relations->trace->facts);
+  return vr_spill_is_whole(relations->spill, error);
 }
 
 void vr_relations_fill(const vr_relations *relations, vr_batch *batch, vr_arena *arena) {

@@ -3,9 +3,8 @@
 // No reader can give these, since the other row may come anywhere in the trace. So a *relation* works in
 // three steps. It *collects* what it needs from each batch while the files are read, *builds* its index once
 // they all have been, and then *fills* its fields into the rows that a later pass replays. For `launch.name`
-// it collects the correlation ids of kernels and the calls, builds a hash table of the calls that match, and
-// fills each kernel's `launch` cell from that table. A relation that no selected rule reads is never started,
-// and costs nothing.
+// it collects the calls, sorts them by correlation id, and fills each kernel's `launch` cell by looking its
+// id up. A relation that no selected rule reads is never started, and costs nothing.
 //
 // A relation may also make the rows of a table while it builds, as that of `idle` does.
 //
@@ -13,6 +12,7 @@
 #ifndef VR_RELATIONS_RELATIONS_H
 #define VR_RELATIONS_RELATIONS_H
 
+#include "base/shared_sorter.h"
 #include "runtime/relations/blocking.h"
 #include "runtime/relations/made_rows.h"
 
@@ -22,12 +22,13 @@ typedef struct {
   vr_fields reads[VR_TABLE_COUNT]; // by table, the fields that `collect` and `fill` need in a batch
   vr_tables needs_recorded;        // a process that did not record these cannot have the relation
   size_t state_size;               // the state starts as zeroes
+  bool collects_at_once;           // several threads may be in `collect`, which otherwise gets one at a time
 
   // Adds anything more that `collect` alone needs for these of its fields. May be NULL.
   void (*project)(vr_projection *projection, vr_fields fields);
   // Adds the relation's own fields to those that the files carry in some table, or takes them out.
   vr_fields (*carried)(const vr_facts *facts, vr_table table, vr_fields carried);
-  // Is given every batch of the tables that it reads, by one thread at a time and in any order.
+  // Is given every batch of the tables that it reads, in any order.
   void (*collect)(void *state, const vr_relations *relations, const vr_batch *batch);
   bool (*build)(void *state, vr_relations *relations, vr_error *error);
   // Sets those of its fields that the batch has cells for. Several threads call it at once. The arena lasts
@@ -44,6 +45,7 @@ typedef struct {
 // The relations of one trace.
 struct vr_relations {
   vr_trace *trace;
+  vr_spill *spill;
   vr_fields fields;        // the related fields that the rules read
   vr_layout linked_layout; // of every row that a link leads to
   VR_ARRAY(vr_started_relation) started;

@@ -1,6 +1,7 @@
 // Feeds a bound query's accumulator with the rows that got through its stages.
 #include "pack/operators.h"
 #include "runtime/aggregates/ranges.h"
+#include "runtime/aggregates/sorted_rows.h"
 #include "runtime/scanning/blame.h"
 #include "runtime/scanning/scanner.h"
 
@@ -17,7 +18,9 @@ typedef struct {
 vr_aggregation vr_aggregation_in_pass(const vr_pack *pack, const vr_scan_plan *plan,
                                       const vr_bound_query *bound) {
   vr_aggregation how = vr_bound_query_aggregation(pack, bound);
-  if (plan->queries[bound->query].usage.in_sequence) how.aggregate = VR_AGG_LIST;
+  how.spill = plan->traces->by_format[bound->format].spill;
+  how.in_sequence = plan->queries[bound->query].usage.in_sequence;
+  if (how.in_sequence) how.aggregate = VR_AGG_LIST;
   return how;
 }
 
@@ -179,6 +182,16 @@ static vr_value later(vr_value a, vr_value b) {
   return vr_value_order(a, b) < 0 ? b : a;
 }
 
+static void check_pair(const feeder *feed, const vr_entry *before, const vr_entry *row) {
+  vr_vm *vm = &feed->worker->vm;
+  vm->row.cells = row->value.items;
+  vm->row.prev = before->value.items;
+  vm->captures = feed->captures;
+  vr_value truth = vr_to_bool(&vm->arena, vr_vm_run(vm, feed->query->value));
+  if (!vr_is_true(truth)) add_offender(feed, &row->key, truth);
+  vr_arena_reset(&vm->arena);
+}
+
 void vr_worker_check_sequence(vr_worker *worker, vr_bound_query *bound) {
   vr_accumulator rows = bound->accumulator;
   bound->accumulator = (vr_accumulator){.rows = rows.rows};
@@ -186,29 +199,29 @@ void vr_worker_check_sequence(vr_worker *worker, vr_bound_query *bound) {
   feeder feed = feeder_of(worker, bound, &bound->accumulator);
   const vr_layout *layout = &worker->plan->queries[bound->query].layout;
   bool has_gap = (layout->fields & VR_F(GAP)) != 0;
-  vr_entry *entries = rows.kept ? rows.kept->entries.items : NULL;
-  size_t count = rows.kept ? rows.kept->entries.count : 0;
-  vr_sort(entries, count, sizeof *entries, vr_entry_order_by_process);
+  vr_cursor sorted = vr_open_sorted(rows.kept ? rows.kept->sequence : NULL);
   vr_vm *vm = &worker->vm;
-  vm->budget.earned += count * (uint64_t)VR_STEPS_PER_ROW;
+  vm->budget.earned += sorted.sorter->count * (uint64_t)VR_STEPS_PER_ROW;
+  vr_worker_set_rows(worker, feed.query, bound->format, layout);
+  // A row must last while the next is checked, so two arenas take turns.
+  vr_arena arenas[2] = {0};
   vr_value latest_end = vr_missing();
-  for (size_t i = 0; i < count; i++) {
-    vr_value *cells = (vr_value *)entries[i].value.items;
+  vr_entry row, before = {0};
+  for (size_t i = 0; vr_row_at(&sorted, i, &arenas[i % 2], &row); i++) {
+    vr_value *cells = (vr_value *)row.value.items;
     vr_value end = cells[layout->cell[VR_F_END]];
-    bool is_first = i == 0 || entries[i].key.process != entries[i - 1].key.process;
+    bool is_first = i == 0 || row.key.process != before.key.process;
     if (has_gap && !is_first)
       cells[layout->cell[VR_F_GAP]] =
-          vr_calculate(&rows.kept->arena, VR_OP_SUB, cells[layout->cell[VR_F_START]], latest_end);
-    latest_end = is_first ? end : later(latest_end, end);
-    if (is_first) continue;
-    vr_worker_set_rows(worker, feed.query, bound->format, layout);
-    vm->row.cells = cells;
-    vm->row.prev = entries[i - 1].value.items;
-    vm->captures = feed.captures;
-    vr_value truth = vr_to_bool(&vm->arena, vr_vm_run(vm, feed.query->value));
-    if (!vr_is_true(truth)) add_offender(&feed, &entries[i].key, truth);
-    vr_arena_reset(&vm->arena);
+          vr_calculate(&arenas[i % 2], VR_OP_SUB, cells[layout->cell[VR_F_START]], latest_end);
+    if (has_gap) latest_end = later(is_first ? end : latest_end, end);
+    if (!is_first) check_pair(&feed, &before, &row);
+    before = row;
+    vr_arena_reset(&arenas[(i + 1) % 2]);
   }
+  vr_arena_free(&arenas[0]);
+  vr_arena_free(&arenas[1]);
+  vr_cursor_close(&sorted);
   vr_blame(vm, worker->scanner->job, VR_BLAME_QUERY, bound->query);
   vr_accumulator_free(&rows);
 }

@@ -84,7 +84,7 @@ static void inspect_workers(const vr_scanner *scanner, vr_pass_result *result) {
   for (size_t i = 0; result->status == VR_READ_OK && i < scanner->workers.count; i++) {
     const vr_worker *worker = scanner->workers.items[i];
     if (worker->vm.budget.is_exceeded) result->error = worker->vm.budget.error;
-    if (worker->vm.budget.is_exceeded || !vr_spool_is_whole(&worker->spool, &result->error))
+    if (worker->vm.budget.is_exceeded || !vr_spill_is_whole(&scanner->traces->spill, &result->error))
       result->status = VR_READ_DAMAGED;
   }
 }

@@ -31,7 +31,7 @@ void vr_worker_spool(vr_worker *worker, const vr_trace *trace, const vr_batch *b
       of_block |= keep[row] ? consumers[row] : 0;
       consumers[row] = keep[row] ? 0 : consumers[row];
     }
-    vr_spool_add(&worker->spool, batch, keep, layout);
+    vr_spool_add(&worker->spool, trace->spill, batch, keep, layout);
     while (worker->block_consumers.count < worker->spool.blocks.count)
       VR_PUSH(worker->block_consumers, of_block);
   }

@@ -240,9 +240,6 @@ static void feed_partial_trees(vr_scanner *scanner, size_t threads, vr_pass_resu
     vr_tree_sort_wanted_rows(relations);
     is_wanted = true;
   }
-  // The pass fails if a spool has lost rows.
-  for (size_t i = 0; i < scanner->workers.count; i++)
-    is_wanted &= vr_spool_is_whole(&scanner->workers.items[i]->spool, &(vr_error){0});
   if (!is_wanted) return;
   task_list shared = {.scanner = scanner, .result = result};
   list_workers_blocks(&shared, FEED_TREE);

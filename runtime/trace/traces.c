@@ -131,7 +131,7 @@ vr_traces *vr_traces_open(const vr_run *run, bool thorough, bool *ok, vr_error *
   traces->run = run;
   traces->thorough = thorough;
   for (unsigned format = 0; format < VR_FORMAT_COUNT; format++)
-    traces->by_format[format].format = format;
+    traces->by_format[format] = (vr_trace){.format = format, .spill = &traces->spill};
   vr_names_init(&traces->names);
   pthread_mutex_init(&traces->lock, NULL);
   *ok = survey_files(traces, error);
@@ -150,6 +150,7 @@ void vr_traces_rewind(vr_traces *traces) {
 
 void vr_traces_free(vr_traces *traces) {
   vr_traces_rewind(traces);
+  vr_spill_close(&traces->spill);
   vr_names_free(&traces->names);
   pthread_mutex_destroy(&traces->lock);
   vr_arena_free(&traces->arena);

@@ -11,6 +11,7 @@
 #ifndef VR_TRACE_TRACES_H
 #define VR_TRACE_TRACES_H
 
+#include "base/spill.h"
 #include "runtime/aggregates/accumulator.h"
 #include "runtime/readers/reader.h"
 #include "runtime/sink/owner.h"
@@ -32,6 +33,7 @@ typedef struct {
   vr_facts facts;                        // what the files carry, and what each process recorded
   vr_layout spooled[VR_TABLE_COUNT];     // the fields kept of the rows that a later pass needs
   vr_fields left_out[VR_TABLE_COUNT];    // the fields that an earlier reading showed it not to carry
+  vr_spill *spill;                       // the run's
   struct vr_relations *relations;        // NULL for a caller that builds none
 } vr_trace;
 
@@ -51,6 +53,7 @@ typedef struct {
   vr_file_processes *files; // one for each of the run's inputs
   vr_repeats repeats;       // the test and benchmark results that two files hold
   vr_names names;
+  vr_spill spill;
   pthread_mutex_t lock; // over the traces' facts, while files are being scanned
   vr_arena arena;
 } vr_traces;

@@ -137,7 +137,9 @@ static vr_value operate(vr_vm *vm, const vr_instruction *step, const vr_value *i
   case VR_OP_CALL: return vr_call(arena, step->b, in);
   case VR_OP_MAP: return map(vm, in[0], step->a, step->b);
   case VR_OP_CACHED: return vr_run_cached(vm, step->a, step->b);
-  case VR_OP_FOLD: return vr_fold(arena, (vr_aggregation){step->a, step->b, in[1]}, in[0], vm->remarks);
+  case VR_OP_FOLD:
+    return vr_fold(arena, (vr_aggregation){.aggregate = step->a, .kind = step->b, .parameter = in[1]}, in[0],
+                   vm->remarks);
   case VR_OP_ENTRY: return vr_table_entry(arena, in[0], in[1]);
   case VR_OP_LOOK_UP: return vr_table_look_up(arena, in[0], in[1], step->a);
   case VR_OP_NONEMPTY: return nonempty(vm, in[0], step->a);

@@ -71,7 +71,7 @@ TEST(no_order_or_split_changes_a_result) {
       rows[i].value = random_value(&seed, kinds[round % VR_COUNT(kinds)], variety);
     }
     for (unsigned aggregate = 0; aggregate < VR_AGGREGATE_COUNT; aggregate++) {
-      vr_aggregation how = {aggregate, VR_INT, vr_int(37)};
+      vr_aggregation how = {.aggregate = aggregate, .kind = VR_INT, .parameter = vr_int(37)};
       vr_text whole = share_out(&how, &arena, rows, count, 1, &seed);
       for (size_t shares = 1; shares <= MOST_SHARES; shares += 2)
         if (!vr_text_equal(whole, share_out(&how, &arena, rows, count, shares, &seed)))
@@ -83,7 +83,9 @@ TEST(no_order_or_split_changes_a_result) {
 
 static void check_fold(vr_aggregate aggregate, const vr_value *items, size_t count, const char *expected) {
   vr_arena arena = {0};
-  assert_value(vr_fold(&arena, (vr_aggregation){aggregate, VR_INT, vr_int(25)}, vr_list(items, count), NULL),
+  assert_value(vr_fold(&arena,
+                       (vr_aggregation){.aggregate = aggregate, .kind = VR_INT, .parameter = vr_int(25)},
+                       vr_list(items, count), NULL),
                expected);
   vr_arena_free(&arena);
 }

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// With texts this long, these batches fill the spool's memory more than once.
+// With texts this long, these batches are more than a spool keeps in memory.
 enum { BATCHES = 60, TEXT_BYTES = 1000 };
 
 static bool is_kept(size_t row) {
@@ -23,7 +23,7 @@ static vr_value cell_of(vr_arena *arena, size_t batch, size_t row, vr_field fiel
   return row % 5 ? vr_float((double)row / 3) : vr_missing();
 }
 
-static void fill(vr_spool *spool, const vr_layout *layout, size_t batches) {
+static void fill(vr_spool *spool, vr_spill *spill, const vr_layout *layout, size_t batches) {
   vr_row_position positions[VR_BATCH_ROWS];
   bool keep[VR_BATCH_ROWS];
   for (size_t i = 0; i < batches; i++) {
@@ -36,7 +36,7 @@ static void fill(vr_spool *spool, const vr_layout *layout, size_t batches) {
       for (size_t cell = 0; cell < layout->width; cell++)
         vr_batch_row(&batch, row)[cell] = cell_of(&arena, i, row, layout->field[cell]);
     }
-    vr_spool_add(spool, &batch, keep, layout);
+    vr_spool_add(spool, spill, &batch, keep, layout);
     vr_arena_free(&arena);
   }
 }
@@ -68,30 +68,36 @@ static void check_block(const vr_spool *spool, size_t block) {
 TEST(rows_come_back_from_a_file_that_has_no_name) {
   vr_layout layout = vr_layout_of(VR_F(NAME) | VR_F(VALUE));
   vr_spool spool = {0};
+  vr_spill spill = {0};
   vr_error error;
   assert_int_equal(mkdir("spill", 0700), 0);
   setenv("TMPDIR", "spill", 1);
-  fill(&spool, &layout, BATCHES);
+  fill(&spool, &spill, &layout, BATCHES);
   assert_int_equal(rmdir("spill"), 0);
-  assert_true(vr_spool_is_whole(&spool, &error));
-  assert_true(spool.written > 0 && spool.tail.len > 0);
+  assert_true(vr_spill_is_whole(&spill, &error));
+  assert_true(spill.file_size > 0 && spill.held > 0);
   assert_int_equal(spool.blocks.count, BATCHES);
   for (size_t block = 0; block < BATCHES; block++)
     check_block(&spool, block);
   vr_spool_free(&spool);
+  assert_int_equal(spill.held, 0);
+  vr_spill_close(&spill);
 }
 
 TEST(only_many_rows_need_the_folder) {
   vr_layout layout = vr_layout_of(VR_F(NAME));
   vr_spool spool = {0};
+  vr_spill spill = {0};
   vr_error error;
   setenv("TMPDIR", "absent", 1);
-  fill(&spool, &layout, 1);
-  assert_true(vr_spool_is_whole(&spool, &error));
-  fill(&spool, &layout, BATCHES);
-  assert_false(vr_spool_is_whole(&spool, &error));
+  fill(&spool, &spill, &layout, 1);
+  assert_true(vr_spill_is_whole(&spill, &error));
+  fill(&spool, &spill, &layout, BATCHES);
+  assert_false(vr_spill_is_whole(&spill, &error));
   assert_error(error, "temporary file in absent");
   vr_spool_free(&spool);
+  assert_int_equal(spill.held, 0);
+  vr_spill_close(&spill);
 }
 
 static int leave(void **state) {

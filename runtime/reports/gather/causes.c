@@ -164,7 +164,7 @@ static void take_batch(void *context, vr_batch *batch) {
   }
   if (!vr_tree_relation.reads[batch->table]) return;
   if (!self->layouts[batch->table].width) self->layouts[batch->table] = *batch->layout;
-  vr_spool_add(&self->host_rows, batch, is_timed, &self->layouts[batch->table]);
+  vr_spool_add(&self->host_rows, self->trace->spill, batch, is_timed, &self->layouts[batch->table]);
 }
 
 static bool has_offender(const gatherer *self, size_t input) {
@@ -204,7 +204,7 @@ static bool scan(gatherer *self) {
 
 static bool replay(gatherer *self, const vr_spool *spool, void (*visit)(gatherer *, vr_batch *)) {
   vr_error ignored;
-  bool ok = vr_spool_is_whole(spool, &ignored);
+  bool ok = true;
   for (size_t block = 0; ok && block < spool->blocks.count; block++) {
     vr_batch batch;
     ok = vr_spool_read(spool, block, &self->scratch, &batch, &ignored);
@@ -317,7 +317,7 @@ static void keep_open_rows(gatherer *self, vr_batch *batch) {
   bool is_open[VR_BATCH_ROWS];
   for (size_t row = 0; row < batch->count; row++)
     is_open[row] = is_open_at_an_instant(self, batch, row);
-  vr_spool_add(&self->open_rows, batch, is_open, &self->layouts[batch->table]);
+  vr_spool_add(&self->open_rows, self->trace->spill, batch, is_open, &self->layouts[batch->table]);
 }
 
 static void add_to_tree(gatherer *self, vr_batch *batch) {
