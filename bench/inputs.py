@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -81,6 +82,17 @@ def write_pytorch(path: Path, steps: int) -> None:
                 )
             out.write(("" if step == 0 else ",\n") + ",\n".join(events))
         out.write("\n  ]\n}\n")
+
+
+def write_slower(path: Path, original: Path, factor: float) -> None:
+    """Copies a trace in PyTorch's layout, and multiplies the duration of every kernel."""
+    is_kernel = False
+    with open(original, "rb") as lines, open(path, "wb") as out:
+        for line in lines:
+            if is_kernel:
+                line = re.sub(rb'(?<="dur": )[\d.]+', lambda old: b"%.3f" % (float(old[0]) * factor), line)
+            is_kernel = b'"cat": "kernel"' in line
+            out.write(line)
 
 
 def write_launches(path: Path, launches: int) -> None:

@@ -71,13 +71,15 @@ def race(title: str, contenders: list[Contender], repeats: int) -> None:
     if any(answer != first for answer in answers.values()):
         raise SystemExit(f"{title}: the answers differ: {answers}")
     print(f"\n{title}. All answer {json.dumps(first)}.\n")
-    print("| | wall s | CPU s | peak MB | MB/s | time ratio | memory ratio |\n|---|--:|--:|--:|--:|--:|--:|")
+    print("| | wall s | CPU s | peak MB | MB/s | time ratio | CPU ratio | memory ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     medians = [[statistics.median(runs) for runs in (cost.wall, cost.cpu, cost.memory)] for cost in costs]
     for contender, (wall, cpu, memory) in zip(contenders, medians):
         rate = f"{contender.size / wall / 1e6:.0f}" if contender.size else ""
         print(
             f"| {contender.name} | {wall:.3f} | {cpu:.2f} | {memory:.0f} | {rate} "
-            f"| {wall / medians[0][0]:.1f} | {memory / medians[0][2]:.1f} |",
+            f"| {wall / medians[0][0]:.1f} | {cpu / max(medians[0][1], 0.01):.1f} "
+            f"| {memory / medians[0][2]:.1f} |",
             flush=True,
         )
     for contender, (wall, _, _) in zip(contenders, medians):

@@ -69,6 +69,14 @@ def names_an_operator(output: str) -> str:
     return "pass" if any(group["op.name"] for group in groups) else "fail"
 
 
+def catches(kind: str) -> Callable[[str], str]:
+    def answer(output: str) -> str:
+        caught = {bool(fault["caught_by"]) for fault in json.loads(output)["faults"] if fault["kind"] == kind}
+        return "pass" if caught == {True} else "fail"
+
+    return answer
+
+
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
@@ -220,6 +228,43 @@ class Bench:
             "The same trace: GPU time by operator",
             self.check("kernel and call checks", f"rule r {{ expect min({PYTORCH}) > 0 }}", trace),
             Contender("vrun show --by op.name", by_operator, names_an_operator),
+        )
+
+    def case_diff(self) -> None:
+        trace = self.pytorch_trace()
+
+        def against_slower(percent: int, trend: str, status: int) -> Contender:
+            slower = inputs.cached(
+                self.work / f"{percent}-percent-slower-{trace.name}",
+                lambda path: inputs.write_slower(path, trace, 1 + percent / 100),
+            )
+            return Contender(
+                f"vrun diff, kernels {percent}% slower",
+                [self.vrun, "diff", trace, slower],
+                lambda output: "pass" if output.startswith(trend) else output,
+                (status,),
+            )
+
+        self.race(
+            "The same trace: compared with a copy that passes, and with one that fails",
+            self.check("kernel and call checks", f"rule r {{ expect min({PYTORCH}) > 0 }}", trace),
+            against_slower(1, "NO REGRESSION", 0),
+            against_slower(30, "REGRESSION", 1),
+        )
+
+    def case_mutate(self) -> None:
+        trace = self.pytorch_trace()
+        self.race(
+            "The same trace: planting faults",
+            self.check("kernel and call checks", f"rule r {{ expect min({PYTORCH}) > 0 }}", trace),
+            *(
+                Contender(
+                    f"vrun mutate {pack}",
+                    [self.vrun, "mutate", pack, trace, "--min-score", "0", "--report", "json"],
+                    catches(kind),
+                )
+                for pack, kind in (("std/trace-hygiene", "swap"), ("std/steady-state", "sync"))
+            ),
         )
 
     def case_rules(self) -> None:
