@@ -102,6 +102,17 @@ class PartsTest(unittest.TestCase):
         self.assertEqual(ask(2, 1, 0), "1\n")
         self.assertIn("line 3: agent 2 is a node id", ask(1, 2, 2))
 
+    def test_counters_whose_instances_lie_in_several_parts(self):
+        for values in ["3.000000", "1.000000", "20.000000"], ["0.1", "1e15", "0.7"]:
+            text = "Dispatch_Id,Agent_Id,Kernel_Name,Counter_Name,Counter_Value\n" + "".join(
+                f"{i % 10},GPU 0,row_{i}_{'x' * 60},SQ_WAVES,{values[i % 3]}\n" for i in range(COUNT))
+            total = 0.0
+            for i in range(7, COUNT, 10):
+                total += float(values[i % 3])
+            rule = f"no counters where dispatch == 7 and value == {total!r} and kernel ~ /row_7_/"
+            report = self.run_on(text, "-e", rule, status=1, name="1_counter_collection.csv")
+            self.assertRegex(report, r"line 9\b")
+
     def test_pc_samples(self):
         text = "Sample_Timestamp,Exec_Mask,Dispatch_Id,Instruction,Correlation_Id\n" + "".join(
             f'{10 ** 12 + i},{2 ** 64 - 1},{i + 1},"v_add_f32 v0, v1, v2",1\n' for i in range(COUNT))

@@ -4,7 +4,8 @@
 
 typedef struct {
   vr_rc_file *parts;
-  vr_rc_row_sender *send;
+  vr_rc_row_reader *read;
+  void *context;
 } shared_file;
 
 static void read_range(void *context, size_t part, vr_sink *sink, vr_csv *range) {
@@ -13,7 +14,7 @@ static void read_range(void *context, size_t part, vr_sink *sink, vr_csv *range)
   vr_rc_file file = shared->parts[part];
   file.csv = range;
   file.sink = sink;
-  shared->send(&file);
+  shared->read(&file, part, shared->context);
   shared->parts[part] = file;
 }
 
@@ -26,13 +27,13 @@ static void merge(vr_rc_file *file, vr_rc_file *part) {
   vr_map_free(&part->by_guid);
 }
 
-void vr_rc_share_rows(vr_rc_file *file, vr_rc_row_sender *send) {
+size_t vr_rc_share_rows(vr_rc_file *file, vr_rc_row_reader *read, void *context) {
   size_t count = vr_csv_plan(file->split, file->csv);
   if (count == 0) {
-    send(file);
-    return;
+    read(file, 0, context);
+    return 1;
   }
-  shared_file shared = {vr_alloc(count, sizeof *file), send};
+  shared_file shared = {vr_alloc(count, sizeof *file), read, context};
   for (size_t i = 0; i < count; i++)
     shared.parts[i] = *file;
   vr_csv_share(file->split, file->csv, file->sink, read_range, &shared);
@@ -42,4 +43,5 @@ void vr_rc_share_rows(vr_rc_file *file, vr_rc_row_sender *send) {
   // One part took agents' numbers for logical ids, and another found that they are node ids. What that means
   // depends on which row came first, so one thread must read the file in order.
   file->split->guessed_wrong |= file->agents.is_absolute && file->agents.has_assumed;
+  return count;
 }

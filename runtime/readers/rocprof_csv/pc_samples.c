@@ -7,7 +7,8 @@ static vr_value read_id(const vr_rc_file *file, size_t column) {
   return id.i ? id : vr_missing();
 }
 
-static void send_rows(vr_rc_file *file) {
+static void send_rows(vr_rc_file *file, size_t part, void *context) {
+  (void)part, (void)context;
   vr_sink *sink = file->sink;
   size_t time = vr_rc_column(file, "Sample_Timestamp", NULL);
   size_t dispatch = vr_rc_column(file, "Dispatch_Id", NULL);
@@ -30,5 +31,5 @@ static void send_rows(vr_rc_file *file) {
 void vr_rc_send_pc_samples(vr_rc_file *file) {
   vr_sink_carries(file->sink, VR_T_PC_SAMPLES, vr_table_about(VR_T_PC_SAMPLES)->fields);
   // Damage here must not stop the packs that were written when this file was not read.
-  if (vr_sink_projects(file->sink, VR_T_PC_SAMPLES)) vr_rc_share_rows(file, send_rows);
+  if (vr_sink_projects(file->sink, VR_T_PC_SAMPLES)) vr_rc_share_rows(file, send_rows, NULL);
 }

@@ -189,7 +189,8 @@ static void declare_fields(const record_reader *r) {
       vr_sink_carries(r->file->sink, table, fields & vr_table_about(table)->fields);
 }
 
-static void send_rows(vr_rc_file *file) {
+static void send_rows(vr_rc_file *file, size_t part, void *context) {
+  (void)part, (void)context;
   record_reader r = {.file = file};
   find_columns(&r);
   while (vr_rc_next_row(file))
@@ -200,6 +201,6 @@ static void send_rows(vr_rc_file *file) {
 void vr_rc_send_records(vr_rc_file *file) {
   record_reader r = {.file = file};
   find_columns(&r);
-  vr_rc_share_rows(file, send_rows);
+  vr_rc_share_rows(file, send_rows, NULL);
   declare_fields(&r);
 }

@@ -90,10 +90,11 @@ vr_value vr_rc_gpu(vr_rc_file *file, size_t column);
 vr_fields vr_rc_if_gpus_known(const vr_rc_file *file, vr_fields fields);
 
 // parts.c
-// Sends the rows that vr_rc_next_row() gives.
-typedef void vr_rc_row_sender(vr_rc_file *file);
-// Calls `send` for the file, or for each of its ranges on several threads, before any row has been read.
-void vr_rc_share_rows(vr_rc_file *file, vr_rc_row_sender *send);
+// Takes the rows that vr_rc_next_row() gives. `part` is less than the split's number of threads.
+typedef void vr_rc_row_reader(vr_rc_file *file, size_t part, void *context);
+// Calls `read` for the file, or for each of its ranges on several threads, before any row has been read.
+// Gives the number of parts.
+size_t vr_rc_share_rows(vr_rc_file *file, vr_rc_row_reader *read, void *context);
 
 // records.c, counters.c and pc_samples.c. Each reads the rest of the file.
 void vr_rc_send_records(vr_rc_file *file);

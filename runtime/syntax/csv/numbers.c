@@ -118,10 +118,21 @@ static bool is_not_finite(vr_text cell) {
          vr_text_is_any_case(cell, "inf") || vr_text_is_any_case(cell, "infinity");
 }
 
+// Reads a count that printf's %f wrote, such as 3564.000000, without the cost of strtod().
+static bool parse_whole_float(vr_text cell, vr_value *number) {
+  const vr_text zeroes = VR_TEXT_OF(".000000");
+  uint64_t whole = 0;
+  if (!vr_text_ends(cell, zeroes.ptr) ||
+      !vr_parse_digits(vr_text_slice(cell, 0, cell.len - zeroes.len), &whole))
+    return false;
+  *number = vr_float((double)whole);
+  return true;
+}
+
 vr_value vr_csv_number(vr_csv *csv, size_t column) {
   vr_text cell = vr_csv_cell(csv, column);
   vr_value number = vr_missing();
-  if (cell.len == 0 || vr_parse_number(cell, &number)) return number;
+  if (cell.len == 0 || parse_whole_float(cell, &number) || vr_parse_number(cell, &number)) return number;
   if (!is_not_finite(cell) && vr_csv_require_unambiguous(csv, column))
     refuse(csv, column, "which is not a number");
   return vr_missing();
