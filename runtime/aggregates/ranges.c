@@ -1,4 +1,4 @@
-// Operations on sets of time ranges. Each is a compact_arena over sorted ranges, or a binary search in them.
+// Operations on sets of time ranges. Each is a sweep over sorted ranges, or a binary search in them.
 #include "runtime/aggregates/ranges.h"
 
 static bool is_time(vr_value value) {
@@ -64,6 +64,17 @@ vr_wide vr_ranges_length(const vr_range *ranges, size_t count) {
   for (size_t i = 0; i < count; i++)
     length += (vr_wide)ranges[i].end - ranges[i].start;
   return length;
+}
+
+size_t vr_ranges_clip(vr_range *ranges, size_t count, int64_t start, int64_t end) {
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    vr_range range = ranges[i];
+    ranges[kept] = (vr_range){range.process, range.start > start ? range.start : start,
+                              range.end < end ? range.end : end};
+    kept += ranges[kept].start < ranges[kept].end;
+  }
+  return kept;
 }
 
 vr_wide vr_ranges_overlap(vr_value a, vr_value b) {

@@ -21,6 +21,8 @@ int64_t vr_ranges_concurrency(vr_range *ranges, size_t count);
 
 // These take joined ranges.
 vr_wide vr_ranges_length(const vr_range *ranges, size_t count);
+// Cuts off what lies outside these times, in every process. Returns how many are left.
+size_t vr_ranges_clip(vr_range *ranges, size_t count, int64_t start, int64_t end);
 vr_wide vr_ranges_overlap(vr_value a, vr_value b);
 vr_wide vr_ranges_widest_gap(vr_value ranges);
 // How many come before this process and start, by binary search.

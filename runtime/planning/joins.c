@@ -45,7 +45,7 @@ static vr_range find_reach(vr_window *windows, size_t count) {
 vr_join *vr_join_open(const vr_branch *branch) {
   vr_join *join = vr_alloc(1, sizeof *join);
   for (vr_branch *child = branch->child; child; child = child->sibling) {
-    join->has_more_stages |= child->child != NULL;
+    join->has_more_stages |= child->child || child->turn_trees;
     vr_value key = child->captures[0];
     if (branch->stage->kind != VR_STAGE_DURING) index_key(join, branch, child);
     for (size_t i = 0; branch->stage->kind == VR_STAGE_DURING && i < key.len; i++)

@@ -7,12 +7,14 @@
 //   calls -> where blocking -> during (a join) -> step 1, ..., step 5
 //
 // A join is one branch whose children are looked up in an index, so a row meets only the turns of a loop that
-// it belongs to, and not all five.
+// it belongs to, and not all five. Where a long loop has no join, its queries hang in a turn tree
+// (turn_tree.h), which takes the place of their remaining stages.
 #ifndef VR_PLANNING_STAGE_TREE_H
 #define VR_PLANNING_STAGE_TREE_H
 
 #include "runtime/planning/bound_queries.h"
 #include "runtime/planning/scan_plan.h"
+#include "runtime/planning/turn_tree.h"
 
 typedef struct vr_branch {
   struct vr_branch *parent, *child, *sibling;
@@ -20,7 +22,8 @@ typedef struct vr_branch {
   const vr_value *captures;      // of its stage; the child of a join has the join's one
   vr_bound_query *bound_queries; // a list of those whose rows are the ones that get here
   struct vr_join *join;
-  uint32_t slot; // which of a worker's accumulators takes the problems that rows meet here
+  vr_turn_tree *turn_trees; // a list
+  uint32_t slot;            // which of a worker's accumulators takes the problems that rows meet here
   uint32_t
       memo; // which of a worker's memos holds its answer for each name; VR_NONE if it reads more than a name
   uint8_t memo_field;
@@ -45,13 +48,16 @@ typedef struct {
   vr_map branches, memos;
   VR_ARRAY(vr_root *) tables, others; // the roots of tables, and of the other origins
   VR_ARRAY(vr_branch *) joins;
+  VR_ARRAY(vr_turn_tree *) turn_trees;
+  vr_map loops_by_place;
+  VR_ARRAY(struct vr_loop *) loops; // those that are not placed until all their turns have been added
   uint32_t slots;
 } vr_stage_tree;
 
 void vr_stage_tree_add_query(vr_stage_tree *tree, vr_bound_query *bound);
 // Has the rows spooled that a waiting query could keep.
 void vr_stage_tree_add_spooling(vr_stage_tree *tree, uint32_t query, vr_format format);
-// Indexes the joins. Nothing may be added afterwards.
+// Indexes the loops and the joins. Nothing may be added afterwards.
 void vr_stage_tree_seal(vr_stage_tree *tree);
 void vr_stage_tree_free(vr_stage_tree *tree);
 

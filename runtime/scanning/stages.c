@@ -3,7 +3,7 @@
 #include "pack/operators.h"
 #include "runtime/aggregates/ranges.h"
 #include "runtime/scanning/blame.h"
-#include "runtime/scanning/scanner.h"
+#include "runtime/scanning/turns.h"
 
 static vr_value time_of(const vr_worker *worker, vr_field field, size_t row) {
   vr_value time = *vr_batch_cell(worker->batch, row, field);
@@ -11,12 +11,13 @@ static vr_value time_of(const vr_worker *worker, vr_field field, size_t row) {
   return time.flags & VR_ABOVE_INT64 ? vr_int(INT64_MAX - 1) : time;
 }
 
-// Whether the stage goes by the row's launch, and the trace has lost it.
-static bool lacks_launch(const vr_worker *worker, const vr_stage *stage, size_t row) {
-  return vr_is_absent(time_of(worker, stage->field, row)) && !vr_is_absent(time_of(worker, VR_F_START, row));
+vr_value vr_worker_time_of(const vr_worker *worker, vr_field field, size_t row) {
+  vr_value time = time_of(worker, field, row);
+  return vr_is_absent(time) && !vr_is_absent(time_of(worker, VR_F_START, row)) ? vr_lost_launch() : time;
 }
 
-// Whether such a row was launched in the ranges. That is unknown, unless they all began after it had started.
+// Whether a row whose launch is lost was launched in the ranges. That is unknown, unless they all began after
+// it had started.
 static vr_value was_launched_in(const vr_worker *worker, const vr_stage *stage, vr_value ranges, size_t row) {
   int64_t process = worker->batch->process;
   // The ranges of `within` are no times, so the start rules none of them out.
@@ -24,12 +25,12 @@ static vr_value was_launched_in(const vr_worker *worker, const vr_stage *stage, 
   size_t first = vr_ranges_before(ranges, (vr_range){process, INT64_MIN, 0});
   bool may_be =
       first < ranges.len && ranges.ranges[first].process == process && ranges.ranges[first].start <= start;
-  return may_be ? vr_textual(VR_MISSING, VR_TEXT_OF("launch")) : vr_bool(false);
+  return may_be ? vr_lost_launch() : vr_bool(false);
 }
 
 static vr_value is_during(const vr_worker *worker, const vr_stage *stage, vr_value ranges, size_t row) {
-  if (lacks_launch(worker, stage, row)) return was_launched_in(worker, stage, ranges, row);
-  vr_value time = time_of(worker, stage->field, row);
+  vr_value time = vr_worker_time_of(worker, stage->field, row);
+  if (vr_is_lost_launch(time)) return was_launched_in(worker, stage, ranges, row);
   return vr_is_absent(time) ? time : vr_bool(vr_ranges_hold(ranges, worker->batch->process, time.i));
 }
 
@@ -37,13 +38,19 @@ static vr_condition condition_of(const vr_branch *branch) {
   return (vr_condition){branch->stage->program, branch->captures, branch->memo, branch->memo_field};
 }
 
-static vr_value passes(vr_worker *worker, const vr_branch *branch, size_t row) {
+vr_value vr_worker_passes(vr_worker *worker, const vr_branch *branch, size_t row) {
   const vr_stage *stage = branch->stage;
   vr_condition condition = condition_of(branch);
   if (stage->kind == VR_STAGE_WHERE) return vr_worker_decide(worker, &condition, row);
-  if (stage->kind == VR_STAGE_OUTSIDE) {
+  if (stage->kind == VR_STAGE_DURING || stage->kind == VR_STAGE_OUTSIDE) {
     vr_value inside = is_during(worker, stage, branch->captures[0], row);
-    return vr_is_absent(inside) ? inside : vr_bool(!inside.i);
+    return vr_is_absent(inside) ? inside : vr_bool(inside.i == (stage->kind == VR_STAGE_DURING));
+  }
+  if (stage->kind == VR_STAGE_EQUALS || stage->kind == VR_STAGE_GROUP) {
+    vr_value own = vr_worker_evaluate(worker, stage->program, NULL, row);
+    if (stage->kind == VR_STAGE_GROUP && !vr_is_absent(vr_worse(own, branch->captures[0])))
+      return vr_bool(vr_value_order(own, branch->captures[0]) == 0);
+    return vr_is_absent(own) ? own : vr_compare(&worker->vm.arena, VR_OP_EQ, own, branch->captures[0]);
   }
   vr_row_key key = vr_key_of(worker->batch, row);
   return vr_bool(vr_is_after_cut(branch->captures[0], &key) == (stage->kind == VR_STAGE_DROP));
@@ -58,10 +65,10 @@ static void note_problem(vr_worker *worker, const vr_branch *branch, vr_problem_
 // Whether the row goes on past a stage that gave it this value. A row that the stage cannot decide does go
 // on, with the reason, since a later stage may drop it anyway. A fault spoils every query beneath, so it is
 // noted once, here.
-static bool goes_on(vr_worker *worker, const vr_branch *branch, vr_value truth,
-                    vr_selected_row *selected_row) {
+bool vr_worker_goes_on(vr_worker *worker, const vr_branch *branch, vr_value truth,
+                       vr_selected_row *selected_row) {
   if (truth.kind == VR_BOOL) return truth.i;
-  if (truth.kind != VR_MISSING && truth.kind != VR_UNCHECKED && truth.kind != VR_LEFT_OUT) {
+  if (!vr_leaves_undecided(truth)) {
     note_problem(worker, branch, truth.kind == VR_EMPTY ? VR_PROBLEM_EMPTY : VR_PROBLEM_FAULT,
                  selected_row->row, truth);
     worker->consumers[selected_row->row] |= branch->leads_to;
@@ -77,12 +84,13 @@ static bool goes_on(vr_worker *worker, const vr_branch *branch, vr_value truth,
 static void pair_by_comparing(vr_worker *worker, const vr_branch *child, vr_value key,
                               vr_selected_row selected_row, vr_pairings *pairings) {
   vr_value equal = vr_compare(&worker->vm.arena, VR_OP_EQ, key, child->captures[0]);
-  if (goes_on(worker, child, equal, &selected_row)) VR_PUSH(*pairings, (vr_pairing){child, selected_row});
+  if (vr_worker_goes_on(worker, child, equal, &selected_row))
+    VR_PUSH(*pairings, (vr_pairing){child, selected_row});
 }
 
 static void pair_without_key(vr_worker *worker, const vr_branch *branch, vr_value absent,
                              vr_selected_row selected_row, vr_pairings *pairings) {
-  if (!goes_on(worker, branch, absent, &selected_row)) return;
+  if (!vr_worker_goes_on(worker, branch, absent, &selected_row)) return;
   if (!branch->join->has_more_stages) {
     note_problem(worker, branch, VR_PROBLEM_UNDECIDED, selected_row.row,
                  worker->undecided_reasons.items[selected_row.undecided - 1]);
@@ -98,8 +106,9 @@ static void pair_without_launch(vr_worker *worker, const vr_branch *branch, vr_s
   enum { STEPS_PER_CHILD = 50 };
   for (const vr_branch *child = branch->child; child && vr_budget_spend(&worker->vm.budget, STEPS_PER_CHILD);
        child = child->sibling)
-    if (goes_on(worker, child, was_launched_in(worker, branch->stage, child->captures[0], selected_row.row),
-                &selected_row))
+    if (vr_worker_goes_on(worker, child,
+                          was_launched_in(worker, branch->stage, child->captures[0], selected_row.row),
+                          &selected_row))
       VR_PUSH(*pairings, (vr_pairing){child, selected_row});
 }
 
@@ -108,7 +117,7 @@ static void pair(vr_worker *worker, const vr_branch *branch, vr_value key, vr_se
   const vr_stage *stage = branch->stage;
   const vr_join *join = branch->join;
   bool during = stage->kind == VR_STAGE_DURING;
-  if (during && vr_is_absent(key) && lacks_launch(worker, stage, selected_row.row)) {
+  if (during && vr_is_lost_launch(key)) {
     pair_without_launch(worker, branch, selected_row, pairings);
   } else if (vr_is_absent(key)) {
     pair_without_key(worker, branch, key, selected_row, pairings);
@@ -171,7 +180,8 @@ static void run_join(vr_worker *worker, const vr_branch *branch, const vr_select
     pair_by_keys(worker, branch, selected, count, pairings);
   else
     for (size_t i = 0; i < count; i++)
-      pair(worker, branch, time_of(worker, branch->stage->field, selected[i].row), selected[i], pairings);
+      pair(worker, branch, vr_worker_time_of(worker, branch->stage->field, selected[i].row), selected[i],
+           pairings);
   size_t alike = 1;
   while (alike < pairings->count && pairings->items[alike].child == pairings->items[0].child)
     alike++;
@@ -199,7 +209,8 @@ static void run_filter(vr_worker *worker, const vr_branch *branch, const vr_sele
   for (size_t i = 0; i < count; i++) {
     kept[taken] = selected[i];
     if (truths[i] == VR_MEMO_UNKNOWN)
-      taken += goes_on(worker, branch, passes(worker, branch, selected[i].row), &kept[taken]);
+      taken +=
+          vr_worker_goes_on(worker, branch, vr_worker_passes(worker, branch, selected[i].row), &kept[taken]);
     else
       taken += truths[i] == VR_MEMO_TRUE;
   }
@@ -214,6 +225,8 @@ static void visit_branch(vr_worker *worker, const vr_branch *branch, const vr_se
     vr_worker_feed(worker, bound, selected, count);
     vr_blame(&worker->vm, worker->scanner->job, VR_BLAME_QUERY, bound->query);
   }
+  for (const vr_turn_tree *tree = branch->turn_trees; tree; tree = tree->next)
+    vr_worker_route_to_turns(worker, tree, selected, count);
   for (const vr_branch *next = branch->child; next; next = next->sibling) {
     (next->join ? run_join : run_filter)(worker, next, selected, count, depth);
     vr_blame(&worker->vm, worker->scanner->job, VR_BLAME_STAGE, next->stage - worker->vm.pack->stages.items);

@@ -3,6 +3,7 @@
 
 #include "model/print.h"
 #include "pack/operators.h"
+#include "runtime/vm/lists.h"
 
 static const vr_statement *check_at(const vr_rule_runner *runner, uint32_t check) {
   return &runner->scanner->pack->statements.items[check];
@@ -205,7 +206,7 @@ static void run_for(vr_rule_runner *runner, const vr_instruction *step, vr_value
   VR_PUSH(runner->loops, check);
   for (size_t i = 0; i < list.len && !vm->budget.is_exceeded; i++) {
     vr_arena mark = vm->arena;
-    vm->locals[step->b] = list.items[i];
+    vm->locals[step->b] = vr_part_of(list, list.items[i]);
     vm->locals[step->b + 1] = vr_int((int64_t)i + 1);
     if (columns) note_marker(runner, columns, list.items[i], i + 1);
     run_turn(runner, check->body);

@@ -66,6 +66,18 @@ class Membership(harness.FolderTest):
         self.assertIn("p.vrule:7", result.stdout)
         self.assertEqual(result.stdout.count("p.vrule:"), 1, result.stdout)
 
+    def test_lists_that_come_and_go_are_not_mistaken_for_each_other(self):
+        """Each turn builds its list where that of the turn before was."""
+        lists = [{key: [f"k{n + i}" for n in range(40)] for key in "ab"} for i in range(9)]
+        (self.folder / "data.json").write_text(json.dumps(lists))
+        result = harness.vrun("-e", """
+            every read_json("data.json", "[]"): all(x in b for x in a) and not "k50" in b
+            for r in read_json("data.json", "[]") {
+              every x in r.a: x in r.b and x in list(y for y in r.b)
+              expect all(x in r.b + [text(x == "")] for x in r.a)
+            }""", self.folder)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+
 
 if __name__ == "__main__":
     unittest.main()
