@@ -7,6 +7,17 @@
 // Each memo takes a byte for each name, in each thread.
 enum { MAX_MEMOS = 1024 };
 
+// With fewer turns, it is as quick to test a column of rows in each.
+enum { FEWEST_FOR_TURN_TREE = 64 };
+
+// The bound queries of one query that have got as far as the same branch.
+typedef struct vr_loop {
+  vr_branch *branch;
+  size_t stage;          // the next
+  vr_bound_query *turns; // a list
+  size_t count;
+} vr_loop;
+
 // What tells one branch or memo from another.
 typedef struct {
   const void *owner;
@@ -68,12 +79,16 @@ static vr_branch *child_of(vr_stage_tree *tree, vr_branch *parent, uint32_t stag
   return branch;
 }
 
+static bool is_join(const vr_stage *stage) {
+  return stage->kind == VR_STAGE_EQUALS || stage->kind == VR_STAGE_GROUP || stage->kind == VR_STAGE_DURING;
+}
+
 static vr_branch *follow_stage(vr_stage_tree *tree, vr_branch *from, uint32_t index,
                                const vr_value *captures) {
   const vr_stage *stage = &tree->pack->stages.items[index];
   vr_value own = vr_list(captures, stage->captures);
   bool is_new = false;
-  if (stage->kind == VR_STAGE_EQUALS || stage->kind == VR_STAGE_GROUP || stage->kind == VR_STAGE_DURING) {
+  if (is_join(stage)) {
     vr_branch *join = child_of(tree, from, index, vr_list(NULL, 0), &is_new);
     if (is_new) VR_PUSH(tree->joins, join);
     return child_of(tree, join, VR_NONE, own, &is_new);
@@ -118,20 +133,69 @@ static vr_root *other_root(vr_stage_tree *tree, const vr_query *query, vr_bound_
   return root;
 }
 
+static void join_loop(vr_stage_tree *tree, vr_bound_query *bound, vr_branch *branch, size_t stage) {
+  identity *known = identify(tree, &tree->loops_by_place, branch, bound->query, vr_list(NULL, 0));
+  if (!known->item) {
+    known->item = vr_arena_copy(&tree->arena, &(vr_loop){branch, stage, NULL, 0}, sizeof(vr_loop));
+    VR_PUSH(tree->loops, known->item);
+  }
+  vr_loop *loop = known->item;
+  bound->next = loop->turns;
+  loop->turns = bound;
+  loop->count++;
+}
+
+// Follows the query's stages from this one on. At any from `may_wait` on that would test a row in each turn
+// of a loop, it stops to wait for the other turns. The predicate of `every` counts as one more stage.
+static void hang(vr_stage_tree *tree, vr_bound_query *bound, vr_branch *branch, size_t first,
+                 size_t may_wait) {
+  const vr_pack *pack = tree->pack;
+  const vr_query *query = &pack->queries.items[bound->query];
+  const vr_value *captures = bound->captures + VR_ORIGIN_CAPTURES;
+  for (size_t i = 0; i <= query->stages.count; i++) {
+    const vr_stage *stage = i < query->stages.count ? vr_query_stage(pack, query, i) : NULL;
+    bool depends_on_turn =
+        stage ? stage->captures && !is_join(stage) : query->captures && query->aggregate == VR_AGG_OFFENDERS;
+    if (i >= may_wait && depends_on_turn) {
+      join_loop(tree, bound, branch, i);
+      return;
+    }
+    if (stage && i >= first)
+      branch = follow_stage(tree, branch, vr_pack_link(pack, query->stages, i), captures);
+    if (stage) captures += stage->captures;
+  }
+  bound->next = branch->bound_queries;
+  branch->bound_queries = bound;
+  bound->end = branch;
+}
+
+static void place_loop(vr_stage_tree *tree, const vr_loop *loop) {
+  vr_bound_query **turns = vr_alloc(loop->count, sizeof(vr_bound_query *));
+  vr_bound_query *turn = loop->turns;
+  for (size_t i = loop->count; i > 0; turn = turn->next)
+    turns[--i] = turn;
+  vr_turn_tree *turn_tree =
+      loop->count >= FEWEST_FOR_TURN_TREE
+          ? vr_turn_tree_build(&tree->arena, tree->pack, turns, loop->count, loop->stage, &tree->slots)
+          : NULL;
+  for (size_t i = 0; i < loop->count; i++)
+    if (turn_tree)
+      turns[i]->end = loop->branch;
+    else
+      hang(tree, turns[i], loop->branch, loop->stage, loop->stage + 1);
+  free(turns);
+  if (!turn_tree) return;
+  turn_tree->next = loop->branch->turn_trees;
+  loop->branch->turn_trees = turn_tree;
+  VR_PUSH(tree->turn_trees, turn_tree);
+}
+
 void vr_stage_tree_add_query(vr_stage_tree *tree, vr_bound_query *bound) {
   const vr_pack *pack = tree->pack;
   const vr_query *query = &pack->queries.items[bound->query];
   vr_root *root = query->origin == VR_FROM_TABLE ? table_root(tree, query, bound->format)
                                                  : other_root(tree, query, bound);
-  vr_branch *branch = &root->branch;
-  const vr_value *captures = bound->captures + VR_ORIGIN_CAPTURES;
-  for (size_t i = 0; i < query->stages.count; i++) {
-    branch = follow_stage(tree, branch, vr_pack_link(pack, query->stages, i), captures);
-    captures += vr_query_stage(pack, query, i)->captures;
-  }
-  bound->next = branch->bound_queries;
-  branch->bound_queries = bound;
-  bound->end = branch;
+  hang(tree, bound, &root->branch, 0, 0);
   bound->slot = tree->slots++;
   bound->memo = VR_NONE;
   if (query->aggregate == VR_AGG_OFFENDERS)
@@ -151,6 +215,10 @@ void vr_stage_tree_add_spooling(vr_stage_tree *tree, uint32_t query, vr_format f
 }
 
 void vr_stage_tree_seal(vr_stage_tree *tree) {
+  // Placing a loop may add others, for its later stages.
+  for (size_t i = 0; i < tree->loops.count; i++)
+    place_loop(tree, tree->loops.items[i]);
+  vr_map_free(&tree->loops_by_place);
   vr_map_free(&tree->branches);
   for (size_t i = 0; i < tree->joins.count; i++)
     tree->joins.items[i]->join = vr_join_open(tree->joins.items[i]);
@@ -161,7 +229,11 @@ void vr_stage_tree_free(vr_stage_tree *tree) {
     vr_join_free(tree->joins.items[i]->join);
   for (size_t i = 0; i < tree->others.count; i++)
     vr_projection_free(tree->others.items[i]->projection);
+  for (size_t i = 0; i < tree->turn_trees.count; i++)
+    vr_turn_tree_free(tree->turn_trees.items[i]);
   free(tree->joins.items);
+  free(tree->loops.items);
+  free(tree->turn_trees.items);
   free(tree->tables.items);
   free(tree->others.items);
   vr_map_free(&tree->memos);

@@ -1,6 +1,6 @@
 // One pass: hangs the open queries in a stage tree, has the rows sent down it, and merges what the threads
 // accumulated.
-#include "runtime/scanning/scanner.h"
+#include "runtime/scanning/turns.h"
 
 void vr_scanner_open(vr_scanner *scanner) {
   scanner->pack = scanner->job->pack;
@@ -106,6 +106,7 @@ vr_read_status vr_run_pass(vr_scanner *scanner, vr_error *error) {
   if (!build_tree(scanner, &result.error)) result.status = VR_READ_DAMAGED;
   vr_do_tasks(scanner, &result);
   inspect_workers(scanner, &result);
+  if (result.status == VR_READ_OK) vr_merge_turn_trees(scanner);
   for (size_t i = 0; result.status == VR_READ_OK && i < scanner->in_pass.count; i++)
     merge_workers(scanner, scanner->in_pass.items[i]);
   if (scanner->job->group) vr_merge_with_mpi_group(scanner, &result);
