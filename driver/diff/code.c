@@ -16,7 +16,7 @@ static const vr_change_reason WORSE[RESOURCES] = {VR_REASON_MORE_SPILLS,     VR_
 typedef struct {
   vr_text name, arch;
   vr_quantity *of[RESOURCES];
-  bool is_total[RESOURCES]; // the values are sums over the kernel's copies
+  const char *whose[RESOURCES]; // for a line of the report, if the values are not those of the worst copy
 } kernel;
 
 typedef VR_ARRAY(kernel) kernel_list;
@@ -109,19 +109,57 @@ static double loss_of(const kernel *k, resource which) {
   return which == OCCUPANCY ? quantity->old - quantity->new : quantity->new - quantity->old;
 }
 
-// A kernel that is there several times is measured by its worst copy. If that got no worse but the copies
-// together did, their totals are compared instead. Totals of different numbers of copies say nothing.
-static void weigh_copies(kernel *k) {
+typedef VR_ARRAY(double) value_list;
+
+// The value of each copy, the least first. Empty for a single copy, and in a report that has only totals.
+static value_list copies_of(vr_arena *arena, const vr_measure *measure) {
+  value_list values = {0};
+  char *end = NULL;
+  for (const char *at = vr_text_copy(arena, vr_label_text(measure, "each")).ptr; at && *at; at = end) {
+    double value = (double)strtoll(at, &end, 10);
+    if (end == at) break;
+    VR_APPEND(arena, values, value);
+  }
+  return values;
+}
+
+// Copies have no names, so they are paired in the kindest way: those that came are taken to be the worst of
+// the new ones, and those that went the best of the old ones. If a pair is worse even so, some copy got
+// worse.
+static bool find_worse_copy(vr_arena *arena, vr_quantity *quantity, bool more_is_better) {
+  value_list old = copies_of(arena, quantity->old_measure), new = copies_of(arena, quantity->new_measure);
+  bool from_least = (new.count > old.count) != more_is_better;
+  for (size_t i = 0; i < old.count && i < new.count; i++) {
+    double before = old.items[from_least ? i : old.count - 1 - i];
+    double after = new.items[from_least ? i : new.count - 1 - i];
+    if (more_is_better ? after >= before : after <= before) continue;
+    quantity->old = before;
+    quantity->new = after;
+    return true;
+  }
+  return false;
+}
+
+// Totals of different numbers of copies say nothing.
+static bool find_worse_total(vr_quantity *quantity, bool more_is_better) {
+  const vr_measure *before = quantity->old_measure, *after = quantity->new_measure;
+  if (vr_label_number(before, "copies") != vr_label_number(after, "copies")) return false;
+  double old = vr_label_number(before, "total"), new = vr_label_number(after, "total");
+  if (more_is_better ? new >= old : new <= old) return false;
+  quantity->old = old;
+  quantity->new = new;
+  return true;
+}
+
+// A kernel that is there several times is measured by its worst copy, unless only the others got worse.
+static void weigh_copies(vr_arena *arena, kernel *k) {
   for (resource which = 0; which < REGISTERS; which++) {
     vr_quantity *quantity = k->of[which];
     if (!quantity || !quantity->old_measure || !quantity->new_measure || loss_of(k, which) > 0) continue;
-    const vr_measure *before = quantity->old_measure, *after = quantity->new_measure;
-    if (vr_label_number(before, "copies") != vr_label_number(after, "copies")) continue;
-    double old = vr_label_number(before, "total"), new = vr_label_number(after, "total");
-    if (which == OCCUPANCY ? new >= old : new <= old) continue;
-    quantity->old = old;
-    quantity->new = new;
-    k->is_total[which] = true;
+    if (find_worse_total(quantity, which == OCCUPANCY))
+      k->whose[which] = "of all copies together ";
+    else if (find_worse_copy(arena, quantity, which == OCCUPANCY))
+      k->whose[which] = "of one copy ";
   }
 }
 
@@ -133,7 +171,7 @@ static vr_text describe_changes(vr_arena *arena, const kernel *k) {
     const vr_quantity *quantity = k->of[which];
     const char *unit = quantity->new_measure->unit.len ? " B" : "";
     vr_buffer_printf(&text, "%s%s ", text.len ? "; " : "", KINDS[which]);
-    if (k->is_total[which]) vr_buffer_puts(&text, "of all copies together ");
+    if (k->whose[which]) vr_buffer_puts(&text, k->whose[which]);
     if (!is_new(k)) vr_buffer_printf(&text, "%.0f%s, now ", quantity->old, unit);
     vr_buffer_printf(&text, "%.0f%s", quantity->new, unit);
   }
@@ -198,7 +236,7 @@ bool vr_compare_code(vr_comparison *comparison, vr_error *error) {
   size_t with_trend[VR_TREND_REGRESSION + 1] = {0}, common = 0;
   for (size_t i = 0; i < kernels.count; i++) {
     common += !is_new(&kernels.items[i]) && !is_gone(&kernels.items[i]);
-    weigh_copies(&kernels.items[i]);
+    weigh_copies(&diff->arena, &kernels.items[i]);
     with_trend[compare_kernel(comparison, &kernels.items[i])]++;
   }
   if (!common) return VR_FAIL(error, "the builds have no kernel in common on any architecture");

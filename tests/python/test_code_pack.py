@@ -52,11 +52,14 @@ class Builds(harness.FolderTest):
                          (1, [("k(long)", "lower occupancy")]))
 
     def test_a_spill_in_a_copy_that_is_not_the_worst(self):
-        for new, status in [((40, 20), 1), ((0, 40), 0), ((40, 0, 0), 0), ((40,), 0)]:
-            for name, copies in [("old.co", (40, 0)), ("new.co", new)]:
+        for old, new, status in [
+                ((40, 0), (40, 20), 1), ((40, 0), (0, 40), 0), ((40, 0), (40, 0, 0), 0), ((40, 0), (40,), 0),
+                ((40, 0), (40, 40, 0), 0), ((40, 0), (40, 20, 20), 1), ((40, 0), (8, 8, 8), 1),
+                ((40, 8, 0), (40, 8), 0), ((40, 8, 0), (40, 20), 1), ((40, 20, 0), (40, 8, 8), 1)]:
+            for name, copies in [("old.co", old), ("new.co", new)]:
                 objects = (code.code_object("gfx942", private_segment_fixed_size=size) for size in copies)
                 (self.folder / name).write_bytes(code.bundle(*objects))
-            with self.subTest(new):
+            with self.subTest(old=old, new=new):
                 self.assertEqual(vrun("diff", "old.co", "new.co", cwd=self.folder).returncode, status)
 
     def test_the_worst_comes_first(self):
