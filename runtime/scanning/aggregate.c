@@ -4,6 +4,7 @@
 #include "runtime/aggregates/sorted_rows.h"
 #include "runtime/scanning/blame.h"
 #include "runtime/scanning/scanner.h"
+#include "runtime/vm/columns.h"
 
 // What stays the same for all the rows of one bound query.
 typedef struct {
@@ -115,12 +116,56 @@ static void feed_key(const feeder *feed, size_t row) {
     vr_accumulator_step(feed->accumulator, &feed->how, &feed->worker->vm.arena, &key, fields);
 }
 
-// Marks the rows that only add to the number of rows: all of a count's, and those that `every` holds for.
+// Only the rows that are best in their batch can be the least or the greatest of all.
+static void mark_beaten_rows(const feeder *feed, const vr_selected_row *selected, size_t count,
+                             uint8_t *truths) {
+  vr_worker *worker = feed->worker;
+  uint32_t rows[VR_BATCH_ROWS];
+  bool is_beaten[VR_BATCH_ROWS];
+  for (size_t i = 0; i < count; i++)
+    rows[i] = selected[i].row;
+  worker->vm.captures = feed->captures;
+  vr_mark_beaten_rows(&worker->vm, feed->query->value, worker->batch, rows, count,
+                      feed->how.aggregate == VR_AGG_MAX, is_beaten);
+  for (size_t i = 0; i < count; i++)
+    truths[i] = is_beaten[i] ? VR_MEMO_TRUE : VR_MEMO_UNKNOWN;
+}
+
+// A set needs only the first of a run of rows that give the same value.
+static void feed_set(const feeder *feed, const vr_selected_row *selected, size_t count) {
+  bool is_same[VR_BATCH_ROWS];
+  vr_mark_same_as_last(feed->worker, feed->query->value, selected, count, is_same);
+  vr_value value = vr_missing();
+  for (size_t i = 0; i < count; i++) {
+    if (!is_same[i])
+      value = vr_worker_evaluate(feed->worker, feed->query->value, feed->captures, selected[i].row);
+    // Each row with an absent value is counted as a problem, and a float may turn out to be one.
+    if (is_same[i] && !vr_is_absent(value) && value.kind != VR_FLOAT) {
+      feed->accumulator->rows++;
+      continue;
+    }
+    vr_row_key key = vr_key_of(feed->worker->batch, selected[i].row);
+    vr_accumulator_step(feed->accumulator, &feed->how, &feed->worker->vm.arena, &key, value);
+  }
+}
+
+// Whether each of the rows gives a value to the aggregate, so that one row may stand in for another.
+static bool takes_every_row(const feeder *feed, size_t count) {
+  const vr_worker *worker = feed->worker;
+  return count > 1 && feed->query->value != VR_NONE && !feed->query->lists_keys &&
+         !worker->undecided_reasons.count && !worker->vm.row.left_out;
+}
+
+// Marks the rows that only add to the number of rows: all of a count's, those that `every` holds for, and
+// most of those of a `min` or a `max`.
 static void find_plain_rows(const feeder *feed, const vr_selected_row *selected, size_t count,
                             uint8_t *truths) {
   vr_condition predicate = predicate_of(feed);
   if (feed->how.aggregate == VR_AGG_OFFENDERS)
     vr_worker_decide_many(feed->worker, &predicate, selected, count, truths);
+  else if ((feed->how.aggregate == VR_AGG_MIN || feed->how.aggregate == VR_AGG_MAX) &&
+           takes_every_row(feed, count))
+    mark_beaten_rows(feed, selected, count, truths);
   else
     memset(truths, feed->how.aggregate == VR_AGG_COUNT ? VR_MEMO_TRUE : VR_MEMO_UNKNOWN, count);
 }
@@ -154,6 +199,10 @@ void vr_worker_feed(vr_worker *worker, const vr_bound_query *bound, const vr_sel
   }
   if (!vr_budget_spend(&worker->vm.budget, count)) return;
   feeder feed = feeder_of(worker, bound, vr_worker_accumulator(worker, bound->slot));
+  if (feed.how.aggregate == VR_AGG_SET && takes_every_row(&feed, count)) {
+    feed_set(&feed, selected, count);
+    return;
+  }
   void (*feed_row)(const feeder *, size_t) = feed_value;
   if (feed.how.aggregate == VR_AGG_WITNESSES || feed.how.aggregate == VR_AGG_OFFENDERS) feed_row = feed_check;
   if (vr_aggregate_about(feed.how.aggregate)->input == VR_INPUT_INTERVAL) feed_row = feed_interval;

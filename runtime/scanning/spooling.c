@@ -54,7 +54,10 @@ vr_fields vr_fields_to_replay(const vr_scanner *scanner, const vr_batch *shape, 
 void vr_fill_replayed(const vr_trace *trace, const vr_batch *batch, vr_fields read, vr_arena *arena) {
   if (!(read & VR_RELATED)) return;
   vr_layout layout = *batch->layout;
-  layout.fields &= read | ~VR_FROM_TREE;
+  // A collective learns some of its fields from its launch.
+  vr_fields unread =
+      VR_FROM_TREE | VR_F(LAUNCHED) | (read & VR_COLLECTIVE_FIELDS ? 0 : VR_F(LAUNCH) | VR_COLLECTIVE_FIELDS);
+  layout.fields &= read | ~unread;
   vr_batch narrowed = *batch;
   narrowed.layout = &layout;
   vr_relations_fill(trace->relations, &narrowed, arena);

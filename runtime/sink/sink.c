@@ -26,6 +26,7 @@ struct vr_sink {
   size_t process;
   vr_process_number current;
   vr_value file_name;
+  vr_value kinds[VR_TABLE_COUNT]; // the `kind` of each table's rows, once it has been interned
   vr_arena arena;
   VR_ARRAY(vr_value) args;
   vr_tables recorded; // what the facts have been told of the present process
@@ -246,7 +247,9 @@ static void derive(vr_sink *sink, vr_table table, vr_fields wanted, vr_value *ro
   if ((wanted & VR_F(ARGS)) && vr_is_absent(row[VR_F_ARGS])) row[VR_F_ARGS] = take_args(sink, table);
   if ((wanted & VR_F(KIND)) && (vr_table_about(VR_T_EVENTS)->members & VR_TABLE_BIT(table))) {
     vr_table kind = table == VR_T_KERNELS ? table_of_kernel(row[VR_F_NAME]) : table;
-    row[VR_F_KIND] = vr_sink_name(sink, vr_text_from(vr_table_about(kind)->singular));
+    if (!(sink->kinds[kind].flags & VR_INTERNED))
+      sink->kinds[kind] = vr_sink_name(sink, vr_text_from(vr_table_about(kind)->singular));
+    row[VR_F_KIND] = sink->kinds[kind];
   }
 }
 
