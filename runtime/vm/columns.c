@@ -4,6 +4,8 @@
 #include "pack/operators.h"
 
 enum { MAX_COLUMNS = 6 };
+// The interpreter compares longer texts, since it pays for that from the budget.
+enum { MAX_TEXT_BYTES = 256 };
 
 typedef struct {
   vr_kind kind;
@@ -33,31 +35,96 @@ static bool push_value(column_stack *state, vr_value value) {
   return true;
 }
 
-static bool push_field(column_stack *state, vr_field field) {
-  const vr_batch *batch = state->batch;
-  vr_kind kind = vr_field_kind(batch->table, field);
-  if (!is_plain((vr_value){.kind = kind}) || state->depth == MAX_COLUMNS) return false;
+// Where a field is, for any row of the batch.
+typedef struct {
+  const vr_value *cells;
+  size_t width, link_count;
+  uint8_t links[VR_MAX_LINKS], cell; // the cell of each link to follow, and then the field's
+  vr_kind kind;
+} field_path;
+
+// Takes a FIELD instruction. False if it reads another row than the batch's own or one that a link leads to.
+static bool find_path(const column_stack *state, const vr_vm *vm, const vr_instruction *step,
+                      field_path *path) {
+  const vr_layout *layout = state->batch->layout;
+  vr_via via = step->b;
+  if (via & VR_VIA_PREV) return false;
+  *path = (field_path){.cells = state->batch->cells,
+                       .width = layout->width,
+                       .kind = vr_field_kind(vr_via_target(via, state->batch->table), step->a)};
+  for (; via && path->link_count < VR_MAX_LINKS; layout = vm->row.linked_layout)
+    path->links[path->link_count++] = layout->cell[vr_via_take(&via)];
+  path->cell = layout->cell[step->a];
+  return via == VR_VIA_NOTHING;
+}
+
+// A link that is absent stands for every field beyond it.
+static inline const vr_value *cell_at(const field_path *path, size_t row) {
+  const vr_value *cells = path->cells + row * path->width;
+  for (size_t i = 0; i < path->link_count; i++) {
+    if (vr_is_absent(cells[path->links[i]])) return &cells[path->links[i]];
+    cells = cells[path->links[i]].items;
+  }
+  return &cells[path->cell];
+}
+
+static bool push_number(column_stack *state, field_path path) {
+  if (!is_plain((vr_value){.kind = path.kind}) || state->depth == MAX_COLUMNS) return false;
   column *out = &state->stack[state->depth++];
-  out->kind = kind;
+  out->kind = path.kind;
   out->is_zero = false;
-  const vr_value *first = vr_batch_cell(batch, 0, field);
   const uint32_t *rows = state->rows;
   uint8_t *restrict is_decided = state->is_decided;
-  for (size_t i = 0, count = state->count, width = batch->layout->width; i < count; i++) {
-    const vr_value *cell = first + rows[i] * width;
+  for (size_t i = 0, count = state->count; i < count; i++) {
+    const vr_value *cell = cell_at(&path, rows[i]);
     out->of[i] = cell->i;
-    is_decided[i] &= (cell->kind == kind) & !(cell->flags & VR_ABOVE_INT64);
+    is_decided[i] &= (cell->kind == path.kind) & !(cell->flags & VR_ABOVE_INT64);
   }
   return true;
 }
 
-// `has field` needs no number, so it is sure of every row.
-static bool push_presence(column_stack *state, vr_field field) {
+// `has field` needs no number. It is unsure only of a value that is absent for a reason, such as an unchecked
+// one.
+static bool push_presence(column_stack *state, field_path path) {
   if (!push_value(state, vr_bool(false))) return false;
   column *out = &state->stack[state->depth - 1];
-  for (size_t i = 0, count = state->count; i < count; i++)
-    out->of[i] = !vr_is_absent(*vr_batch_cell(state->batch, state->rows[i], field));
+  for (size_t i = 0, count = state->count; i < count; i++) {
+    const vr_value *cell = cell_at(&path, state->rows[i]);
+    out->of[i] = !vr_is_absent(*cell);
+    state->is_decided[i] &= !vr_is_absent(*cell) || cell->kind == VR_MISSING;
+  }
   return true;
+}
+
+// A test's status has rules of its own for what it equals.
+static bool is_plain_text(vr_value value) {
+  return value.kind == VR_TEXT && !(value.flags & VR_TEST_STATUS);
+}
+
+// `field == text`, or `field != text` unless `if_equal`.
+static bool push_text_test(column_stack *state, field_path path, vr_text text, bool if_equal) {
+  if (!push_value(state, vr_bool(false))) return false;
+  column *out = &state->stack[state->depth - 1];
+  for (size_t i = 0, count = state->count; i < count; i++) {
+    vr_value cell = *cell_at(&path, state->rows[i]);
+    state->is_decided[i] &= is_plain_text(cell);
+    out->of[i] = is_plain_text(cell) && vr_text_equal(vr_text_of(cell), text) == if_equal;
+  }
+  return true;
+}
+
+// Carries out a FIELD instruction, together with those after it that test a field which is no number. Returns
+// how many instructions that was, or 0 if they are not supported.
+static size_t execute_field(column_stack *state, const vr_vm *vm, const vr_instruction *step, size_t left) {
+  field_path path;
+  if (!find_path(state, vm, step, &path)) return 0;
+  if (left >= 2 && step[1].op == VR_OP_HAS) return push_presence(state, path) ? 2 : 0;
+  if (left >= 3 && step[1].op == VR_OP_CONST && (step[2].op == VR_OP_EQ || step[2].op == VR_OP_NE)) {
+    vr_value constant = vm->pack->constants.items[step[1].a];
+    if (is_plain_text(constant) && constant.len <= MAX_TEXT_BYTES)
+      return push_text_test(state, path, vr_text_of(constant), step[2].op == VR_OP_EQ) ? 3 : 0;
+  }
+  return push_number(state, path) ? 1 : 0;
 }
 
 // The kind that the operation gives, or VR_FAULT if that is for the interpreter to say.
@@ -114,7 +181,6 @@ static bool execute(column_stack *state, const vr_vm *vm, const vr_instruction *
   case VR_OP_CONST: return push_value(state, vm->pack->constants.items[step->a]);
   case VR_OP_STATIC: return push_value(state, vm->statics[step->a]);
   case VR_OP_CAPTURE: return push_value(state, vm->captures[step->a]);
-  case VR_OP_FIELD: return step->b == VR_VIA_NOTHING && push_field(state, step->a);
   case VR_OP_DEFAULT: return state->depth >= 2 && state->depth--;
   case VR_OP_IF_PRESENT:
   case VR_OP_IF_FALSE:
@@ -161,14 +227,13 @@ static bool run(column_stack *state, const vr_vm *vm, uint32_t program, uint8_t 
   const vr_instruction *code = &vm->pack->code.items[extent->first];
   state->depth = 0;
   memset(state->is_decided, true, state->count);
-  for (size_t i = 0; i < extent->count; i++) {
+  for (size_t i = 0, done = 0; i < extent->count; i += done) {
     const vr_instruction *step = &code[i];
     if (truths && jumps_to_the_end(code, extent->count, i))
       note_truths(state, step->op == VR_OP_IF_FALSE, step->op == VR_OP_IF_TRUE, truths);
-    bool is_has = step->op == VR_OP_FIELD && step->b == VR_VIA_NOTHING && i + 1 < extent->count &&
-                  step[1].op == VR_OP_HAS;
-    if (!(is_has ? push_presence(state, step->a) : execute(state, vm, step))) return false;
-    i += is_has;
+    done = step->op == VR_OP_FIELD ? execute_field(state, vm, step, extent->count - i)
+                                   : execute(state, vm, step);
+    if (!done) return false;
   }
   return state->depth == 1;
 }

@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 import harness
-from synth import rocpd
+from synth import nsys, rocpd
 from synth.rows import Process
 
 LARGE = 2**62
@@ -30,6 +30,33 @@ def condition(rng, depth=0):
 
 
 class ColumnsTest(unittest.TestCase):
+    def summary(self, table, text, trace):
+        """The lines that count the rows which break the condition. They must be the same either way."""
+        # Columns know nothing of `if`, so the second form is always interpreted.
+        forms = text, f"if start > 0 then ({text}) else start < 0"
+        results = [harness.vrun("-e", f"every {table}: {form}", trace) for form in forms]
+        if any("can never" in result.stderr for result in results):
+            return []
+        summaries = [[line for line in r.stdout.splitlines() if " break" in line] for r in results]
+        self.assertEqual(summaries[0], summaries[1], text)
+        self.assertEqual(results[0].returncode, results[1].returncode, text)
+        return summaries[0]
+
+    def test_texts_and_fields_of_a_launch(self):
+        rng = random.Random(2)
+        calls = [{"name": rng.choice(["cudaLaunchKernel", "cuLaunchKernel"]), "start": rng.randrange(1, 9),
+                  "correlation": i} for i in range(1, 50)]
+        # Some have no launch, and the name of a graph is unchecked.
+        kernels = [{"name": rng.choice("ab"), "start": rng.randrange(1, 9), "correlation": i}
+                   | ({"graph": 1} if i % 2 else {}) for i in range(1, 60)]
+        with tempfile.TemporaryDirectory() as folder:
+            trace = Path(folder) / "trace.sqlite"
+            nsys.write([Process(1, None, {"calls": calls, "kernels": kernels})], trace)
+            for text in ("start >= launch.start", 'launch.name == "cuLaunchKernel"', "has launch.name",
+                         'launch.name != "cuLaunchKernel" or start > 4ns', 'name == "a" and start > 2ns',
+                         "not (has name and start > 2ns)"):
+                self.assertTrue(self.summary("kernels", text, trace), text)
+
     def test_columns_agree_with_the_interpreter(self):
         rng = random.Random(1)
         calls = []
@@ -42,15 +69,7 @@ class ColumnsTest(unittest.TestCase):
             trace = Path(folder) / "trace.db"
             rocpd.write([Process(1, None, {"calls": calls})], trace)
             for text in (condition(rng) for _ in range(40)):
-                # Columns know nothing of `if`, so the second form is always interpreted.
-                forms = text, f"if start > 0 then ({text}) else tid < 0"
-                results = [harness.vrun("-e", f"every calls: {form}", trace) for form in forms]
-                if any("can never" in result.stderr for result in results):
-                    continue
-                summaries = [[line for line in r.stdout.splitlines() if " break" in line] for r in results]
-                self.assertEqual(summaries[0], summaries[1], text)
-                self.assertEqual(results[0].returncode, results[1].returncode, text)
-                verdicts.update(summaries[0])
+                verdicts.update(self.summary("calls", text, trace))
         self.assertGreater(len(verdicts), 10)
 
 

@@ -66,16 +66,9 @@ struct source_scan {
   part_scan *parts[VR_MAX_CONNECTIONS];
 };
 
-// Fills in `fresh` from a cell, or from StringIds if the cell is an id there, and caches it if there is room.
-// Returns NULL on an error.
-static row_name *read_name(part_scan *self, vr_sql_value cell, row_name *fresh, vr_sql_digits *digits) {
-  int64_t id = 0;
-  bool by_id = vr_sql_integer(cell, &id);
+// Fills in `fresh` from StringIds, and caches it if there is room. Returns NULL on an error.
+static row_name *read_name(part_scan *self, int64_t id, row_name *fresh) {
   *fresh = (row_name){.filtered = KEPT};
-  if (!by_id) {
-    if (cell.type != SQLITE_NULL) fresh->text = vr_sql_text(cell, digits);
-    return fresh;
-  }
   sqlite3_value *stored = NULL;
   if (!vr_lookup_once(&self->strings, id, &stored, self->error)) return NULL;
   if (stored && sqlite3_value_type(stored) != SQLITE_NULL) {
@@ -91,11 +84,17 @@ static row_name *read_name(part_scan *self, vr_sql_value cell, row_name *fresh, 
   return known;
 }
 
+// The cell holds the name, or its id in StringIds.
 static inline row_name *find_name(part_scan *self, vr_sql_value cell, row_name *fresh,
                                   vr_sql_digits *digits) {
   int64_t id = 0;
-  row_name *known = vr_sql_integer(cell, &id) ? vr_map_find_id(&self->names, (uint64_t)id) : NULL;
-  return known ? known : read_name(self, cell, fresh, digits);
+  if (!vr_sql_integer(cell, &id)) {
+    *fresh = (row_name){.filtered = KEPT};
+    if (cell.type != SQLITE_NULL) fresh->text = vr_sql_text(cell, digits);
+    return fresh;
+  }
+  row_name *known = vr_map_find_id(&self->names, (uint64_t)id);
+  return known ? known : read_name(self, id, fresh);
 }
 
 static inline vr_value name_value(const part_scan *self, row_name *name) {
@@ -136,12 +135,15 @@ static owner *add_owner(part_scan *self, vr_sql_value global_id) {
 }
 
 // Tells the sink whose row this is.
-static bool enter_owner(part_scan *self, vr_sql_value global_id) {
+static inline bool enter_owner(part_scan *self, vr_sql_value global_id) {
+  const owner *last = self->owner;
+  if (last && last->has_id && global_id.type == SQLITE_INTEGER && global_id.integer == last->global_id)
+    return true;
   int64_t id = 0;
   owner *found =
       vr_sql_integer(global_id, &id) ? vr_map_find_id(&self->owners_by_id, (uint64_t)id) : self->without_id;
   if (!found) found = add_owner(self, global_id);
-  if (found && found != self->owner) self->is_supplied = vr_sink_process(self->sink, found->process);
+  if (found) self->is_supplied = vr_sink_process(self->sink, found->process);
   self->owner = found;
   return found != NULL;
 }
@@ -246,7 +248,7 @@ static bool take_row(void *context, const vr_sql_value *cells) {
 
   vr_nsys_scratch scratch;
   vr_sql_value named = {.type = SQLITE_NULL};
-  if (mapping->name)
+  if (mapping->name && (mapping->api || (scan->fields & VR_F(NAME))))
     named =
         mapping->name_formula ? mapping->name_formula(&cells[VR_NSYS_NAME], &scratch) : cells[VR_NSYS_NAME];
   row_name fresh;
