@@ -24,6 +24,13 @@ static int order(vr_value a, vr_value b) {
 }
 
 void vr_widen(vr_bounds *bounds, const vr_bounds *others, bool are_keys) {
+  // Times come here for each row and node, so they get a path with no copies.
+  if (vr_is_integer(bounds->low) && bounds->low.kind == others->low.kind && !are_keys &&
+      !((bounds->high.flags | others->high.flags) & VR_ABOVE_INT64)) {
+    if (others->low.i < bounds->low.i) bounds->low.i = others->low.i;
+    if (others->high.i > bounds->high.i) bounds->high.i = others->high.i;
+    return;
+  }
   vr_bounds more = *others;
   bool fits = bounds->low.kind == more.low.kind;
   if (vr_is_absent(bounds->low) || vr_is_absent(more.low))
@@ -48,9 +55,7 @@ static bool is_single(const vr_bounds *bounds) {
 
 vr_bounds vr_bounds_of_key_match(const vr_bounds *a, const vr_bounds *b) {
   if (vr_is_absent(a->low) || vr_is_absent(b->low)) return vr_is_absent(a->low) ? *a : vr_unknown_bounds();
-  int below = order(a->high, b->low);
-  int above = order(a->low, b->high);
-  return vr_truth_bounds(below == 0 && above == 0, below < 0 || above > 0);
+  return vr_truth_bounds(vr_how_often_compares(VR_OP_EQ, order(a->low, b->high), order(a->high, b->low)));
 }
 
 // Whether no comparison between the two can fail or convert a text.
@@ -73,19 +78,7 @@ static vr_bounds compare(vr_arena *arena, vr_opcode op, const vr_bounds *left, c
   vr_bounds a = beside(arena, left, right);
   vr_bounds b = beside(arena, right, left);
   if (!are_comparable(&a, &b)) return vr_unknown_bounds();
-  int greatest = order(a.high, b.low);
-  int least = order(a.low, b.high);
-  bool are_equal = least == 0 && greatest == 0;
-  bool are_apart = greatest < 0 || least > 0;
-  switch (op) {
-  case VR_OP_EQ: return vr_truth_bounds(are_equal, are_apart);
-  case VR_OP_NE: return vr_truth_bounds(are_apart, are_equal);
-  case VR_OP_LT: return vr_truth_bounds(greatest < 0, least >= 0);
-  case VR_OP_LE: return vr_truth_bounds(greatest <= 0, least > 0);
-  case VR_OP_GT: return vr_truth_bounds(least > 0, greatest <= 0);
-  case VR_OP_GE: return vr_truth_bounds(least >= 0, greatest < 0);
-  default: return vr_truth_bounds(false, are_apart);
-  }
+  return vr_truth_bounds(vr_how_often_compares(op, order(a.low, b.high), order(a.high, b.low)));
 }
 
 static vr_bounds add(vr_arena *arena, vr_opcode op, const vr_bounds *a, const vr_bounds *b) {
@@ -113,7 +106,8 @@ static vr_bounds and_or(const vr_bounds *a, const vr_bounds *b, bool decisive) {
 
 vr_bounds vr_bounds_of_operation(vr_arena *arena, vr_opcode op, const vr_bounds *a, const vr_bounds *b) {
   if (op == VR_OP_AND || op == VR_OP_OR) return and_or(a, b, op == VR_OP_OR);
-  if (op == VR_OP_NOT && a->low.kind == VR_BOOL) return vr_truth_bounds(!a->high.i, a->low.i);
+  if (op == VR_OP_NOT && a->low.kind == VR_BOOL)
+    return vr_truth_bounds(vr_how_often_if(!a->high.i, a->low.i));
   if (op == VR_OP_NOT) return vr_is_absent(a->low) ? *a : vr_unknown_bounds();
   // Unknown bounds are worse than any other absent value.
   if (vr_is_absent(a->low) || vr_is_absent(b->low)) return vr_exactly(vr_worse(a->low, b->low));

@@ -25,9 +25,30 @@ static inline vr_bounds vr_unknown_bounds(void) {
 static inline bool vr_are_unknown(const vr_bounds *bounds) {
   return bounds->low.kind == VR_PENDING;
 }
-// The bounds of a condition, from whether it is sure to be true and whether it is sure to be false.
-static inline vr_bounds vr_truth_bounds(bool is_true, bool is_false) {
-  return (vr_bounds){vr_bool(is_true), vr_bool(!is_false)};
+
+// What a condition gives, where it is known to give a bool.
+typedef enum { VR_ALWAYS, VR_NEVER, VR_SOMETIMES, VR_NOT_KNOWN } vr_how_often;
+
+static inline vr_how_often vr_how_often_if(bool is_always, bool is_never) {
+  return is_always ? VR_ALWAYS : is_never ? VR_NEVER : VR_SOMETIMES;
+}
+static inline vr_bounds vr_truth_bounds(vr_how_often how_often) {
+  return (vr_bounds){vr_bool(how_often == VR_ALWAYS), vr_bool(how_often != VR_NEVER)};
+}
+// Of a comparison or IN. `least` orders the left side's low against the right side's high, and `greatest` the
+// left side's high against the right side's low.
+static inline vr_how_often vr_how_often_compares(vr_opcode op, int least, int greatest) {
+  bool are_equal = least == 0 && greatest == 0;
+  bool are_apart = greatest < 0 || least > 0;
+  switch (op) {
+  case VR_OP_EQ: return vr_how_often_if(are_equal, are_apart);
+  case VR_OP_NE: return vr_how_often_if(are_apart, are_equal);
+  case VR_OP_LT: return vr_how_often_if(greatest < 0, least >= 0);
+  case VR_OP_LE: return vr_how_often_if(greatest <= 0, least > 0);
+  case VR_OP_GT: return vr_how_often_if(least > 0, greatest <= 0);
+  case VR_OP_GE: return vr_how_often_if(least >= 0, greatest < 0);
+  default: return vr_how_often_if(false, are_apart);
+  }
 }
 static inline bool vr_may_go_either_way(const vr_bounds *truth) {
   return truth->low.kind == VR_BOOL && truth->low.i != truth->high.i;

@@ -167,39 +167,69 @@ void vr_add_turn_tests(vr_turn_tree *tree, vr_arena *arena, const vr_pack *pack,
   tree->shows_captures = may_read_captures(pack, query->show);
 }
 
-// Decides as is_during() in runtime/scanning/stages.c does. The axes bound the first start and the last end.
-static vr_bounds bounds_of_during(const vr_term *term, const vr_bounds *axes, const vr_bounds *parts,
-                                  int64_t process) {
-  const vr_bounds *processes = &axes[term->index];
+// This and the next decide as is_during() in runtime/scanning/stages.c does. The axes bound the ranges' first
+// start and last end.
+static vr_how_often how_often_during(const vr_term *term, const vr_rows_at_node *rows) {
+  const vr_bounds *processes = &rows->node->bounds[term->index];
   const vr_bounds *start = processes + 1;
   const vr_bounds *end = processes + 2;
   const vr_bounds *count = processes + 3;
-  const vr_bounds *time = &parts[term->left->index];
-  if (vr_is_absent(time->low) && !vr_is_lost_launch(time->low)) return *time;
-  if (process < processes->low.i || process > processes->high.i) return vr_exactly(vr_bool(false));
-  bool is_own = processes->low.i == processes->high.i;
-  if (!vr_is_absent(time->low))
-    return vr_truth_bounds(is_own && count->high.i == 1 && start->high.i <= time->low.i &&
-                               time->high.i < end->low.i,
-                           time->high.i < start->low.i || time->low.i >= end->high.i);
-  vr_bounds began = term->right ? parts[term->right->index] : vr_exactly(vr_int(INT64_MAX));
+  const vr_bounds *time = &rows->parts[term->left->index];
+  if (vr_is_absent(time->low)) return VR_NOT_KNOWN;
+  if (rows->process < processes->low.i || rows->process > processes->high.i) return VR_NEVER;
+  return vr_how_often_if(processes->low.i == processes->high.i && count->high.i == 1 &&
+                             start->high.i <= time->low.i && time->high.i < end->low.i,
+                         time->high.i < start->low.i || time->low.i >= end->high.i);
+}
+
+static vr_bounds during_without_time(const vr_term *term, const vr_rows_at_node *rows) {
+  const vr_bounds *processes = &rows->node->bounds[term->index];
+  const vr_bounds *start = processes + 1;
+  const vr_bounds *time = &rows->parts[term->left->index];
+  if (!vr_is_lost_launch(time->low)) return *time;
+  vr_bounds began = term->right ? rows->parts[term->right->index] : vr_exactly(vr_int(INT64_MAX));
   if (vr_are_unknown(&began)) return began;
-  if (began.high.i < start->low.i) return vr_exactly(vr_bool(false));
-  return is_own && start->high.i <= began.low.i ? *time : vr_unknown_bounds();
+  if (rows->process < processes->low.i || rows->process > processes->high.i || began.high.i < start->low.i)
+    return vr_truth_bounds(VR_NEVER);
+  return processes->low.i == processes->high.i && start->high.i <= began.low.i ? *time : vr_unknown_bounds();
+}
+
+// The bounds of a term that needs no computing and holds only integers of one kind that fit an int64_t, or
+// NULL.
+static const vr_bounds *plain_integers(const vr_term *term, const vr_rows_at_node *rows) {
+  if (term->kind != VR_TERM_ROW && term->kind != VR_TERM_TURN) return NULL;
+  const vr_bounds *bounds = &(term->kind == VR_TERM_ROW ? rows->parts : rows->node->bounds)[term->index];
+  bool is_plain = vr_is_integer(bounds->low) && bounds->high.kind == bounds->low.kind;
+  return is_plain && !(bounds->high.flags & VR_ABOVE_INT64) ? bounds : NULL;
+}
+
+vr_how_often vr_decide_quickly(const vr_term *term, const vr_rows_at_node *rows) {
+  if (term->kind == VR_TERM_DURING) return how_often_during(term, rows);
+  if (term->kind == VR_TERM_OPERATION && term->op == VR_OP_NOT) {
+    vr_how_often inner = vr_decide_quickly(term->left, rows);
+    return inner == VR_NOT_KNOWN ? inner : vr_how_often_if(inner == VR_NEVER, inner == VR_ALWAYS);
+  }
+  if (term->op < VR_OP_EQ || term->op > VR_OP_GE) return VR_NOT_KNOWN;
+  const vr_bounds *a = plain_integers(term->left, rows);
+  const vr_bounds *b = plain_integers(term->right, rows);
+  if (!a || !b || a->low.kind != b->low.kind) return VR_NOT_KNOWN;
+  return vr_how_often_compares(term->op, VR_ORDER(a->low.i, b->high.i), VR_ORDER(a->high.i, b->low.i));
 }
 
 // The least and the greatest item rule out few lists of names, so one row's item is looked up exactly.
 static vr_bounds bounds_of_membership(const vr_axis *axis, const vr_turn_node *node, vr_value item) {
   size_t holders = vr_count_holders(axis, node, item);
-  return vr_truth_bounds(holders == node->count, holders == 0);
+  return vr_truth_bounds(vr_how_often_if(holders == node->count, holders == 0));
 }
 
 vr_bounds vr_bounds_of_term(const vr_term *term, const vr_rows_at_node *rows) {
+  vr_how_often how_often = vr_decide_quickly(term, rows);
+  if (how_often != VR_NOT_KNOWN) return vr_truth_bounds(how_often);
   switch (term->kind) {
   case VR_TERM_UNKNOWN: return vr_unknown_bounds();
   case VR_TERM_ROW: return rows->parts[term->index];
   case VR_TERM_TURN: return rows->node->bounds[term->index];
-  case VR_TERM_DURING: return bounds_of_during(term, rows->node->bounds, rows->parts, rows->process);
+  case VR_TERM_DURING: return during_without_time(term, rows);
   default: break;
   }
   vr_bounds left = vr_bounds_of_term(term->left, rows);

@@ -21,5 +21,7 @@ typedef struct {
 } vr_rows_at_node;
 
 vr_bounds vr_bounds_of_term(const vr_term *term, const vr_rows_at_node *rows);
+// A quick way to the same for the commonest conditions: `during`, and comparisons of integers.
+vr_how_often vr_decide_quickly(const vr_term *term, const vr_rows_at_node *rows);
 
 #endif

@@ -37,19 +37,17 @@ static const vr_bounds *parts_of_row(const router *r, size_t place) {
   return &r->parts[place * r->tree->parts.count];
 }
 
-static vr_bounds truth_of(const router *r, const vr_turn_node *node, size_t index, const vr_bounds *parts,
-                          size_t place) {
+static vr_bounds truth_of(const router *r, const vr_rows_at_node *rows, size_t index, size_t place) {
   const vr_turn_test *test = &r->tree->tests.items[index];
-  vr_worker *worker = r->worker;
-  vr_bounds truth = vr_bounds_of_term(
-      test->term, &(vr_rows_at_node){r->tree, node, parts, worker->batch->process, &worker->vm.arena});
+  const vr_turn_node *node = rows->node;
+  vr_bounds truth = vr_bounds_of_term(test->term, rows);
   if (truth.low.kind > VR_BOOL) truth = vr_unknown_bounds();
   if (place == MANY_ROWS || !node->is_constant[index] ||
       !(vr_are_unknown(&truth) || vr_may_go_either_way(&truth)))
     return truth;
   vr_branch branch = {
       .stage = test->stage, .captures = node->turn->captures + test->first_capture, .memo = VR_NONE};
-  return vr_exactly(vr_worker_passes(worker, &branch, r->selected[place].row));
+  return vr_exactly(vr_worker_passes(r->worker, &branch, r->selected[place].row));
 }
 
 // `parts` bounds one row, which is at `place`, or else MANY_ROWS. A stage that keeps the rows in only some
@@ -57,8 +55,13 @@ static vr_bounds truth_of(const router *r, const vr_turn_node *node, size_t inde
 static decision decide(const router *r, const vr_turn_node *node, const vr_bounds *parts, size_t place) {
   size_t last = r->tree->tests.count - 1;
   decision result = {TAKE_ONCE, vr_bool(true)};
+  vr_rows_at_node rows = {r->tree, node, parts, r->worker->batch->process, &r->worker->vm.arena};
   for (size_t i = 0; i < last; i++) {
-    vr_bounds truth = truth_of(r, node, i, parts, place);
+    vr_how_often how_often = vr_decide_quickly(r->tree->tests.items[i].term, &rows);
+    if (how_often == VR_NEVER) return (decision){.action = DROP};
+    if (how_often == VR_SOMETIMES && !node->is_constant[i]) result.action = DIFFER;
+    if (how_often == VR_ALWAYS || (how_often == VR_SOMETIMES && !node->is_constant[i])) continue;
+    vr_bounds truth = truth_of(r, &rows, i, place);
     if (vr_is_false(truth.high)) return (decision){.action = DROP};
     if (vr_are_unknown(&truth)) return (decision){.action = DIFFER};
     if (vr_may_go_either_way(&truth)) result.action = DIFFER;
@@ -67,7 +70,7 @@ static decision decide(const router *r, const vr_turn_node *node, const vr_bound
     if (!vr_is_absent(result.truth)) result.truth = truth.low;
   }
   if (result.action == DIFFER || node->is_constant[last]) return result;
-  vr_bounds holds = truth_of(r, node, last, parts, MANY_ROWS);
+  vr_bounds holds = truth_of(r, &rows, last, MANY_ROWS);
   if (vr_may_go_either_way(&holds) || (vr_are_unknown(&holds) && r->tree->tests.items[last].term->left))
     result.action = DIFFER;
   else if (!vr_is_true(holds.low) && (vr_are_unknown(&holds) || r->tree->shows_captures))
@@ -102,7 +105,8 @@ static size_t take(const router *r, const vr_turn_node *node, size_t place, vr_v
 
 // Several nodes may take the same rows, so these are aggregated once, and each node adds the total.
 static void take_all(const router *r, const vr_turn_node *node, row_set *set, decision decided) {
-  bool shares = vr_is_true(decided.truth) && r->tree->root->is_constant[r->tree->tests.count - 1];
+  bool shares =
+      set->count > 1 && vr_is_true(decided.truth) && r->tree->root->is_constant[r->tree->tests.count - 1];
   vr_selected_row rows[VR_BATCH_ROWS];
   size_t count = 0;
   for (size_t i = 0; i < set->count && !(shares && set->has_total); i++)
@@ -172,7 +176,9 @@ static void visit(const router *r, const vr_turn_node *node, row_set *set, decis
   if (node->left) {
     decision left = decide_all(r, node->left, set);
     decision right = decide_all(r, node->right, set);
-    if (left.action != DIFFER || right.action != DIFFER) {
+    // One row has nothing to gain from being decided again, unless the interpreter can take a stage here.
+    bool is_alone = set->count == 1 && !memchr(node->is_constant, true, r->tree->tests.count - 1);
+    if (left.action != DIFFER || right.action != DIFFER || is_alone) {
       visit(r, node->left, set, left);
       visit(r, node->right, set, right);
       return;
