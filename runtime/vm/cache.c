@@ -82,11 +82,11 @@ vr_value vr_run_cached(vr_vm *vm, uint32_t program, uint32_t levels_out) {
 }
 
 static bool is_same_list(vr_value a, vr_value b) {
-  return a.kind == VR_LIST && a.items == b.items;
+  return a.kind == b.kind && a.items == b.items;
 }
 
 vr_list_indexes *vr_indexes_for(vr_vm *vm, vr_value list) {
-  if (!is_long_list(list)) return NULL;
+  if (!vr_item_count(list) || list.len < VR_LONG_LIST) return NULL;
   if (list.flags & VR_LASTING) return &vm->cache.indexes;
   for (vr_run_scope *scope = vm->scope; scope; scope = scope->outer) {
     for (const vr_cached *cached = scope->values; cached && vr_budget_spend(&vm->budget, 1);
@@ -95,7 +95,12 @@ vr_list_indexes *vr_indexes_for(vr_vm *vm, vr_value list) {
     for (size_t i = 0; !scope->outer && vm->params && i < vm->pack->params.count; i++)
       if (is_same_list(vm->params[i], list)) return &scope->indexes;
   }
-  return NULL;
+  if (list.kind != VR_RECORD) return NULL;
+  // Any other record is sure to last to the end of this row, or of this turn of the innermost `for`.
+  vr_run_scope *turn = vm->scope;
+  while (!turn->is_block && turn->outer)
+    turn = turn->outer;
+  return &turn->indexes;
 }
 
 void vr_cache_free(vr_cache *cache) {

@@ -1,6 +1,7 @@
 // Computes the cost of the instructions that take longer on larger operands.
 #include "runtime/vm/costs.h"
 
+#include "model/record_index.h"
 #include "pack/functions.h"
 
 enum { ITEM = sizeof(vr_value) };
@@ -16,8 +17,9 @@ static uint64_t size_of(const vr_value *values, size_t count) {
 }
 
 static uint64_t cost_of_reading(vr_value value) {
-  // A record's keys are looked up one by one.
-  uint64_t lookups = value.kind == VR_RECORD ? (uint64_t)value.len * value.len : 0;
+  // Each key of a record is looked up, which costs no more in a wide one since that is hashed.
+  uint64_t each = value.len < VR_WIDE_RECORD ? value.len : VR_WIDE_RECORD;
+  uint64_t lookups = value.kind == VR_RECORD ? value.len * each : 0;
   return size_of(&value, 1) / ITEM + lookups;
 }
 
@@ -73,7 +75,6 @@ bool vr_pay_for_operation(vr_budget *budget, const vr_instruction *step, const v
   case VR_OP_FOLLOWS: return vr_budget_spend(budget, size_of(in, count) / 2);
   // vr_find_item() charges for the searches of this and of IN.
   case VR_OP_INCLUDES: return vr_budget_spend(budget, size_of(&in[1], 1) / 2);
-  case VR_OP_INDEX: return in[0].kind != VR_RECORD || vr_budget_spend(budget, in[0].len);
   case VR_OP_LOOK_UP: return vr_budget_spend(budget, size_of(&in[1], 1));
   case VR_OP_CALL: return pay_for_call(budget, step->b, in, count);
   default: return true;

@@ -22,11 +22,12 @@ vr_value vr_gather(vr_arena *arena, vr_opcode op, const vr_value *items, size_t 
   return op == VR_OP_RECORD ? vr_record(copy, count / 2) : vr_list(copy, count);
 }
 
-vr_value vr_index(vr_arena *arena, vr_value whole, vr_value index) {
+vr_value vr_index(vr_list_indexes *indexes, vr_budget *budget, vr_arena *arena, vr_value whole,
+                  vr_value index) {
   if (vr_is_absent(whole) || vr_is_absent(index)) return vr_worse(whole, index);
   if (whole.kind == VR_RECORD) {
     if (index.kind != VR_TEXT) return vr_not_a(arena, index, "the key of a record");
-    const vr_value *value = vr_record_find(whole, vr_text_of(index));
+    const vr_value *value = vr_find_key(indexes, budget, whole, vr_text_of(index));
     if (value && (value->kind != VR_MISSING || value->len)) return vr_part_of(whole, *value);
     vr_value missing = vr_textual(VR_MISSING, vr_text_of(index));
     missing.flags = value ? value->flags & VR_UNQUOTED : 0;

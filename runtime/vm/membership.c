@@ -2,6 +2,7 @@
 // only the items for which it does neither, and the rest are still compared one by one.
 #include "runtime/vm/membership.h"
 
+#include "model/record_index.h"
 #include "pack/operators.h"
 #include "runtime/vm/costs.h"
 
@@ -17,6 +18,7 @@ typedef struct {
   vr_value *keys; // those in the map, which all have the shape of the first; NULL until it is built
   vr_map map;
   VR_ARRAY(vr_value) others;
+  vr_record_index by_key; // in place of the last three, if `list` is a record
 } list_index;
 
 // Whether `==` between these is true or false, and agrees with vr_value_order().
@@ -26,16 +28,18 @@ static bool have_same_shape(vr_value a, vr_value b) {
            (!vr_is_real(b) || isfinite(b.f));
   if (a.kind != b.kind || vr_is_absent(a) || vr_is_timeout(a) || vr_is_timeout(b)) return false;
   if (vr_item_count(a) != vr_item_count(b)) return false;
-  for (size_t i = 0; i < vr_item_count(a); i++) {
-    if (!have_same_shape(a.items[i], b.items[i])) return false;
-    if (a.kind != VR_RECORD || i % 2) continue;
+  bool is_same = true;
+  vr_record_index index = {0};
+  for (size_t i = 0; is_same && i < vr_item_count(a); i++) {
+    is_same = have_same_shape(a.items[i], b.items[i]);
+    if (!is_same || a.kind != VR_RECORD || i % 2) continue;
     // Records are equal by key and ordered by position, so each key must be in the same place, and only
     // there.
-    if (a.items[i].kind != VR_TEXT || vr_value_order(a.items[i], b.items[i]) != 0 ||
-        vr_record_find(a, vr_text_of(a.items[i])) != &a.items[i + 1])
-      return false;
+    is_same = a.items[i].kind == VR_TEXT && vr_value_order(a.items[i], b.items[i]) == 0 &&
+              vr_record_look_up(&index, a, vr_text_of(a.items[i])) == &a.items[i + 1];
   }
-  return true;
+  vr_record_index_free(&index);
+  return is_same;
 }
 
 static bool is_key(const void *item, const void *key) {
@@ -79,8 +83,20 @@ static vr_value go_through(vr_budget *budget, vr_arena *arena, vr_value whole, v
   return vr_textual(VR_FAULT, vr_text_from(budget->error.message));
 }
 
+const vr_value *vr_find_key(vr_list_indexes *indexes, vr_budget *budget, vr_value record, vr_text key) {
+  list_index *index = indexes ? index_of(indexes, record, false) : NULL;
+  if (!index || index->searches++ < SEARCHES_BEFORE_HASHING) {
+    vr_budget_spend(budget, record.len);
+    return vr_record_find(record, key);
+  }
+  vr_budget_spend(budget, (record.len - index->by_key.pairs) * COST_OF_HASHING_ITEM + key.len);
+  return vr_record_look_up(&index->by_key, record, key);
+}
+
 vr_value vr_find_item(vr_list_indexes *indexes, vr_budget *budget, vr_arena *arena, vr_value whole,
                       vr_value item) {
+  if (whole.kind == VR_RECORD && item.kind == VR_TEXT)
+    return vr_bool(vr_find_key(indexes, budget, whole, vr_text_of(item)) != NULL);
   if (!indexes || whole.kind != VR_LIST || whole.len < VR_LONG_LIST)
     return go_through(budget, arena, whole, item);
   list_index *index = index_of(indexes, whole, vr_is_number(item));
@@ -102,6 +118,7 @@ void vr_list_indexes_free(vr_list_indexes *indexes) {
     free(index->keys);
     free(index->others.items);
     vr_map_free(&index->map);
+    vr_record_index_free(&index->by_key);
     free(index);
   }
   vr_map_free(indexes);

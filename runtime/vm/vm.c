@@ -114,7 +114,9 @@ static vr_value operate(vr_vm *vm, const vr_instruction *step, const vr_value *i
   case VR_OP_PARAM: return vm->params[step->a];
   case VR_OP_LOCAL: return vm->locals[step->a];
   case VR_OP_ARG: return read_arg(&vm->row, vr_pack_text(vm->pack, step->a), step->b);
-  case VR_OP_INDEX: return vr_index(arena, in[0], in[1]);
+  case VR_OP_INDEX:
+    return vr_index(in[0].kind == VR_RECORD ? vr_indexes_for(vm, in[0]) : NULL, &vm->budget, arena, in[0],
+                    in[1]);
   case VR_OP_LIST:
   case VR_OP_TUPLE:
   case VR_OP_RECORD: return vr_gather(arena, step->op, in, step->a);
