@@ -28,7 +28,7 @@ typedef struct vr_bound_query {
   uint8_t memo_field;
   uint32_t slot, memo;
   struct vr_bound_query *next;
-  const struct vr_branch *end;
+  struct vr_branch *end;
 
   const vr_origin_outcome *origin;
   vr_accumulator accumulator; // once answered, only its counts, its problems and its example rows

@@ -14,6 +14,7 @@
 // the rest. Each query has one of the low bits. A large pack has too few to go round, which only costs time.
 typedef uint64_t vr_consumers;
 enum { VR_QUERY_BITS = 62 };
+#define VR_ALL_QUERIES ((1ULL << VR_QUERY_BITS) - 1)
 #define VR_NEEDS_TREE (1ULL << VR_QUERY_BITS) // a query reads the row's fields from the call tree
 #define VR_FEEDS_TREE (VR_NEEDS_TREE << 1U)   // a partial call tree may need the row as a node
 

@@ -29,6 +29,7 @@ typedef struct vr_branch {
   uint8_t memo_field;
   vr_consumers spools_for; // the waiting queries that need the rows which get here
   vr_consumers leads_to;   // those that need any row on which this stage faults, to report that fault
+  vr_consumers serves;     // the waiting queries of this pass that hang here or beneath
 } vr_branch;
 
 typedef struct {

@@ -199,6 +199,10 @@ void vr_worker_feed(vr_worker *worker, const vr_bound_query *bound, const vr_sel
   }
   if (!vr_budget_spend(&worker->vm.budget, count)) return;
   feeder feed = feeder_of(worker, bound, vr_worker_accumulator(worker, bound->slot));
+  if (feed.how.aggregate == VR_AGG_COUNT && !worker->undecided_reasons.count) {
+    feed.accumulator->rows += count;
+    return;
+  }
   if (feed.how.aggregate == VR_AGG_SET && takes_every_row(&feed, count)) {
     feed_set(&feed, selected, count);
     return;

@@ -43,6 +43,11 @@ static bool build_tree(vr_scanner *scanner, vr_error *error) {
       if (vr_query_reads(&pack->queries.items[query], format))
         vr_stage_tree_add_spooling(tree, query, format);
   vr_stage_tree_seal(tree);
+  for (size_t i = 0; i < scanner->in_pass.count; i++) {
+    const vr_bound_query *bound = scanner->in_pass.items[i];
+    for (vr_branch *branch = bound->end; branch; branch = branch->parent)
+      branch->serves |= scanner->plan.queries[bound->query].as_consumer;
+  }
   return has_rows || VR_FAIL(error, "the pack asks for rows after they have gone by; compile it again");
 }
 

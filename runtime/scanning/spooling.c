@@ -1,5 +1,6 @@
 // Spools each row with others that have the same consumers, so that a later pass reads only the blocks that
 // its queries can use. A pass that asks about launches alone then skips all the other calls.
+#include "runtime/relations/call_tree.h"
 #include "runtime/relations/partial_tree.h"
 #include "runtime/scanning/scanner.h"
 
@@ -16,9 +17,36 @@ static void offer_to_tree(vr_worker *worker, vr_relations *relations, const vr_b
   if (has_wanted) vr_tree_want(relations, batch, is_wanted);
 }
 
+// The fields that a block must keep for these consumers. Relations need fields that no query names, so a
+// block whose related fields are read keeps them all.
+static vr_fields fields_for(const vr_worker *worker, const vr_trace *trace, const vr_batch *batch,
+                            vr_consumers consumers) {
+  vr_fields all = trace->spooled[batch->table].fields;
+  vr_fields fields = 0;
+  for (size_t i = 0; i < worker->plan->query_count; i++) {
+    const vr_query_plan *plan = &worker->plan->queries[i];
+    if ((consumers & plan->as_consumer & VR_ALL_QUERIES) &&
+        vr_batch_is_of(batch, worker->vm.pack->queries.items[i].table))
+      fields |= plan->layout.fields;
+  }
+  if (fields & VR_RELATED) return all;
+  if (consumers & VR_FEEDS_TREE)
+    fields |= vr_tree_relation.reads[batch->table] | VR_F(NAME) | trace->relations->linked_layout.fields;
+  return all & (fields | VR_F(START));
+}
+
+// The layout lasts as long as the worker's spool.
+static const vr_layout *lasting_layout(vr_worker *worker, vr_fields fields) {
+  for (size_t i = 0; i < worker->block_layouts.count; i++)
+    if (worker->block_layouts.items[i]->fields == fields) return worker->block_layouts.items[i];
+  vr_layout *layout = vr_alloc(1, sizeof *layout);
+  *layout = vr_layout_of(fields);
+  VR_PUSH(worker->block_layouts, layout);
+  return layout;
+}
+
 void vr_worker_spool(vr_worker *worker, const vr_trace *trace, const vr_batch *batch) {
-  const vr_layout *layout = &trace->spooled[batch->table];
-  if (!layout->width) return;
+  if (!trace->spooled[batch->table].width) return;
   if (vr_feeds_partial_tree(trace->relations, batch->table)) offer_to_tree(worker, trace->relations, batch);
   vr_consumers *consumers = worker->consumers;
   for (size_t first = 0, blocks = 0; first < batch->count; first++) {
@@ -31,7 +59,8 @@ void vr_worker_spool(vr_worker *worker, const vr_trace *trace, const vr_batch *b
       of_block |= keep[row] ? consumers[row] : 0;
       consumers[row] = keep[row] ? 0 : consumers[row];
     }
-    vr_spool_add(&worker->spool, trace->spill, batch, keep, layout);
+    vr_spool_add(&worker->spool, trace->spill, batch, keep,
+                 lasting_layout(worker, fields_for(worker, trace, batch, of_block)));
     while (worker->block_consumers.count < worker->spool.blocks.count)
       VR_PUSH(worker->block_consumers, of_block);
   }

@@ -217,24 +217,35 @@ static void run_filter(vr_worker *worker, const vr_branch *branch, const vr_sele
   if (taken) visit_branch(worker, branch, kept, taken, depth + 1);
 }
 
+// A replayed block has only the fields of the queries that it was spooled for, and no rows for the others.
+static bool is_for(const vr_worker *worker, vr_consumers queries) {
+  return !worker->replayed_for || (worker->replayed_for & queries);
+}
+
+static bool is_for_query(const vr_worker *worker, const vr_bound_query *bound) {
+  return is_for(worker, worker->plan->queries[bound->query].as_consumer);
+}
+
 static void visit_branch(vr_worker *worker, const vr_branch *branch, const vr_selected_row *selected,
                          size_t count, size_t depth) {
   for (size_t i = 0; branch->spools_for && i < count; i++)
     worker->consumers[selected[i].row] |= branch->spools_for;
   for (const vr_bound_query *bound = branch->bound_queries; bound; bound = bound->next) {
+    if (!is_for_query(worker, bound)) continue;
     vr_worker_feed(worker, bound, selected, count);
     vr_blame(&worker->vm, worker->scanner->job, VR_BLAME_QUERY, bound->query);
   }
   for (const vr_turn_tree *tree = branch->turn_trees; tree; tree = tree->next)
-    vr_worker_route_to_turns(worker, tree, selected, count);
+    if (is_for_query(worker, tree->root->turn)) vr_worker_route_to_turns(worker, tree, selected, count);
   for (const vr_branch *next = branch->child; next; next = next->sibling) {
+    if (!is_for(worker, next->serves)) continue;
     (next->join ? run_join : run_filter)(worker, next, selected, count, depth);
     vr_blame(&worker->vm, worker->scanner->job, VR_BLAME_STAGE, next->stage - worker->vm.pack->stages.items);
   }
 }
 
 void vr_worker_route(vr_worker *worker, const vr_root *root, const vr_batch *batch) {
-  if (worker->vm.budget.is_exceeded) return;
+  if (worker->vm.budget.is_exceeded || !is_for(worker, root->branch.serves)) return;
   // SQL can make up rows without end, so those earn only what passing them on takes.
   bool is_sql = root->query->origin == VR_FROM_SQL;
   worker->vm.budget.earned += batch->count * (uint64_t)(is_sql ? VR_STEPS_PER_BYTE : VR_STEPS_PER_ROW);

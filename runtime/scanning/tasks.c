@@ -104,15 +104,17 @@ static void route_collectives(vr_worker *worker, const vr_trace *trace, const vr
 static bool replay_block(vr_worker *worker, task todo, size_t block, vr_arena *arena, vr_error *error) {
   vr_batch batch = todo.spool->blocks.items[block].shape;
   const vr_trace *trace = vr_trace_of_batch(worker->scanner->traces, &batch);
-  vr_fields read =
-      vr_fields_to_replay(worker->scanner, &batch, todo.consumers ? todo.consumers[block] : UINT64_MAX);
+  vr_consumers consumers = todo.consumers ? todo.consumers[block] : UINT64_MAX;
+  vr_fields read = vr_fields_to_replay(worker->scanner, &batch, consumers);
   if (!read) return true;
   if (!vr_spool_read(todo.spool, block, arena, &batch, error)) return false;
   vr_fill_replayed(trace, &batch, read, arena);
+  worker->replayed_for = consumers & VR_ALL_QUERIES;
   if (batch.is_collective && (read & VR_F(ISSUED)))
     route_collectives(worker, trace, &batch);
   else
     route_to_tables(worker, trace, &batch);
+  worker->replayed_for = 0;
   return true;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
   vr_name_cache names;
   vr_spool spool;
   VR_ARRAY(vr_consumers) block_consumers; // of each block of the spool
+  VR_ARRAY(vr_layout *) block_layouts;    // those that its blocks have
   bool is_busy;
 
   // For one pass.
@@ -30,6 +31,7 @@ typedef struct {
 
   // For one batch.
   const vr_batch *batch;
+  vr_consumers replayed_for; // the queries that its block was spooled for, or 0 if it is not from a spool
   VR_ARRAY(vr_tree_level *) levels; // by depth in the stage tree
   VR_ARRAY(vr_value) undecided_reasons;
   vr_field numbered_field; // whose names the next holds

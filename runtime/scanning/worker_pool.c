@@ -54,6 +54,9 @@ void vr_worker_free(vr_worker *worker) {
   free(worker->memos.items);
   vr_spool_free(&worker->spool);
   free(worker->block_consumers.items);
+  for (size_t i = 0; i < worker->block_layouts.count; i++)
+    free(worker->block_layouts.items[i]);
+  free(worker->block_layouts.items);
   vr_map_free(&worker->names.known);
   vr_value_memo_free(&worker->value_memo);
   vr_vm_free(&worker->vm);
