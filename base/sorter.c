@@ -286,12 +286,11 @@ void vr_sorter_free(vr_sorter *sorter) {
 
 // Cursors.
 
-// Searches tend to come back to a few pages, as those for the kernels of several streams do. A cursor that
-// only reads in order needs no more than one.
+// Searches tend to come back to a few pages, as those for the kernels of several streams do.
 static bool turn_to(vr_cursor *cursor, size_t number) {
   if (cursor->contents && cursor->page == number) return true;
   const run_page *page = &cursor->sorter->runs.items[0].pages.items[number];
-  __auto_type cached = &cursor->cache[cursor->has_searched ? number % VR_CURSOR_PAGES : 0];
+  __auto_type cached = &cursor->cache[number % VR_CURSOR_PAGES];
   bool is_cached = cached->bytes && cached->page == number;
   cursor->page = number;
   cursor->contents = is_cached ? cached->bytes : load(cursor->sorter->spill, page, &cached->bytes);
@@ -341,26 +340,58 @@ static size_t page_to_search(const vr_sorted_run *run, size_t guess, const searc
   return low;
 }
 
-size_t vr_cursor_count_before(vr_cursor *cursor, const int64_t *key, size_t words, bool or_equal) {
-  if (!cursor->sorter->count) return 0;
-  const search wanted = {key, words, or_equal};
-  const vr_sorted_run *run = cursor->sorter->runs.items;
-  cursor->has_searched = true;
-  if (!turn_to(cursor, page_to_search(run, cursor->page, &wanted))) return run->count;
-  const run_page *page = &run->pages.items[cursor->page];
-  // The answer is in [low, high]. The first tries are round the place that was last found.
-  size_t low = 0, high = page->count, last = cursor->found - page->first_place;
-  const size_t guesses[] = {last, last + 1, last - 1};
-  for (size_t tries = 0; low < high; tries++) {
-    bool may_guess = tries < VR_COUNT(guesses) && guesses[tries] >= low && guesses[tries] < high;
-    if (tries < VR_COUNT(guesses) && !may_guess) continue;
-    size_t middle = may_guess ? guesses[tries] : low + (high - low) / 2;
-    if (is_before(record_in(page, cursor->contents, middle), &wanted))
+// How many of the page's records are before the wanted one. It gallops forward from the guess.
+static size_t search_page(const run_page *page, const char *contents, size_t guess, const search *wanted) {
+  size_t low = 0, high = page->count;
+  if (guess < high && is_before(record_in(page, contents, guess), wanted)) {
+    size_t step = 1;
+    for (; guess + step < high && is_before(record_in(page, contents, guess + step), wanted); step *= 2)
+      guess += step;
+    low = guess + 1;
+    if (guess + step < high) high = guess + step;
+  } else if (guess < high) {
+    high = guess;
+    if (guess && is_before(record_in(page, contents, guess - 1), wanted)) low = guess;
+  }
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (is_before(record_in(page, contents, middle), wanted))
       low = middle + 1;
     else
       high = middle;
   }
-  return cursor->found = page->first_place + low;
+  return low;
+}
+
+static size_t search_run(vr_cursor *cursor, const search *wanted) {
+  const vr_sorted_run *run = cursor->sorter->runs.items;
+  if (!turn_to(cursor, page_to_search(run, cursor->page, wanted))) return run->count;
+  const run_page *page = &run->pages.items[cursor->page];
+  size_t in_page = search_page(page, cursor->contents, cursor->found - page->first_place, wanted);
+  return cursor->found = page->first_place + in_page;
+}
+
+static bool is_before_at(vr_cursor *cursor, size_t place, const search *wanted) {
+  const int64_t *key = vr_cursor_read(cursor, place, NULL);
+  return key && is_before(key, wanted);
+}
+
+size_t vr_cursor_count_before(vr_cursor *cursor, const int64_t *key, size_t words, bool or_equal) {
+  if (!cursor->sorter->count) return 0;
+  const search wanted = {key, words, or_equal};
+  if (words <= VR_SEARCH_WORDS) return search_run(cursor, &wanted);
+  // The pages' first keys can only narrow it down to the records that start with the same words.
+  size_t low = search_run(cursor, &(search){key, VR_SEARCH_WORDS, false});
+  size_t high =
+      is_before_at(cursor, low, &wanted) ? search_run(cursor, &(search){key, VR_SEARCH_WORDS, true}) : low;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (is_before_at(cursor, middle, &wanted))
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return cursor->found = low;
 }
 
 const int64_t *vr_cursor_find(vr_cursor *cursor, const int64_t *key, size_t words, vr_text *bytes) {

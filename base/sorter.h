@@ -50,7 +50,6 @@ typedef struct {
   const vr_sorter *sorter;
   size_t page, found;   // the page that was last used, and the place that was last found
   const char *contents; // of that page, or NULL
-  bool has_searched;
   struct {
     char *bytes;
     size_t page;
@@ -61,10 +60,10 @@ typedef struct {
 // `bytes`, which may be NULL, gets the rest, padded to whole words. Both last until the cursor is next used.
 const int64_t *vr_cursor_read(vr_cursor *cursor, size_t place, vr_text *bytes);
 // How many records have a key that is less than this one, or with `or_equal` no greater, which is also the
-// place of the next. Only the first `words` of the keys count, up to VR_SEARCH_WORDS. It is fastest when each
-// search is for the record after the last.
+// place of the next. Only the first `words` of the keys count. It is fastest when VR_SEARCH_WORDS of them
+// tell records apart, and when each search is for a record soon after the last.
 size_t vr_cursor_count_before(vr_cursor *cursor, const int64_t *key, size_t words, bool or_equal);
-// Reads the first record whose key starts with these words, if there is one.
+// Reads the first record whose key starts with these words, if there is one. `found` is then its place.
 const int64_t *vr_cursor_find(vr_cursor *cursor, const int64_t *key, size_t words, vr_text *bytes);
 void vr_cursor_close(vr_cursor *cursor);
 

@@ -94,7 +94,8 @@ static bool dispatch(vr_invocation *call, int argc, char **argv) {
   vr_set_last_words(report_out_of_memory, call);
   ok = ok && vr_watch_memory(vr_option_value(&call->arguments, VR_OPTION_MAX_MEMORY), &call->error);
   // With a limit of one byte, nothing fits, which lets tests spill the rows of a small trace.
-  call->job.memory_limit = getenv("VRULE_SPILL_ALL") ? 1 : vr_memory_limit();
+  const char *spills_all = getenv("VRULE_SPILL_ALL");
+  call->job.memory_limit = spills_all && strcmp(spills_all, "1") == 0 ? 1 : vr_memory_limit();
   ok = ok && open_baselines(call, &call->error) && handlers[call->arguments.command](call);
   vr_stop_watching_memory();
   return ok;

@@ -38,7 +38,7 @@ static vr_fields carried(const vr_facts *facts, vr_table table, vr_fields fields
   return fields | (has_args ? VR_COLLECTIVE_FIELDS : VR_COLLECTIVE_FIELDS & ~sizes);
 }
 
-static void collect(void *state, const vr_relations *relations, const vr_batch *batch) {
+static void collect(void *state, vr_relations *relations, const vr_batch *batch) {
   (void)relations;
   range_index *index = state;
   for (size_t row = 0; batch->table != VR_T_KERNELS && row < batch->count; row++) {

@@ -53,7 +53,7 @@ static bool has_ordinal(const vr_batch *batch, size_t row) {
   return cell_or(batch, row, VR_F_DEVICE, NO_DEVICE) != NO_DEVICE;
 }
 
-static void collect(void *state, const vr_relations *relations, const vr_batch *batch) {
+static void collect(void *state, vr_relations *relations, const vr_batch *batch) {
   idle_index *idle = state;
   vr_spool_add(&idle->gpu_rows, relations->spill, batch, NULL, &relations->linked_layout);
   VR_RESERVE(idle->by_process, (size_t)batch->process + 1);

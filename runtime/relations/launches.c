@@ -57,7 +57,7 @@ static void collect_calls(launch_index *launches, const vr_relations *relations,
   vr_buffer_free(&cells);
 }
 
-static void collect(void *state, const vr_relations *relations, const vr_batch *batch) {
+static void collect(void *state, vr_relations *relations, const vr_batch *batch) {
   launch_index *launches = state;
   if (batch->table == VR_T_CALLS) {
     if (relations->fields != VR_F(LAUNCHED)) collect_calls(launches, relations, batch);

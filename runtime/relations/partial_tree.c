@@ -37,56 +37,43 @@ bool vr_feeds_partial_tree(const vr_relations *relations, vr_table table) {
   return tree && tree->is_partial && vr_tree_relation.reads[table];
 }
 
-static vr_tree_instant start_of(const vr_batch *batch, size_t row) {
-  return (vr_tree_instant){batch->process, vr_batch_cell(batch, row, VR_F_TID)->i,
-                           vr_key_of(batch, row).start};
+// The words of a wanted row's key, which says when and on which thread it starts.
+enum { PROCESS, TID, START, INSTANT_WORDS };
+
+static void start_of(const vr_batch *batch, size_t row, int64_t *key) {
+  key[PROCESS] = batch->process;
+  key[TID] = vr_batch_cell(batch, row, VR_F_TID)->i;
+  key[START] = vr_key_of(batch, row).start;
 }
 
 void vr_tree_want(vr_relations *relations, const vr_batch *batch, const bool *is_wanted) {
-  vr_call_tree *tree = tree_of(relations);
-  pthread_mutex_lock(&relations->lock);
-  for (size_t row = 0; row < batch->count; row++)
-    if (is_wanted[row]) VR_PUSH(tree->wanted, start_of(batch, row));
-  pthread_mutex_unlock(&relations->lock);
+  vr_sorter *wanted = vr_own_sorter(&tree_of(relations)->wanted, relations->spill, INSTANT_WORDS);
+  for (size_t row = 0; row < batch->count; row++) {
+    if (!is_wanted[row]) continue;
+    int64_t key[INSTANT_WORDS];
+    start_of(batch, row, key);
+    vr_sorter_add(wanted, key, (vr_text){0});
+  }
 }
 
 bool vr_tree_has_wanted_rows(const vr_relations *relations) {
   const vr_call_tree *tree = tree_of(relations);
-  return tree && tree->wanted.count;
-}
-
-static int by_thread_and_time(const void *left, const void *right) {
-  const vr_tree_instant *a = left, *b = right;
-  if (a->process != b->process) return VR_ORDER(a->process, b->process);
-  return a->tid != b->tid ? VR_ORDER(a->tid, b->tid) : VR_ORDER(a->start, b->start);
+  return tree && (tree->wanted.parts || tree->wanted.all.count);
 }
 
 void vr_tree_sort_wanted_rows(vr_relations *relations) {
-  vr_call_tree *tree = tree_of(relations);
-  vr_sort(tree->wanted.items, tree->wanted.count, sizeof(vr_tree_instant), by_thread_and_time);
-}
-
-// The place of the first wanted row that does not come before the instant. Neighbours in a batch mostly have
-// the same one, so the last answer is tried first.
-static size_t first_wanted_from(const vr_call_tree *tree, const vr_tree_instant *from, size_t guess) {
-  const vr_tree_instant *wanted = tree->wanted.items;
-  size_t low = 0, high = tree->wanted.count;
-  if (guess > 0 && by_thread_and_time(&wanted[guess - 1], from) < 0) low = guess;
-  if (guess < high && by_thread_and_time(&wanted[guess], from) >= 0) high = guess;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (by_thread_and_time(&wanted[middle], from) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  vr_shared_sorter_finish(&tree_of(relations)->wanted);
 }
 
 // A wanted row itself must be kept too, even if it ends as it starts, or earlier.
-static bool is_open_at(const vr_tree_instant *start, vr_value end, const vr_tree_instant *later) {
-  return later->process == start->process && later->tid == start->tid &&
-         (later->start == start->start || !vr_is_integer(end) || later->start < end.i);
+static bool is_open_at_a_wanted_row(vr_cursor *wanted, const vr_batch *batch, size_t row) {
+  int64_t key[INSTANT_WORDS];
+  start_of(batch, row, key);
+  const int64_t *next =
+      vr_cursor_read(wanted, vr_cursor_count_before(wanted, key, INSTANT_WORDS, false), NULL);
+  vr_value end = *vr_batch_cell(batch, row, VR_F_END);
+  return next && next[PROCESS] == key[PROCESS] && next[TID] == key[TID] &&
+         (next[START] == key[START] || !vr_is_integer(end) || next[START] < end.i);
 }
 
 void vr_tree_add_holders(vr_relations *relations, vr_batch *batch) {
@@ -94,17 +81,13 @@ void vr_tree_add_holders(vr_relations *relations, vr_batch *batch) {
   // A row may take its marker from another thread.
   bool keeps_all = batch->table == VR_T_MARKERS && (relations->fields & VR_F(MARKER));
   size_t kept = 0;
-  for (size_t row = 0, next = 0; row < batch->count; row++) {
-    vr_tree_instant start = start_of(batch, row);
-    next = first_wanted_from(tree, &start, next);
-    if (!keeps_all && (next == tree->wanted.count ||
-                       !is_open_at(&start, *vr_batch_cell(batch, row, VR_F_END), &tree->wanted.items[next])))
-      continue;
+  vr_cursor wanted = {.sorter = &tree->wanted.all};
+  for (size_t row = 0; row < batch->count; row++) {
+    if (!keeps_all && !is_open_at_a_wanted_row(&wanted, batch, row)) continue;
     memmove(vr_batch_row(batch, kept), vr_batch_row(batch, row), batch->layout->width * sizeof(vr_value));
     batch->positions[kept++] = batch->positions[row];
   }
   batch->count = kept;
-  pthread_mutex_lock(&relations->lock);
+  vr_cursor_close(&wanted);
   vr_tree_add_nodes(tree, relations, batch);
-  pthread_mutex_unlock(&relations->lock);
 }

@@ -66,93 +66,83 @@ vr_sequence vr_sequence_of(vr_value args) {
   return (vr_sequence){number_in(args, SEQUENCE_KEY), number_in(args, FORWARD_THREAD_KEY) > 0};
 }
 
-uint32_t vr_note_sequence(vr_call_tree *tree, vr_value args) {
-  vr_sequence sequence = vr_sequence_of(args);
-  if (sequence.number < 0) return VR_NONE;
-  VR_PUSH(tree->sequences, sequence);
-  return (uint32_t)tree->sequences.count - 1;
+bool vr_is_module(const vr_tree_node *node) {
+  return vr_class_of(node) == VR_NODE_PYTHON && vr_text_starts(vr_node_name(node), MODULE_PREFIX);
 }
 
-static bool is_backward(const vr_call_tree *tree, const vr_tree_node *node) {
-  return node->sequence != VR_NONE && tree->sequences.items[node->sequence].is_backward;
+vr_value vr_module_path(const vr_call_tree *tree, uint32_t place) {
+  if (place == VR_NONE || !tree->module_paths.items[place].ptr) return vr_missing();
+  return vr_lasting(vr_string(tree->module_paths.items[place]));
 }
 
-static bool is_module(const vr_tree_node *node) {
-  return node->class == VR_NODE_PYTHON && vr_text_starts(vr_node_name(node), MODULE_PREFIX);
+typedef struct {
+  vr_text path;
+  uint32_t place;
+} known_path;
+
+static bool has_path(const void *item, const void *key) {
+  return vr_text_equal(((const known_path *)item)->path, *(const vr_text *)key);
 }
 
-bool vr_gives_module(const vr_call_tree *tree, const vr_tree_node *node) {
-  return is_module(node) || is_backward(tree, node);
-}
-
-vr_value vr_module_of(const vr_call_tree *tree, uint32_t node) {
-  const vr_tree_node *row = &tree->nodes.items[node];
-  uint32_t giver = is_backward(tree, row) ? node : row->inside[VR_AS_MODULE];
-  return giver == VR_NONE ? vr_missing() : tree->module_paths[giver];
-}
-
-static bool is_same_text(const void *item, const void *key) {
-  return vr_text_equal(*(const vr_text *)item, *(const vr_text *)key);
+static uint32_t add_path(vr_call_tree *tree, vr_text path) {
+  VR_PUSH(tree->module_paths, path);
+  return (uint32_t)tree->module_paths.count - 1;
 }
 
 // Each step repeats the same paths, so each is stored once. Modules that never ended would nest without
 // limit, so a path stops growing at some length.
-static vr_value path_of_module(vr_call_tree *tree, vr_map *paths, const vr_tree_node *module) {
+uint32_t vr_add_module(vr_module_finder *finder, const vr_tree_node *module, uint32_t outer) {
   enum { LONGEST_PATH = 4096 };
-  uint32_t outer = module->inside[VR_AS_MODULE];
-  vr_value prefix =
-      outer != VR_NONE && is_module(&tree->nodes.items[outer]) ? tree->module_paths[outer] : vr_missing();
-  if (prefix.len > LONGEST_PATH) return prefix;
+  vr_call_tree *tree = finder->tree;
+  // The path of a backward operator is still unknown, so a module inside one starts a new path.
+  vr_value prefix = vr_module_path(tree, outer);
+  if (prefix.len > LONGEST_PATH) return outer;
   vr_buffer path = {0};
   if (prefix.len) vr_buffer_printf(&path, "%.*s/", VR_SHOW(vr_text_of(prefix)));
   vr_buffer_add(&path, vr_text_slice(vr_node_name(module), strlen(MODULE_PREFIX), module->name_length));
   vr_text text = vr_buffer_text(&path);
-  vr_text *known = vr_map_find(paths, vr_text_hash(text), is_same_text, &text);
+  known_path *known = vr_map_find(&finder->known, vr_text_hash(text), has_path, &text);
   if (!known) {
-    text = vr_text_copy(&tree->arena, text);
-    known = vr_arena_copy(&tree->arena, &text, sizeof text);
-    vr_map_add(paths, vr_text_hash(text), known);
+    known = VR_NEW(&tree->arena, known_path);
+    known->path = vr_text_copy(&tree->arena, text);
+    known->place = add_path(tree, known->path);
+    vr_map_add(&finder->known, vr_text_hash(text), known);
   }
   vr_buffer_free(&path);
-  return vr_lasting(vr_string(*known));
+  return known->place;
 }
 
-typedef struct {
-  uint32_t process, node;
-  int64_t number, start;
-} numbered_operator;
+// The words of an operator's key. The last two are there only to be read back.
+enum { PROCESS, NUMBER, START, INDEX, IS_BACKWARD, MODULE, OPERATOR_WORDS };
 
-static int by_number_and_start(const void *left, const void *right) {
-  const numbered_operator *a = left, *b = right;
-  if (a->process != b->process) return VR_ORDER(a->process, b->process);
-  if (a->number != b->number) return VR_ORDER(a->number, b->number);
-  return a->start != b->start ? VR_ORDER(a->start, b->start) : VR_ORDER(a->node, b->node);
+uint32_t vr_add_operator(vr_module_finder *finder, const vr_tree_node *node, uint32_t index,
+                         uint32_t runs_in) {
+  uint32_t module = node->is_backward ? add_path(finder->tree, (vr_text){0}) : runs_in;
+  const int64_t key[OPERATOR_WORDS] = {node->process, node->sequence,    node->start,
+                                       index,         node->is_backward, module};
+  finder->operators.key_words = OPERATOR_WORDS;
+  vr_sorter_add(&finder->operators, key, (vr_text){0});
+  return module;
 }
 
 // Several forward operators may carry one number, since only an operator that autograd records uses it up.
 // That is the last of them, so a backward operator takes the module of the last one before it.
-void vr_find_module_paths(vr_call_tree *tree) {
-  const vr_tree_node *nodes = tree->nodes.items;
-  tree->module_paths = vr_alloc(tree->nodes.count, sizeof(vr_value));
-  vr_map paths = {0};
-  VR_ARRAY(numbered_operator) operators = {0};
-  for (uint32_t i = 0; i < tree->nodes.count; i++) {
-    if (is_module(&nodes[i])) tree->module_paths[i] = path_of_module(tree, &paths, &nodes[i]);
-    if (nodes[i].sequence != VR_NONE)
-      VR_PUSH(operators,
-              (numbered_operator){nodes[i].process, i, tree->sequences.items[nodes[i].sequence].number,
-                                  nodes[i].start});
-  }
-  vr_sort(operators.items, operators.count, sizeof(numbered_operator), by_number_and_start);
-  vr_value forward = vr_missing();
-  for (size_t i = 0; i < operators.count; i++) {
-    const numbered_operator *it = &operators.items[i];
-    if (i && (it->process != it[-1].process || it->number != it[-1].number)) forward = vr_missing();
-    if (is_backward(tree, &nodes[it->node]))
-      tree->module_paths[it->node] = forward;
+void vr_finish_modules(vr_module_finder *finder) {
+  vr_text *paths = finder->tree->module_paths.items, forward = {0};
+  vr_sorter_finish(&finder->operators);
+  vr_cursor operators = {.sorter = &finder->operators};
+  int64_t process = -1, number = -1;
+  const int64_t *it = NULL;
+  for (size_t place = 0; (it = vr_cursor_read(&operators, place, NULL)); place++) {
+    if (it[PROCESS] != process || it[NUMBER] != number) forward = (vr_text){0};
+    process = it[PROCESS];
+    number = it[NUMBER];
+    if (it[IS_BACKWARD])
+      paths[it[MODULE]] = forward;
     else
-      forward = vr_module_of(tree, it->node);
+      forward = it[MODULE] == VR_NONE ? (vr_text){0} : paths[it[MODULE]];
   }
-  free(operators.items);
-  vr_map_free(&paths);
+  vr_cursor_close(&operators);
+  vr_sorter_free(&finder->operators);
+  vr_map_free(&finder->known);
 }

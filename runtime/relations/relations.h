@@ -29,7 +29,7 @@ typedef struct {
   // Adds the relation's own fields to those that the files carry in some table, or takes them out.
   vr_fields (*carried)(const vr_facts *facts, vr_table table, vr_fields carried);
   // Is given every batch of the tables that it reads, in any order.
-  void (*collect)(void *state, const vr_relations *relations, const vr_batch *batch);
+  void (*collect)(void *state, vr_relations *relations, const vr_batch *batch);
   bool (*build)(void *state, vr_relations *relations, vr_error *error);
   // Sets those of its fields that the batch has cells for. Several threads call it at once. The arena lasts
   // as long as the batch.

@@ -52,7 +52,7 @@ static void check_searches(vr_cursor *cursor, const record *records, size_t coun
   for (size_t i = 0; count && i < 60; i++) {
     record wanted = records[draw(&seed, (int64_t)count)];
     wanted.key[1] ^= draw(&seed, 2);
-    size_t words = 1 + i % VR_SEARCH_WORDS, less = 0, equal = 0;
+    size_t words = 1 + i % KEY_WORDS, less = 0, equal = 0;
     for (const record *it = records; it < records + count; it++) {
       less += order(it->key, wanted.key, words) < 0;
       equal += order(it->key, wanted.key, words) == 0;
