@@ -56,13 +56,17 @@ bool vr_runs_add_logs(const vr_runs *runs, vr_run *run, vr_error *error) {
   return ok;
 }
 
-bool vr_runs_open(const vr_runs *runs, size_t index, bool takes_any_file, vr_run *run, vr_error *error) {
+static bool open_run(const vr_runs *runs, size_t index, bool takes_any_file, struct vr_mpi_group *group, vr_run *run, vr_error *error) {
   *run = (vr_run){.name = runs->logs.count ? runs->logs.items[0].shown : ""};
   if (runs->inputs->count) {
-    if (!vr_run_open(run, runs->inputs->items[index], error)) return false;
+    if (!vr_run_open_in_group(run, runs->inputs->items[index], group, error)) return false;
     if (!takes_any_file && !vr_run_require_known(run, error)) return false;
   }
   return vr_runs_add_logs(runs, run, error);
+}
+
+bool vr_runs_open(const vr_runs *runs, size_t index, bool takes_any_file, vr_run *run, vr_error *error) {
+  return open_run(runs, index, takes_any_file, NULL, run, error);
 }
 
 // Whether a selected rule can read a file of no known format, through `files`, `code`, read_json() or
@@ -87,7 +91,7 @@ bool vr_runs_evaluate(const vr_runs *runs, const vr_job *job, vr_report *report,
   bool ok = true, takes_any_file = reads_any_file(job);
   for (size_t i = 0; ok && i < vr_runs_count(runs); i++) {
     vr_run run;
-    ok = vr_runs_open(runs, i, takes_any_file, &run, error) && vr_evaluate_run(job, &run, report, error);
+    ok = open_run(runs, i, takes_any_file, job->group, &run, error) && vr_evaluate_run(job, &run, report, error);
     vr_run_close(&run);
   }
   return ok;

@@ -17,7 +17,7 @@
 #include "driver/packs/load.h"
 #include "driver/review/baseline.h"
 #include "driver/runs.h"
-#include "runtime/scanning/mpi_group.h"
+#include "runtime/mpi/group.h"
 
 // vr_vrun() frees all of it.
 typedef struct {

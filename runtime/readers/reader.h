@@ -25,6 +25,11 @@ typedef struct {
   VR_ARRAY(vr_process) processes;
 } vr_survey;
 
+// Keeps a copy of a struct for the `digest` of a process.
+static inline vr_text vr_survey_digest(const vr_survey *survey, const void *bytes, size_t size) {
+  return (vr_text){vr_arena_copy(survey->arena, bytes, size), size};
+}
+
 typedef struct vr_reader {
   const char *name;
   vr_format format;

@@ -59,7 +59,7 @@ bool vr_set_aside(vr_run *run, vr_error *error) {
 }
 
 bool vr_run_with_formats(const vr_run *run, uint32_t formats, vr_run *wider, vr_error *error) {
-  *wider = (vr_run){.name = run->name};
+  *wider = (vr_run){.name = run->name, .group = run->group};
   // A newer kind of file must not add its rows to an older trace of the same format.
   for (size_t i = 0; i < run->inputs.count; i++)
     if (is_older_trace(&run->inputs.items[i])) formats &= ~(1U << run->inputs.items[i].reader->format);

@@ -8,6 +8,7 @@
 #include "runtime/input/bytes.h"
 #include "runtime/input/file_names.h"
 #include "runtime/input/stream.h"
+#include "runtime/mpi/group.h"
 #include "runtime/run/identify.h"
 
 #include <inttypes.h>
@@ -24,17 +25,25 @@ typedef struct {
 
 enum { PIECE_SIZE = 64 << 10 };
 
-static uint64_t hash_of_head(const vr_input *input, vr_error *failure) {
-  vr_error error;
+// Damage is left for the file's reader to report.
+static bool hash_head(void *candidates, size_t index, vr_error *error) {
+  candidate *file = (candidate *)candidates + index;
   size_t got = 0;
   char *head = vr_resize(NULL, PIECE_SIZE, 1);
-  vr_stream *stream = vr_stream_open(input, VR_STREAM_BYTES, &error);
-  bool ok = stream && vr_stream_read(stream, head, PIECE_SIZE, &got, &error);
-  if (!ok && vr_is_read_failure(&error)) *failure = error;
-  uint64_t hash = ok ? vr_text_hash((vr_text){head, got}) : 0;
+  vr_stream *stream = vr_stream_open(file->input, VR_STREAM_BYTES, error);
+  bool ok = stream && vr_stream_read(stream, head, PIECE_SIZE, &got, error);
+  file->head_hash = ok ? vr_text_hash((vr_text){head, got}) : 0;
   vr_stream_close(stream);
   free(head);
-  return hash;
+  return ok || !vr_is_read_failure(error);
+}
+
+static void encode_hash(void *candidates, size_t index, vr_buffer *out) {
+  vr_encode_varint(out, ((const candidate *)candidates)[index].head_hash);
+}
+
+static void decode_hash(void *candidates, size_t index, vr_decoder *in) {
+  ((candidate *)candidates)[index].head_hash = vr_decode_varint(in);
 }
 
 int vr_compare_contents(const vr_input *a, const vr_input *b, vr_error *failure) {
@@ -237,10 +246,9 @@ static bool find_among(vr_run *run, bool companions, vr_error *error) {
     if (is_companion(input) == companions && may_be_copy(run, input))
       VR_PUSH(files, (candidate){.input = input, .rank = vr_rank_in_path(input), .failure = &failure});
   }
-  for (size_t i = 0; files.count > 1 && i < files.count; i++)
-    files.items[i].head_hash = hash_of_head(files.items[i].input, &failure);
-  vr_sort(files.items, files.count, sizeof(candidate), by_contents);
-  bool ok = true;
+  vr_shared_work hashing = {hash_head, encode_hash, decode_hash, files.items};
+  bool ok = files.count < 2 || vr_mpi_share_work(run, 0, files.count, hashing, error);
+  if (ok) vr_sort(files.items, files.count, sizeof(candidate), by_contents);
   for (size_t start = 0, end = 1; ok && start < files.count; start = end++) {
     while (end < files.count && by_contents(&files.items[start], &files.items[end]) == 0)
       end++;

@@ -291,3 +291,36 @@ bool vr_identify(vr_input *input, vr_arrival arrival, vr_error *error) {
   free(file.bytes);
   return ok;
 }
+
+static void encode_sentence(vr_buffer *out, const char *sentence) {
+  vr_encode_value(out, vr_string(vr_text_from(sentence ? sentence : "")));
+}
+
+static const char *decode_sentence(vr_decoder *in, vr_arena *arena) {
+  vr_text sentence = vr_text_of(vr_decode_value(in, arena));
+  return sentence.len ? vr_text_copy(arena, sentence).ptr : NULL;
+}
+
+void vr_encode_identity(vr_buffer *out, const vr_input *input) {
+  size_t reader = 0; // The NULL that ends the list stands for no reader.
+  while (vr_readers()[reader] != input->reader)
+    reader++;
+  const uint64_t numbers[] = {reader,           input->packing,       input->is_newer,          input->is_one_line,
+                              input->is_log,    input->may_hold_code, input->ends_lines_with_cr};
+  for (size_t i = 0; i < VR_COUNT(numbers); i++)
+    vr_encode_varint(out, numbers[i]);
+  encode_sentence(out, input->unknown);
+  encode_sentence(out, input->damage);
+}
+
+void vr_decode_identity(vr_decoder *in, vr_arena *arena, vr_input *input) {
+  input->reader = vr_readers()[vr_decode_varint(in)];
+  input->packing = (vr_packing)vr_decode_varint(in);
+  input->is_newer = vr_decode_varint(in);
+  input->is_one_line = vr_decode_varint(in);
+  input->is_log = vr_decode_varint(in);
+  input->may_hold_code = vr_decode_varint(in);
+  input->ends_lines_with_cr = vr_decode_varint(in);
+  input->unknown = decode_sentence(in, arena);
+  input->damage = decode_sentence(in, arena);
+}

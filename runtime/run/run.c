@@ -3,6 +3,7 @@
 
 #include "runtime/input/bytes.h"
 #include "runtime/input/file_names.h"
+#include "runtime/mpi/group.h"
 #include "runtime/run/archive.h"
 #include "runtime/run/beside.h"
 #include "runtime/run/duplicates.h"
@@ -55,16 +56,30 @@ static bool identify_alias(vr_run *run, const vr_input *alias, vr_error *error) 
   return true;
 }
 
+static bool identify_file(void *context, size_t index, vr_error *error) {
+  vr_run *run = context;
+  vr_input *input = &run->inputs.items[index];
+  return input->off_limits || input->is_alias || vr_identify(input, VR_FOUND_IN_DIRECTORY, error) ||
+         vr_defer_damage(run, input, error);
+}
+
+static void encode_file(void *context, size_t index, vr_buffer *out) {
+  vr_encode_identity(out, &((const vr_run *)context)->inputs.items[index]);
+}
+
+static void decode_file(void *context, size_t index, vr_decoder *in) {
+  vr_run *run = context;
+  vr_decode_identity(in, &run->arena, &run->inputs.items[index]);
+}
+
 static bool identify_from(vr_run *run, size_t first, vr_error *error) {
-  for (size_t i = first; i < run->inputs.count; i++) {
-    vr_input *input = &run->inputs.items[i];
-    if (input->off_limits) continue;
-    if (input->is_alias
-            ? !identify_alias(run, input, error)
-            : !vr_identify(input, VR_FOUND_IN_DIRECTORY, error) && !vr_defer_damage(run, input, error))
-      return false;
+  bool ok = vr_mpi_share_work(run, first, run->inputs.count,
+                              (vr_shared_work){identify_file, encode_file, decode_file, run}, error);
+  for (size_t i = first; ok && i < run->inputs.count; i++) {
+    const vr_input *input = &run->inputs.items[i];
+    ok = input->off_limits || !input->is_alias || identify_alias(run, input, error);
   }
-  return true;
+  return ok;
 }
 
 // Checkpoints, arrays and office documents are zip archives too, but they hold no trace and may be huge.
@@ -126,13 +141,17 @@ bool vr_run_open_folder(vr_run *run, const char *path, vr_error *error) {
 }
 
 bool vr_run_open(vr_run *run, const char *path, vr_error *error) {
-  *run = (vr_run){0};
+  return vr_run_open_in_group(run, path, NULL, error);
+}
+
+bool vr_run_open_in_group(vr_run *run, const char *path, vr_mpi_group *group, vr_error *error) {
+  *run = (vr_run){.group = group};
+  run->name = vr_text_copy(&run->arena, vr_text_from(path)).ptr;
   struct stat status;
   if (!stat_argument(path, path, &status, error)) return false;
   if (S_ISDIR(status.st_mode))
-    return vr_run_open_folder(run, path, error) &&
+    return vr_walk(run, error) && vr_run_identify(run, error) &&
            (run->inputs.count > 0 || VR_FAIL(error, "%s: the directory holds no files", path));
-  run->name = vr_text_copy(&run->arena, vr_text_from(path)).ptr;
   vr_input input = named_input(run, path, path, &status);
   input.is_listed = true;
   if (!vr_identify(&input, VR_GIVEN_AS_RUN, error)) return false;

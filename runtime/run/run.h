@@ -23,6 +23,8 @@
 // or empty is an error, as is a file that is damaged past recognition although its name promises a trace. The
 // caller closes the run whatever the result.
 bool vr_run_open(vr_run *run, const char *path, vr_error *error);
+// The same for one member of an MPI group, all of whose members must call it. The group may be NULL.
+bool vr_run_open_in_group(vr_run *run, const char *path, struct vr_mpi_group *group, vr_error *error);
 // The same for a directory that may be empty.
 bool vr_run_open_folder(vr_run *run, const char *path, vr_error *error);
 // The second half of that, for a caller that has listed the directory with vr_walk() and left some files out.

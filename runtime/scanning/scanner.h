@@ -10,7 +10,7 @@
 #ifndef VR_SCANNING_SCANNER_H
 #define VR_SCANNING_SCANNER_H
 
-#include "runtime/scanning/mpi_group.h"
+#include "runtime/mpi/group.h"
 #include "runtime/scanning/worker.h"
 
 typedef struct vr_scanner {
@@ -45,14 +45,6 @@ vr_read_status vr_run_pass(vr_scanner *scanner, vr_error *error);
 void vr_scanner_close(vr_scanner *scanner);
 
 // The rest is shared by the files of this folder.
-
-// How a pass ended. If several tasks failed, it is the first in their order, whichever thread got there
-// first.
-typedef struct {
-  vr_read_status status;
-  size_t task;
-  vr_error error;
-} vr_pass_result;
 
 // tasks.c
 void vr_do_tasks(vr_scanner *scanner, vr_pass_result *result);

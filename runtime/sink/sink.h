@@ -33,7 +33,9 @@ typedef struct {
   int64_t rank;       // the launcher's, or -1
   int64_t world_size; // how many ranks the file says that the job has, or 0
   unsigned loss;      // of two files with the same key and part, the one that has lost less detail is read
-  const void *digest; // the reader's own summary of the records, if it needs one: see vr_sink_saved()
+  // What the survey tells the scan, in the reader's own struct. It may be sent to another process, so it
+  // holds no pointers. See also vr_sink_saved().
+  vr_text digest;
   const vr_input *companion; // another file of the run that the scan needs, or NULL
 } vr_process;
 

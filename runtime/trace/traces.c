@@ -2,6 +2,7 @@
 // projected.
 #include "runtime/trace/traces.h"
 
+#include "runtime/mpi/group.h"
 #include "runtime/readers/code/reader.h"
 #include "runtime/readers/formatless/formatless.h"
 #include "runtime/trace/row_cache.h"
@@ -94,16 +95,59 @@ static void number_processes(vr_traces *traces, const vr_reader *reader) {
   vr_map_free(&processes);
 }
 
-static bool survey_file(vr_traces *traces, const vr_input *input, vr_file_processes *entry, vr_error *error) {
+static bool survey_file(void *context, size_t index, vr_error *error) {
+  vr_traces *traces = context;
+  const vr_input *input = &traces->run->inputs.items[index];
+  vr_file_processes *entry = &traces->files[index];
+  if (!input->reader) return true;
   vr_survey survey = {.thorough = traces->thorough, .arena = &traces->arena, .run = traces->run};
   bool ok = !input->reader->survey || input->reader->survey(input, &survey, error);
   if (!input->reader->survey) VR_PUSH(survey.processes, (vr_process){.rank = -1});
   entry->count = survey.processes.count;
   entry->surveyed = vr_arena_copy(&traces->arena, survey.processes.items, entry->count * sizeof(vr_process));
-  entry->numbers = VR_NEW_ARRAY(&traces->arena, vr_process_number, entry->count);
-  if (input->reader->format != VR_FORMAT_NONE) traces->formats |= 1U << input->reader->format;
   free(survey.processes.items);
   return ok;
+}
+
+static void encode_survey(void *context, size_t index, vr_buffer *out) {
+  const vr_traces *traces = context;
+  const vr_file_processes *entry = &traces->files[index];
+  vr_encode_varint(out, entry->count);
+  for (size_t i = 0; i < entry->count; i++) {
+    const vr_process *process = &entry->surveyed[i];
+    vr_encode_value(out, vr_string(process->key));
+    vr_encode_value(out, vr_string(process->part));
+    vr_encode_value(out, vr_string(process->digest));
+    vr_encode_varint(out, (uint64_t)process->rank);
+    vr_encode_varint(out, (uint64_t)process->world_size);
+    vr_encode_varint(out, process->loss);
+    vr_encode_varint(out,
+                     process->companion ? (uint64_t)(process->companion - traces->run->inputs.items) + 1 : 0);
+  }
+}
+
+// The copy is aligned, as a digest must be.
+static vr_text decode_bytes(vr_decoder *in, vr_arena *arena) {
+  vr_text bytes = vr_text_of(vr_decode_value(in, arena));
+  return (vr_text){bytes.len ? vr_arena_copy(arena, bytes.ptr, bytes.len) : NULL, bytes.len};
+}
+
+static void decode_survey(void *context, size_t index, vr_decoder *in) {
+  vr_traces *traces = context;
+  vr_file_processes *entry = &traces->files[index];
+  entry->count = vr_decode_varint(in);
+  vr_process *processes = VR_NEW_ARRAY(&traces->arena, vr_process, entry->count);
+  for (size_t i = 0; i < entry->count; i++) {
+    processes[i].key = decode_bytes(in, &traces->arena);
+    processes[i].part = decode_bytes(in, &traces->arena);
+    processes[i].digest = decode_bytes(in, &traces->arena);
+    processes[i].rank = (int64_t)vr_decode_varint(in);
+    processes[i].world_size = (int64_t)vr_decode_varint(in);
+    processes[i].loss = (unsigned)vr_decode_varint(in);
+    uint64_t companion = vr_decode_varint(in);
+    if (companion) processes[i].companion = &traces->run->inputs.items[companion - 1];
+  }
+  entry->surveyed = processes;
 }
 
 static vr_process_number by_position(const vr_input *input, uint32_t position) {
@@ -114,12 +158,16 @@ static vr_process_number by_position(const vr_input *input, uint32_t position) {
 static bool survey_files(vr_traces *traces, vr_error *error) {
   const vr_run *run = traces->run;
   traces->files = VR_NEW_ARRAY(&traces->arena, vr_file_processes, run->inputs.count);
+  vr_shared_work surveying = {survey_file, encode_survey, decode_survey, traces};
+  if (!vr_mpi_share_work(run, 0, run->inputs.count, surveying, error)) return false;
   uint32_t logs = 0;
   for (size_t i = 0; i < run->inputs.count; i++) {
     const vr_input *input = &run->inputs.items[i];
     traces->files[i].as_file = by_position(input, (uint32_t)i);
     if (input->is_log) traces->files[i].as_log = by_position(input, logs++);
-    if (input->reader && !survey_file(traces, input, &traces->files[i], error)) return false;
+    traces->files[i].numbers = VR_NEW_ARRAY(&traces->arena, vr_process_number, traces->files[i].count);
+    if (input->reader && input->reader->format != VR_FORMAT_NONE)
+      traces->formats |= 1U << input->reader->format;
   }
   for (const vr_reader *const *reader = vr_readers(); *reader; reader++)
     number_processes(traces, *reader);

@@ -1,10 +1,13 @@
 """The report is the same bytes however the work is shared out: threads, MPI processes or scanner path."""
 
+import ctypes
 import gzip
 import os
 import resource
 import shutil
+import struct
 import subprocess
+import tarfile
 import unittest
 
 import harness
@@ -151,6 +154,40 @@ class ParallelTest(harness.FolderTest):
             result, statuses = self.mpirun(count, "pack.vrule", "run", "--report", "json")
             self.assertEqual(statuses, ["1"] * count, result.stderr)
             self.assertEqual(result.stdout, alone)
+
+    def count_opens(self, action):
+        """How often the files of the run are opened during the action."""
+        libc = ctypes.CDLL(None)
+        opened, closed, is_folder = 0x20, 0x10, 0x40000000
+        watcher = libc.inotify_init1(os.O_NONBLOCK)
+        self.addCleanup(os.close, watcher)
+        # The kernel merges equal events that follow one another, so closing is watched too.
+        self.assertGreater(libc.inotify_add_watch(watcher, bytes(self.folder / "run"), opened | closed), 0)
+        action()
+        events, count = os.read(watcher, 1 << 22), 0
+        while events:
+            _, mask, _, length = struct.unpack_from("iIII", events)
+            count += mask & (opened | is_folder) == opened
+            events = events[16 + length:]
+        return count
+
+    @unittest.skipUnless(MPI.exists(), "vrun-mpi was not built")
+    def test_more_mpi_processes_open_no_more_files(self):
+        self.write_job()
+        arguments = "-j1", "-e", "some kernels", "run"
+        alone = self.count_opens(lambda: self.assertEqual(self.mpirun(1, *arguments)[1], ["0"]))
+        shared = self.count_opens(lambda: self.assertEqual(self.mpirun(4, *arguments)[1], ["0"] * 4))
+        self.assertGreater(alone, 10)
+        # The counts are not exact, because of that merging. A survey on every rank would triple this one.
+        self.assertLess(shared, alone * 1.25)
+
+    @unittest.skipUnless(MPI.exists(), "vrun-mpi was not built")
+    def test_mpi_on_an_archive(self):
+        self.write_job()
+        with tarfile.open(self.folder / "run.tar", "w") as archive:
+            archive.add(self.folder / "run", "run")
+        arguments = "pack.vrule", "run.tar", "--report", "json"
+        self.assertEqual(self.mpirun(3, *arguments)[0].stdout, harness.vrun(*arguments, cwd=self.folder).stdout)
 
     @unittest.skipUnless(MPI.exists(), "vrun-mpi was not built")
     def test_mpi_ends_alike_on_every_rank(self):

@@ -2,11 +2,14 @@
 #include "runtime/readers/chrome/trace.h"
 
 static const vr_ch_process_info *info_at(const vr_sink *sink, size_t process) {
-  return vr_sink_surveyed(sink, process)->digest;
+  return (const vr_ch_process_info *)vr_sink_surveyed(sink, process)->digest.ptr;
 }
 
 vr_ch_process_info vr_ch_info_of(const vr_sink *sink, size_t process) {
-  return info_at(sink, process) ? *info_at(sink, process) : (vr_ch_process_info){0};
+  const vr_ch_process_info *stored = info_at(sink, process);
+  vr_ch_process_info info = stored ? *stored : (vr_ch_process_info){0};
+  if (info.dialect == VR_CH_XLA) info.planes = (const vr_ch_planes *)(stored + 1);
+  return info;
 }
 
 void vr_ch_select_process(vr_ch_scan *scan, size_t process) {

@@ -127,7 +127,7 @@ static bool match_rank_file(const vr_input *other, const vr_ch_ranks *ranks, vr_
     best_score = score;
   }
   if (best) {
-    best->key = vr_text_from(other->path);
+    best->key = vr_text_from(other->shown);
     best->loss = 1;
     int64_t rank = file.rank >= 0 ? file.rank : vr_rank_in_path(other);
     if (rank >= 0) best->rank = rank;
@@ -137,7 +137,7 @@ static bool match_rank_file(const vr_input *other, const vr_ch_ranks *ranks, vr_
 }
 
 static void add_process(vr_survey *survey, vr_process process, vr_ch_process_info info) {
-  process.digest = vr_arena_copy(survey->arena, &info, sizeof info);
+  process.digest = vr_survey_digest(survey, &info, sizeof info);
   VR_PUSH(survey->processes, process);
 }
 
@@ -148,8 +148,12 @@ static void add_xla_process(const vr_input *input, vr_survey *survey, const vr_c
   process.key =
       vr_text_format(survey->arena, "%.*s%llx", folder, input->relative, (unsigned long long)planes->digest);
   process.loss = vr_text_is(vr_inner_name(input->relative), "perfetto_trace.json");
-  info.planes = vr_ch_planes_finish(planes, survey->arena);
-  add_process(survey, process, info);
+  vr_buffer digest = {0};
+  vr_buffer_add(&digest, (vr_text){(const char *)&info, sizeof info});
+  vr_ch_planes_store(planes, &digest);
+  process.digest = vr_survey_digest(survey, digest.data, digest.len);
+  vr_buffer_free(&digest);
+  VR_PUSH(survey->processes, process);
 }
 
 // Adds no process if the ranks cannot be told apart, so that the file has to be read as one process.
@@ -172,7 +176,7 @@ static bool add_ranks(const vr_input *input, vr_survey *survey, vr_ch_ranks *ran
       previous = &infos[i];
     }
     process.rank = entry->rank;
-    process.digest = &infos[i];
+    process.digest = (vr_text){(const char *)&infos[i], sizeof info};
     VR_PUSH(survey->processes, process);
   }
   for (size_t i = 0; i < survey->run->inputs.count; i++) {
@@ -252,7 +256,7 @@ bool vr_ch_survey(const vr_input *input, vr_survey *survey, vr_error *error) {
     add_xla_process(input, survey, &found.planes, process, info);
   } else if (survey->processes.count == 0) {
     // Nothing in two ranks' own files shows that they hold the same process, so the key is the path.
-    process.key = vr_text_from(input->path);
+    process.key = vr_text_from(input->shown);
     add_process(survey, process, info);
   }
   free_state(&found);

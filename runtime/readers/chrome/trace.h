@@ -54,7 +54,7 @@ typedef struct {
   vr_value pid;               // may be missing
   bool has_pairs;             // the survey met a range whose ends are separate events
   bool swaps_shapes;          // `grid` holds the workgroup, and `block` the work-items
-  const vr_ch_planes *planes; // of a trace from XLA
+  const vr_ch_planes *planes; // of a trace from XLA, whose digest has them after this struct
   // The rest is for a rank of a merged trace.
   bool is_merged, has_label;
   uint64_t id;                       // see vr_ch_rank_id()

@@ -33,11 +33,13 @@ static int compare_tracks(const void *left, const void *right) {
   return a->pid != b->pid ? VR_ORDER(a->pid, b->pid) : VR_ORDER(a->tid, b->tid);
 }
 
-const vr_ch_planes *vr_ch_planes_finish(const vr_ch_planes *planes, vr_arena *arena) {
-  vr_ch_planes *copy = vr_arena_copy(arena, planes, sizeof *planes);
-  copy->tracks.items = vr_arena_copy(arena, planes->tracks.items, planes->tracks.count * sizeof(vr_ch_track));
-  vr_sort(copy->tracks.items, copy->tracks.count, sizeof(vr_ch_track), compare_tracks);
-  return copy;
+void vr_ch_planes_store(const vr_ch_planes *planes, vr_buffer *out) {
+  vr_ch_planes stored = *planes;
+  stored.tracks.items = NULL;
+  vr_sort(planes->tracks.items, planes->tracks.count, sizeof(vr_ch_track), compare_tracks);
+  vr_buffer_add(out, (vr_text){(const char *)&stored, sizeof stored});
+  vr_buffer_add(out,
+                (vr_text){(const char *)planes->tracks.items, planes->tracks.count * sizeof(vr_ch_track)});
 }
 
 bool vr_ch_planes_missed(const vr_ch_planes *planes, const vr_ch_event *event) {
@@ -46,7 +48,7 @@ bool vr_ch_planes_missed(const vr_ch_planes *planes, const vr_ch_event *event) {
 }
 
 static const vr_ch_track *find_track(const vr_ch_planes *planes, vr_ch_track wanted) {
-  return bsearch(&wanted, planes->tracks.items, planes->tracks.count, sizeof wanted, compare_tracks);
+  return bsearch(&wanted, planes + 1, planes->tracks.count, sizeof wanted, compare_tracks);
 }
 
 int64_t vr_ch_plane_of(const vr_ch_planes *planes, const vr_ch_event *event) {

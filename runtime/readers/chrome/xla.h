@@ -23,8 +23,8 @@ typedef struct {
 enum { VR_CH_DIGEST_RANGES = 1000 };
 
 void vr_ch_planes_observe(vr_ch_planes *planes, const vr_ch_event *event);
-// Returns a copy in the arena, which is ready for the functions below.
-const vr_ch_planes *vr_ch_planes_finish(const vr_ch_planes *planes, vr_arena *arena);
+// Adds the struct and then its sorted tracks to a digest. The functions below take planes that are stored so.
+void vr_ch_planes_store(const vr_ch_planes *planes, vr_buffer *out);
 // Whether the event names a plane or a stream that the survey did not get to.
 bool vr_ch_planes_missed(const vr_ch_planes *planes, const vr_ch_event *event);
 // The plane of the event's pid, or VR_XLA_OTHER_PLANE.

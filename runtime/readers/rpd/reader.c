@@ -100,9 +100,9 @@ static bool survey(const vr_input *input, vr_survey *found, vr_error *error) {
   for (size_t i = 0; i < list.found.count; i++) {
     const process *it = list.found.items[i];
     vr_text key = vr_text_format(found->arena, "%" PRId64 " %" PRIx64, it->pid, it->digest);
-    VR_PUSH(found->processes, (vr_process){.key = key,
-                                           .rank = rank,
-                                           .digest = vr_arena_copy(found->arena, &it->pid, sizeof it->pid)});
+    VR_PUSH(
+        found->processes,
+        (vr_process){.key = key, .rank = rank, .digest = vr_survey_digest(found, &it->pid, sizeof it->pid)});
   }
   if (list.found.count == 0) VR_PUSH(found->processes, (vr_process){.rank = rank});
   vr_map_free(&list.by_pid);
@@ -113,7 +113,7 @@ static bool survey(const vr_input *input, vr_survey *found, vr_error *error) {
 static vr_read_status scan(const vr_input *input, vr_sink *sink, vr_error *error) {
   vr_rpd_file file = {.error = error, .sink = sink};
   for (size_t i = 0; i < vr_sink_process_count(sink); i++) {
-    const int64_t *pid = vr_sink_surveyed(sink, i)->digest;
+    const int64_t *pid = (const int64_t *)vr_sink_surveyed(sink, i)->digest.ptr;
     if (pid) (void)vr_id_index_add(&file.pids, *pid);
   }
   bool ok = vr_database_open(&file.database, input, error) && vr_rpd_scan_calls(&file) &&

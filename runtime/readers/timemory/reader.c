@@ -138,7 +138,7 @@ static bool survey(const vr_input *input, vr_survey *result, vr_error *error) {
                            .part = part,
                            .rank = one->rank,
                            .loss = profile.tables.items[i].form,
-                           .digest = vr_arena_copy(result->arena, &one->digest, sizeof(digest))});
+                           .digest = vr_survey_digest(result, &one->digest, sizeof(digest))});
     }
     free_groups(&list);
   }
@@ -150,7 +150,7 @@ static bool survey(const vr_input *input, vr_survey *result, vr_error *error) {
 static bool is_saved(const vr_sink *sink, const digest *printed) {
   const double tolerance = 1e-12; // for the error of adding floats
   for (size_t i = 0; vr_sink_saved(sink, i); i++) {
-    const digest *saved = vr_sink_saved(sink, i)->digest;
+    const digest *saved = (const digest *)vr_sink_saved(sink, i)->digest.ptr;
     if (saved->shape == printed->shape &&
         fabs(saved->total - printed->total) <= printed->rounding + fabs(printed->total) * tolerance)
       return true;
