@@ -233,12 +233,13 @@ vr_bounds vr_bounds_of_term(const vr_term *term, const vr_rows_at_node *rows) {
   default: break;
   }
   vr_bounds left = vr_bounds_of_term(term->left, rows);
-  vr_bounds right = term->right ? vr_bounds_of_term(term->right, rows) : left;
+  const vr_term *second = term->right ? term->right : term->left;
+  vr_bounds right = term->right ? vr_bounds_of_term(second, rows) : left;
   if (term->kind == VR_TERM_CALL) return vr_bounds_of_call(term->index, &left, &right);
   if (term->kind == VR_TERM_KEY_MATCH) return vr_bounds_of_key_match(&left, &right);
   vr_bounds result = vr_bounds_of_operation(rows->arena, term->op, &left, &right);
   if (term->op == VR_OP_IN && vr_may_go_either_way(&result) &&
       vr_is_number(left.low) == vr_is_number(right.low) && vr_value_order(left.low, left.high) == 0)
-    return bounds_of_membership(&rows->tree->axes.items[term->right->index], rows->node, left.low);
+    return bounds_of_membership(&rows->tree->axes.items[second->index], rows->node, left.low);
   return result;
 }

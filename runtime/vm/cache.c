@@ -88,15 +88,11 @@ static bool is_same_list(vr_value a, vr_value b) {
 vr_list_indexes *vr_indexes_for(vr_vm *vm, vr_value list) {
   if (!vr_item_count(list) || list.len < VR_LONG_LIST) return NULL;
   if (list.flags & VR_LASTING) return &vm->cache.indexes;
-  for (vr_run_scope *scope = vm->scope; scope; scope = scope->outer) {
+  for (vr_run_scope *scope = vm->scope; scope; scope = scope->outer)
     for (const vr_cached *cached = scope->values; cached && vr_budget_spend(&vm->budget, 1);
          cached = cached->next)
       if (is_same_list(cached->value, list)) return &scope->indexes;
-    for (size_t i = 0; !scope->outer && vm->params && i < vm->pack->params.count; i++)
-      if (is_same_list(vm->params[i], list)) return &scope->indexes;
-  }
-  if (list.kind != VR_RECORD) return NULL;
-  // Any other record is sure to last to the end of this row, or of this turn of the innermost `for`.
+  // Any other is sure to last to the end of this row, or of this turn of the innermost `for`.
   vr_run_scope *turn = vm->scope;
   while (!turn->is_block && turn->outer)
     turn = turn->outer;

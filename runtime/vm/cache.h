@@ -29,7 +29,7 @@ struct vr_vm;
 
 // Carries out CACHED.
 vr_value vr_run_cached(struct vr_vm *vm, uint32_t program, uint32_t levels_out);
-// Where the hash table of this list or record can be kept, or NULL if it may be gone by the next instruction.
+// Where the hash table of this list or record can be kept, or NULL if it is too short to need one.
 vr_list_indexes *vr_indexes_for(struct vr_vm *vm, vr_value list);
 void vr_cache_free(vr_cache *cache);
 

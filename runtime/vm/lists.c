@@ -100,16 +100,14 @@ vr_value vr_includes(vr_list_indexes *indexes, vr_budget *budget, vr_arena *aren
                      vr_value wanted, vr_buffer *remarks) {
   vr_value result = vr_bool(true);
   if (!are_lists(arena, list, wanted, &result)) return result;
-  vr_list_indexes own = {0};
   vr_value *lacking = VR_NEW_ARRAY(arena, vr_value, wanted.len);
   size_t lacks = 0;
   for (size_t i = 0; i < wanted.len && !budget->is_exceeded; i++) {
     vr_value item = wanted.items[i];
-    vr_value found = vr_find_item(indexes ? indexes : &own, budget, arena, list, item);
+    vr_value found = vr_find_item(indexes, budget, arena, list, item);
     if (vr_is_false(found)) lacking[lacks++] = item;
     if (vr_is_absent(found)) result = vr_worse(result, found);
   }
-  vr_list_indexes_free(&own);
   if (lacks == 0) return result;
   if (remarks)
     vr_buffer_printf(remarks, "it lacks %s\n",

@@ -97,8 +97,7 @@ vr_value vr_find_item(vr_list_indexes *indexes, vr_budget *budget, vr_arena *are
                       vr_value item) {
   if (whole.kind == VR_RECORD && item.kind == VR_TEXT)
     return vr_bool(vr_find_key(indexes, budget, whole, vr_text_of(item)) != NULL);
-  if (!indexes || whole.kind != VR_LIST || whole.len < VR_LONG_LIST)
-    return go_through(budget, arena, whole, item);
+  if (!indexes || whole.kind != VR_LIST) return go_through(budget, arena, whole, item);
   list_index *index = index_of(indexes, whole, vr_is_number(item));
   if (index->searches++ == SEARCHES_BEFORE_HASHING && vr_pay_for_building(budget, &whole, 1) &&
       vr_budget_spend(budget, (uint64_t)whole.len * COST_OF_HASHING_ITEM))

@@ -2,7 +2,7 @@
 // The keys of a wide record are found in the same way.
 //
 // The table of a list is found by the address of its items, so it may live only as long as the list does. The
-// VM keeps those of lasting lists, and a scope (cache.h) those of the lists that it has cached.
+// VM keeps those of lasting lists, and a scope (cache.h) those of the others.
 #ifndef VR_VM_MEMBERSHIP_H
 #define VR_VM_MEMBERSHIP_H
 
@@ -16,7 +16,7 @@ enum { VR_LONG_LIST = 32 };
 // The hash tables of some lists. All zeroes has none.
 typedef vr_map vr_list_indexes;
 
-// The same as vr_contains(), and it charges the budget. `indexes` is NULL if the list will not come again.
+// The same as vr_contains(), and it charges the budget. `indexes` is NULL for a short list.
 vr_value vr_find_item(vr_list_indexes *indexes, vr_budget *budget, vr_arena *arena, vr_value whole,
                       vr_value item);
 // The same as vr_record_find(), and it charges the budget.
