@@ -88,15 +88,15 @@ static bool is_same_list(vr_value a, vr_value b) {
 vr_list_indexes *vr_indexes_for(vr_vm *vm, vr_value list) {
   if (!vr_item_count(list) || list.len < VR_LONG_LIST) return NULL;
   if (list.flags & VR_LASTING) return &vm->cache.indexes;
-  for (vr_run_scope *scope = vm->scope; scope; scope = scope->outer)
+  // One that is not cached is sure to last to the end of this row, or of this turn of the innermost `for`.
+  vr_list_indexes *of_turn = NULL;
+  for (vr_run_scope *scope = vm->scope; scope; scope = scope->outer) {
     for (const vr_cached *cached = scope->values; cached && vr_budget_spend(&vm->budget, 1);
          cached = cached->next)
       if (is_same_list(cached->value, list)) return &scope->indexes;
-  // Any other is sure to last to the end of this row, or of this turn of the innermost `for`.
-  vr_run_scope *turn = vm->scope;
-  while (!turn->is_block && turn->outer)
-    turn = turn->outer;
-  return &turn->indexes;
+    if (!of_turn && (scope->is_block || !scope->outer)) of_turn = &scope->indexes;
+  }
+  return of_turn;
 }
 
 void vr_cache_free(vr_cache *cache) {

@@ -46,6 +46,10 @@ rule joined {
   no calls where has correlation and count(kernels where correlation == outer.correlation) > 0
   expect max(count(calls within row) of markers) < 0
 }
+rule long_loops {
+  expect sum(busy(events outside c) for c in take(calls, 70)) == 1ns
+  for c in take(calls, 70) { no kernels where start >= c.start and name in names(kernels) }
+}
 rule others {
   expect log !~ /crash/
   expect sum(n of extract(log, /crash (?<n>\\d+)/)) == 1
