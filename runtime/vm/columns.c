@@ -174,15 +174,13 @@ static bool negate(column_stack *state) {
   return truths->kind == VR_BOOL;
 }
 
-// Returns false if this instruction is not supported. Jumps are ignored: they only save time, since nothing
-// here has a side effect.
+// Returns false if this instruction is not supported. The jumps of `and` and `or` are ignored: they only save
+// time, since nothing here has a side effect.
 static bool execute(column_stack *state, const vr_vm *vm, const vr_instruction *step) {
   switch (step->op) {
   case VR_OP_CONST: return push_value(state, vm->pack->constants.items[step->a]);
   case VR_OP_STATIC: return push_value(state, vm->statics[step->a]);
   case VR_OP_CAPTURE: return push_value(state, vm->captures[step->a]);
-  case VR_OP_DEFAULT: return state->depth >= 2 && state->depth--;
-  case VR_OP_IF_PRESENT:
   case VR_OP_IF_FALSE:
   case VR_OP_IF_TRUE: return true;
   case VR_OP_NOT: return state->depth >= 1 && negate(state);
@@ -220,7 +218,7 @@ static void note_truths(const column_stack *state, bool if_false, bool if_true, 
     truths[i] |= state->is_decided[i] * (state->stack[0].of[i] ? of_true : of_false);
 }
 
-// Returns whether it could carry out every instruction. With `truths`, it notes there the rows that the left
+// Returns whether it came to the end of the program. With `truths`, it notes there the rows that the left
 // side of an `and` or an `or` decides, so that they need no interpreter even if the right side does.
 static bool run(column_stack *state, const vr_vm *vm, uint32_t program, uint8_t *truths) {
   const vr_program *extent = &vm->pack->programs.items[program];
@@ -229,10 +227,17 @@ static bool run(column_stack *state, const vr_vm *vm, uint32_t program, uint8_t 
   memset(state->is_decided, true, state->count);
   for (size_t i = 0, done = 0; i < extent->count; i += done) {
     const vr_instruction *step = &code[i];
-    if (truths && jumps_to_the_end(code, extent->count, i))
+    if (truths && jumps_to_the_end(code, extent->count, i)) {
       note_truths(state, step->op == VR_OP_IF_FALSE, step->op == VR_OP_IF_TRUE, truths);
-    done = step->op == VR_OP_FIELD ? execute_field(state, vm, step, extent->count - i)
-                                   : execute(state, vm, step);
+      if (!memchr(truths, VR_MEMO_UNKNOWN, state->count)) return false;
+    }
+    // Every row that is still decided has a value, so none of them needs the right side of a `??`.
+    if (step->op == VR_OP_IF_PRESENT)
+      done = step->a - i;
+    else if (step->op == VR_OP_FIELD)
+      done = execute_field(state, vm, step, extent->count - i);
+    else
+      done = execute(state, vm, step);
     if (!done) return false;
   }
   return state->depth == 1;
