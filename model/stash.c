@@ -6,9 +6,12 @@ enum {
   TAG_SHORT = 0x20, // plus the kind: an `i` that fits four bytes
   TAG_LONG = 0x40,  // plus the kind: the eight bytes of a number
   TAG_WHOLE = 0x60, // the vr_value itself, and then, unless it is lasting, what it points to
+  TAG_NAME = 0x61,  // two bytes of length, and the address of an interned text
   KIND_MASK = 0x1F
 };
 _Static_assert(VR_KIND_COUNT <= KIND_MASK + 1, "a tag has room for any kind");
+
+enum { NAME_FLAGS = VR_INTERNED | VR_LASTING };
 
 static bool is_scalar(vr_value value) {
   return value.kind == VR_BOOL || vr_is_number(value);
@@ -39,6 +42,9 @@ void vr_stash(vr_buffer *out, const vr_value *values, size_t count) {
     bool has_contents = false;
     if (value->kind == VR_MISSING && !value->flags && !value->len) {
       *at++ = TAG_MISSING;
+    } else if (value->kind == VR_TEXT && value->flags == NAME_FLAGS && value->len <= UINT16_MAX) {
+      at = put(at, TAG_NAME, &(uint16_t){(uint16_t)value->len}, sizeof(uint16_t));
+      at = mempcpy(at, &value->i, sizeof value->i);
     } else if (!is_scalar(*value) || value->flags) {
       at = put(at, TAG_WHOLE, value, sizeof *value);
       has_contents = !is_scalar(*value) && !(value->flags & VR_LASTING);
@@ -71,7 +77,12 @@ const char *vr_unstash(const char *bytes, vr_value *values, size_t count, vr_are
   for (vr_value *value = values; count--; value++) {
     unsigned tag = (uint8_t)*bytes++;
     *value = (vr_value){.kind = tag & KIND_MASK};
-    if (tag == TAG_WHOLE) {
+    if (tag == TAG_NAME) {
+      uint16_t length = 0;
+      bytes = take(bytes, &length, sizeof length);
+      *value = (vr_value){.kind = VR_TEXT, .flags = NAME_FLAGS, .len = length};
+      bytes = take(bytes, &value->i, sizeof value->i);
+    } else if (tag == TAG_WHOLE) {
       bytes = take(bytes, value, sizeof *value);
       if (!is_scalar(*value) && !(value->flags & VR_LASTING)) bytes = unstash_contents(bytes, value, arena);
     } else if (tag >= TAG_LONG) {

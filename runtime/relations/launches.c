@@ -40,6 +40,33 @@ static vr_fields carried(const vr_facts *facts, vr_table table, vr_fields fields
   return correlates && has_both_sides ? fields | own : fields & ~own;
 }
 
+static bool is_plain(vr_value value, vr_kind kind) {
+  return value.kind == kind && !value.flags && value.i != INT64_MAX;
+}
+
+// A call's key holds its start and its correlation, so they are stashed as missing, which takes less room.
+static void stash_call(vr_buffer *out, const vr_batch *calls, size_t row, const vr_layout *layout) {
+  vr_value cells[VR_FIELD_COUNT];
+  for (size_t i = 0; i < layout->width; i++) {
+    vr_field field = layout->field[i];
+    vr_value cell = *vr_batch_cell(calls, row, field);
+    bool is_in_key = field == VR_F_START ? is_plain(cell, VR_DURATION)
+                                         : field == VR_F_CORRELATION && is_plain(cell, VR_INT);
+    cells[i] = is_in_key ? vr_missing() : cell;
+  }
+  vr_stash(out, cells, layout->width);
+}
+
+static void unstash_call(const int64_t *key, vr_text bytes, const vr_layout *layout, vr_value *cells,
+                         vr_arena *arena) {
+  vr_unstash(bytes.ptr, cells, layout->width, arena);
+  vr_value *start = &cells[layout->cell[VR_F_START]], *correlation = &cells[layout->cell[VR_F_CORRELATION]];
+  if (start->kind == VR_MISSING && key[START] != INT64_MAX) *start = vr_integer(VR_DURATION, key[START]);
+  // as_key() undoes itself.
+  if ((layout->fields & VR_F(CORRELATION)) && correlation->kind == VR_MISSING)
+    *correlation = vr_int(as_key(vr_int(key[CORRELATION])));
+}
+
 static void collect_calls(launch_index *launches, const vr_relations *relations, const vr_batch *calls) {
   // The other relations follow a row's `launch` too.
   bool is_linked = (relations->fields & ~(VR_F(LAUNCHED) | VR_F(ISSUED))) != 0;
@@ -51,7 +78,7 @@ static void collect_calls(launch_index *launches, const vr_relations *relations,
     if (!join_key(calls, row, key)) continue;
     cells.len = 0;
     // The key is enough for the time of issue, unless it cannot hold the start.
-    if (is_linked || at.start == INT64_MAX) vr_stash_row(&cells, calls, row, &relations->linked_layout);
+    if (is_linked || at.start == INT64_MAX) stash_call(&cells, calls, row, &relations->linked_layout);
     vr_sorter_add(sorter, key, vr_buffer_text(&cells));
   }
   vr_buffer_free(&cells);
@@ -137,7 +164,7 @@ static void find_launches(const launch_index *launches, const vr_relations *rela
       calls.file = (uint32_t)call[FILE_NUMBER];
       positions[calls.count] = (vr_row_position){NULL, call[RECORD], (uint32_t)call[REPEAT]};
       vr_value *cells = vr_batch_row(&calls, calls.count++);
-      vr_unstash(bytes.ptr, cells, layout->width, arena);
+      unstash_call(call, bytes, layout, cells, arena);
       issued = cells[layout->cell[VR_F_START]];
       if (fields & VR_F(LAUNCH)) *vr_batch_cell(batch, row, VR_F_LAUNCH) = vr_list(cells, layout->width);
     }
