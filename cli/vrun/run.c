@@ -49,6 +49,9 @@ static bool prepare(vr_invocation *call, vr_suite *suite) {
   suite->job = call->job;
   suite->job.threads = 0;
   suite->parallel = call->job.threads;
+  // The cells that run at once share the process's memory. Rounding up keeps a limit from becoming none.
+  if (suite->parallel)
+    suite->job.memory_limit = (suite->job.memory_limit + suite->parallel - 1) / suite->parallel;
   suite->out = vr_option_value(&call->arguments, VR_OPTION_OUT);
   suite->keep = vr_cli_has(call, VR_OPTION_KEEP);
   suite->repeat = repeat_line(call);

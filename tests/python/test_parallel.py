@@ -112,7 +112,7 @@ class ParallelTest(harness.FolderTest):
         self.write_job()
         alone = self.check("-j1")
         self.assertEqual(self.check("-j2"), alone)
-        self.assertEqual(self.check("-j7"), alone)
+        self.assertEqual(self.check("-j7", env={"VRULE_SPILL_ALL": "1"}), alone)
         self.assertEqual(self.check("-j2", env={"VRULE_NO_SIMD": "1"}), alone)
 
     def test_threads_within_a_file(self):
@@ -123,7 +123,7 @@ class ParallelTest(harness.FolderTest):
                 writer.write([large_process()], self.folder / "run/trace")
                 alone = self.check("-j1")
                 self.assertEqual(self.check("-j2"), alone)
-                self.assertEqual(self.check("-j5", env={"VRULE_NO_SIMD": "1"}), alone)
+                self.assertEqual(self.check("-j5", env={"VRULE_NO_SIMD": "1", "VRULE_SPILL_ALL": "1"}), alone)
 
     def test_decompression_beside_parsing(self):
         chrome.write([large_process()], self.folder / "plain")
