@@ -21,6 +21,7 @@ typedef struct {
   const vr_fault *fault;
   const vr_run_survey *survey;
   atomic_bool has_changed;
+  vr_text new_name;                   // of a kernel that is renamed, or gets another dtype
   vr_tables emptied[VR_FORMAT_COUNT]; // the tables, and the apis, that would no longer count as recorded
   VR_ARRAY(vr_text) emptied_apis[VR_FORMAT_COUNT];
   VR_ARRAY(delay) delays[VR_FORMAT_COUNT]; // by process and time
@@ -122,13 +123,12 @@ static vr_value name_of(vr_sink *sink, const char *text) {
 
 // A renamed kernel keeps nothing of its name, since a rule's regex might match any part of it. One of another
 // dtype is another kernel even if its name does not spell the type.
-static vr_value new_name(const vr_fault *fault, vr_sink *sink) {
+static vr_text new_name(const vr_fault *fault, vr_arena *arena) {
   vr_value name = vr_string(fault->operation->name);
   if (fault->kind == VR_FAULT_RENAME)
-    return name_of(sink, vr_text_is(vr_text_of(name), "renamed") ? "renamed_again" : "renamed");
-  vr_arena *arena = vr_sink_arena(sink);
-  if (vr_widen_dtypes(arena, &name)) return vr_sink_name(sink, vr_text_of(name));
-  return vr_sink_name(sink, vr_text_format(arena, "%.*s_wide", VR_SHOW(vr_text_of(name))));
+    return vr_text_from(vr_text_is(vr_text_of(name), "renamed") ? "renamed_again" : "renamed");
+  if (vr_widen_dtypes(arena, &name)) return vr_text_of(name);
+  return vr_text_format(arena, "%.*s_wide", VR_SHOW(vr_text_of(name)));
 }
 
 static void widen_operator(const vr_fault *fault, const vr_edited_row *row) {
@@ -199,7 +199,7 @@ static vr_edit edit_operation(injection *injector, const vr_edited_row *row) {
   bool renames = fault->kind == VR_FAULT_RENAME || fault->kind == VR_FAULT_DTYPE;
   if (fault->kind == VR_FAULT_DTYPE && row->table == VR_T_CALLS) widen_operator(fault, row);
   if (renames && row->table == VR_T_COUNTERS && has_text(row->fields[VR_F_KERNEL], fault->operation->name))
-    row->fields[VR_F_KERNEL] = new_name(fault, row->sink);
+    row->fields[VR_F_KERNEL] = vr_sink_name(row->sink, injector->new_name);
   if (!is_target(fault, row)) {
     if (fault->kind == VR_FAULT_DROP) raise_from_dropped(fault, row);
     return VR_EDIT_KEEP;
@@ -207,7 +207,7 @@ static vr_edit edit_operation(injection *injector, const vr_edited_row *row) {
   bool has_changed = true;
   if (fault->kind == VR_FAULT_CHANGE) has_changed = change(fault, row);
   if (fault->kind == VR_FAULT_SWAP) has_changed = swap(row->fields);
-  if (renames) row->fields[VR_F_NAME] = new_name(fault, row->sink);
+  if (renames) row->fields[VR_F_NAME] = vr_sink_name(row->sink, injector->new_name);
   if (has_changed) injector->has_changed = true;
   return fault->kind == VR_FAULT_DROP ? VR_EDIT_DROP : VR_EDIT_KEEP;
 }
@@ -366,6 +366,8 @@ bool vr_evaluate_mutant(const vr_mutation *mutation, const vr_fault *fault, cons
     if (injector.emptied[format] || injector.emptied_apis[format].count) editor.hides = hides;
     if (fault->kind == VR_FAULT_SLOW) find_delays(&injector, format);
   }
+  if (fault->kind == VR_FAULT_RENAME || fault->kind == VR_FAULT_DTYPE)
+    injector.new_name = new_name(fault, &report->arena);
   vr_text key = fault->key;
   project_columns(fault, &key, editor.columns);
   vr_job edited = *job;

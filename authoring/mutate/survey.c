@@ -17,7 +17,7 @@
 
 typedef struct {
   vr_run_survey *survey;
-  pthread_mutex_t lock;
+  pthread_mutex_t lock; // over the instances, while they are being listed
   vr_noise noise;
   vr_regex *step, *message_size, *enumeration;
 } surveyor;
@@ -135,7 +135,6 @@ static bool is_watched(const vr_edited_row *row) {
 static vr_edit count_row(void *context, const vr_edited_row *row) {
   surveyor *self = context;
   if (!is_watched(row)) return VR_EDIT_KEEP;
-  pthread_mutex_lock(&self->lock);
   vr_surveyed_operation *operation = find_operation(self->survey, row);
   if (!operation) operation = add_operation(self, row);
   int64_t *rank = &operation->rank[row->format];
@@ -147,7 +146,6 @@ static vr_edit count_row(void *context, const vr_edited_row *row) {
   if (row->table == VR_T_CALLS) note_call(self->survey, operation, row);
   note_quantities(self, operation, row);
   if (operation->is_step) VR_PUSH(self->survey->formats[row->format].steps, instance);
-  pthread_mutex_unlock(&self->lock);
   return VR_EDIT_KEEP;
 }
 
@@ -196,31 +194,34 @@ static void note_typed_kernels(vr_run_survey *survey, vr_value names) {
 }
 
 // A reader may fill a field that its format does not carry, and then no rule can see a change to it.
-static bool find_carried_fields(vr_run_survey *survey, const vr_job *job, const vr_run *run,
-                                vr_error *error) {
-  static const struct {
-    vr_table table;
-    vr_field field;
-  } changeable[] = {{VR_T_CALLS, VR_F_ARGS},       {VR_T_KERNELS, VR_F_ARGS},
-                    {VR_T_KERNELS, VR_F_BLOCKS_X}, {VR_T_KERNELS, VR_F_WORKGROUP_X},
-                    {VR_T_COPIES, VR_F_BYTES},     {VR_T_MEMSETS, VR_F_BYTES}};
-  vr_expressions expressions = {0};
+static const struct {
+  vr_table table;
+  vr_field field;
+} changeable[] = {{VR_T_CALLS, VR_F_ARGS},          {VR_T_KERNELS, VR_F_ARGS}, {VR_T_KERNELS, VR_F_BLOCKS_X},
+                  {VR_T_KERNELS, VR_F_WORKGROUP_X}, {VR_T_COPIES, VR_F_BYTES}, {VR_T_MEMSETS, VR_F_BYTES}};
+
+// The expressions that follow one for each changeable field.
+enum { RECORDS_COPIES = VR_COUNT(changeable), TYPED_KERNELS };
+
+static bool ask_engine(vr_expressions *expressions, const vr_job *job, const vr_run *run, vr_error *error) {
   for (size_t i = 0; i < VR_COUNT(changeable); i++)
-    vr_expressions_add(&expressions, "carries(%s, \"%s\")", vr_table_about(changeable[i].table)->name,
+    vr_expressions_add(expressions, "carries(%s, \"%s\")", vr_table_about(changeable[i].table)->name,
                        vr_field_name(changeable[i].field));
-  size_t copies = vr_expressions_add(&expressions, "recorded(copies)");
-  size_t typed = vr_expressions_add(&expressions, "names(kernels where text(op.args[\"" VR_INPUT_TYPE
-                                                  "\"] ?? \"\") ~ /BFloat16|Half|float/)");
-  bool ok = vr_expressions_evaluate(&expressions, run, job->threads, error);
-  for (vr_format format = 0; ok && format < VR_FORMAT_COUNT; format++) {
-    note_typed_kernels(survey, vr_expression_value(&expressions, typed, format));
-    survey->formats[format].records_copies = vr_is_true(vr_expression_value(&expressions, copies, format));
+  vr_expressions_add(expressions, "recorded(copies)");
+  vr_expressions_add(expressions, "names(kernels where text(op.args[\"" VR_INPUT_TYPE
+                                  "\"] ?? \"\") ~ /BFloat16|Half|float/)");
+  return vr_expressions_evaluate(expressions, run, job->threads, error);
+}
+
+static void note_answers(vr_run_survey *survey, const vr_expressions *expressions) {
+  for (vr_format format = 0; format < VR_FORMAT_COUNT; format++) {
+    note_typed_kernels(survey, vr_expression_value(expressions, TYPED_KERNELS, format));
+    survey->formats[format].records_copies =
+        vr_is_true(vr_expression_value(expressions, RECORDS_COPIES, format));
     for (size_t i = 0; i < VR_COUNT(changeable); i++)
-      if (vr_is_true(vr_expression_value(&expressions, i, format)))
+      if (vr_is_true(vr_expression_value(expressions, i, format)))
         survey->formats[format].changeable[changeable[i].table] |= VR_FIELD_BIT(changeable[i].field);
   }
-  vr_expressions_free(&expressions);
-  return ok;
 }
 
 #define INSTANCE_FIELDS (VR_F(NAME) | VR_F(START) | VR_F(END) | VR_F(PID) | VR_F(TID) | VR_F(DEPTH))
@@ -228,7 +229,6 @@ static bool find_carried_fields(vr_run_survey *survey, const vr_job *job, const 
 bool vr_survey_operations(vr_run_survey *survey, const vr_job *job, const vr_run *run, vr_value step,
                           vr_error *error) {
   surveyor self = {.survey = survey,
-                   .lock = PTHREAD_MUTEX_INITIALIZER,
                    .noise = vr_noise_open(),
                    .step = vr_is_absent(step) ? NULL : vr_regex_compile(step, NULL, error),
                    .message_size = vr_regex_compile(vr_regex_of_literal(MESSAGE_SIZE), NULL, error),
@@ -242,15 +242,21 @@ bool vr_survey_operations(vr_run_survey *survey, const vr_job *job, const vr_run
         (vr_columns){.fields = (fields & vr_table_about(table)->fields) | (with_args ? VR_F(ARGS) : 0),
                      .all_args = with_args};
   }
-  bool ok = scan(job, run, &editor, error);
+  // The engine goes first, so that all the threads fill the run's row cache. One thread then counts, which
+  // is faster than several that share a lock.
+  vr_expressions expressions = {0};
+  vr_job alone = *job;
+  alone.threads = 1;
+  bool ok = ask_engine(&expressions, job, run, error) && scan(&alone, run, &editor, error);
+  note_answers(survey, &expressions);
+  vr_expressions_free(&expressions);
   survey->step = step;
   sort_formats(survey);
   vr_noise_close(&self.noise);
   vr_regex_free(self.step);
   vr_regex_free(self.message_size);
   vr_regex_free(self.enumeration);
-  pthread_mutex_destroy(&self.lock);
-  return ok && find_carried_fields(survey, job, run, error);
+  return ok;
 }
 
 static vr_edit list_row(void *context, const vr_edited_row *row) {

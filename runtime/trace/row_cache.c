@@ -228,7 +228,11 @@ vr_read_status vr_row_cache_scan(vr_row_cache *cache, const vr_input *input, con
   if (file->state == NEEDS_RESURVEY) return VR_READ_RESURVEY;
   vr_facts_merge(setup->facts, &file->facts);
   replay self = {.file = file, .setup = setup};
-  vr_sink_read_parts(sink, file->parts.count, replay_part, &self);
+  if (vr_sink_threads(sink) > 1)
+    vr_sink_read_parts(sink, file->parts.count, replay_part, &self);
+  else
+    for (size_t i = 0; i < file->parts.count; i++)
+      replay_part(&self, i, sink);
   if (!self.failure) return VR_READ_OK;
   vr_error_set(error, "cannot read the rows of %s back from a temporary file in %s: %s", input->shown,
                vr_temporary_folder(), strerror(self.failure));
