@@ -67,7 +67,7 @@ static vr_tables project_queries(const vr_scan_plan *plan, const vr_pack *pack, 
     is_partial &= suits_partial_tree(&plan->queries[i], query);
   }
   vr_relations_start(trace, related, &linked);
-  if (is_partial) vr_make_tree_partial(trace->relations);
+  if (is_partial) vr_make_tree_partial(trace->relations, linked.fields);
   vr_columns_free(&linked);
   return tables;
 }

@@ -16,7 +16,10 @@
 // Whether a partial tree can give all that a query of this table reads of its rows, and through their links.
 bool vr_partial_tree_gives(vr_table table, vr_fields of_rows, vr_fields of_linked);
 // Makes the trace's call tree, if it has one, a partial one. It adds to the trace's layouts of spooled rows.
-void vr_make_tree_partial(vr_relations *relations);
+// `of_linked` is what rules read through links.
+void vr_make_tree_partial(vr_relations *relations, vr_fields of_linked);
+// What a row must keep to become a node.
+vr_fields vr_fields_of_node(const vr_relations *relations, vr_table table);
 // Whether the trace has a partial tree that may need rows of this table.
 bool vr_feeds_partial_tree(const vr_relations *relations, vr_table table);
 

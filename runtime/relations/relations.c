@@ -104,6 +104,32 @@ void vr_relations_collect(vr_relations *relations, const vr_batch *batch) {
   }
 }
 
+typedef struct {
+  vr_value args;
+  vr_text encoded;
+} kept_args;
+
+static bool is_encoded_as(const void *item, const void *key) {
+  return vr_text_equal(((const kept_args *)item)->encoded, *(const vr_text *)key);
+}
+
+// Each step of a model repeats the same shapes and types, so rows with the same arguments share one copy.
+static vr_value keep_args(vr_relations *relations, vr_value args, vr_buffer *scratch) {
+  enum { MOST_SHARED = 1 << 14 };
+  scratch->len = 0;
+  vr_encode_value(scratch, args);
+  vr_text encoded = vr_buffer_text(scratch);
+  const kept_args *known =
+      vr_map_find(&relations->linked_args, vr_text_hash(encoded), is_encoded_as, &encoded);
+  if (known) return known->args;
+  args = vr_value_copy(&relations->arena, args);
+  if (relations->linked_args.count == MOST_SHARED) return args;
+  kept_args kept = {args, vr_text_copy(&relations->arena, encoded)};
+  vr_map_add(&relations->linked_args, vr_text_hash(encoded),
+             vr_arena_copy(&relations->arena, &kept, sizeof kept));
+  return args;
+}
+
 vr_batch *vr_keep_linked_rows(vr_relations *relations, const vr_batch *batch, const bool *keep) {
   vr_arena *arena = &relations->arena;
   vr_batch *kept = vr_arena_copy(arena, batch, sizeof *batch);
@@ -113,12 +139,17 @@ vr_batch *vr_keep_linked_rows(vr_relations *relations, const vr_batch *batch, co
   kept->cells = VR_NEW_ARRAY(arena, vr_value, count * width);
   kept->positions = VR_NEW_ARRAY(arena, vr_row_position, count);
   kept->count = 0;
+  vr_buffer scratch = {0};
   for (size_t row = 0; row < batch->count; row++) {
     if (!keep[row]) continue;
-    for (size_t i = 0; i < width; i++)
-      vr_batch_row(kept, kept->count)[i] = vr_value_copy(arena, vr_batch_row(batch, row)[i]);
+    for (size_t i = 0; i < width; i++) {
+      vr_value cell = vr_batch_row(batch, row)[i];
+      vr_batch_row(kept, kept->count)[i] =
+          cell.kind == VR_RECORD ? keep_args(relations, cell, &scratch) : vr_value_copy(arena, cell);
+    }
     kept->positions[kept->count++] = batch->positions[row];
   }
+  vr_buffer_free(&scratch);
   VR_PUSH(relations->linked_rows, kept);
   return kept;
 }
@@ -164,6 +195,7 @@ void vr_relations_free(vr_trace *trace) {
   }
   free(relations->started.items);
   free(relations->linked_rows.items);
+  vr_map_free(&relations->linked_args);
   vr_made_rows_free(&relations->made);
   vr_blocking_free(&relations->blocking);
   pthread_mutex_destroy(&relations->lock);

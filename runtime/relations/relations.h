@@ -50,6 +50,7 @@ struct vr_relations {
   vr_layout linked_layout; // of every row that a link leads to
   VR_ARRAY(vr_started_relation) started;
   VR_ARRAY(vr_batch *) linked_rows;
+  vr_map linked_args; // the distinct `args` of those rows
   vr_made_rows made;
   vr_blocking blocking;
   pthread_mutex_t lock;

@@ -1,6 +1,5 @@
 // Spools each row with others that have the same consumers, so that a later pass reads only the blocks that
 // its queries can use. A pass that asks about launches alone then skips all the other calls.
-#include "runtime/relations/call_tree.h"
 #include "runtime/relations/partial_tree.h"
 #include "runtime/scanning/scanner.h"
 
@@ -30,8 +29,7 @@ static vr_fields fields_for(const vr_worker *worker, const vr_trace *trace, cons
       fields |= plan->layout.fields;
   }
   if (fields & VR_RELATED) return all;
-  if (consumers & VR_FEEDS_TREE)
-    fields |= vr_tree_relation.reads[batch->table] | VR_F(NAME) | trace->relations->linked_layout.fields;
+  if (consumers & VR_FEEDS_TREE) fields |= vr_fields_of_node(trace->relations, batch->table);
   return all & (fields | VR_F(START));
 }
 
