@@ -15,7 +15,8 @@ const vr_rocpd_source_info vr_rocpd_sources[VR_ROCPD_TIMED_COUNT] = {
 
 // A cache entry: everything that depends only on a row's name and category. A trace has millions of rows but
 // few such pairs.
-typedef struct {
+typedef struct vr_rocpd_operation {
+  int64_t name_id, category_id;
   vr_table table;
   enum { UNTRIED, KEPT, LEFT_OUT } filtered;
   bool scratch;
@@ -63,10 +64,13 @@ static operation *operation_of(vr_rocpd_scan *self, const vr_sql_value *cells, s
   int64_t name_id = by_ids ? vr_rocpd_id(cells[VR_ROCPD_NAME]) : VR_ROCPD_NO_ID;
   int64_t category_id =
       event == SIZE_MAX ? VR_ROCPD_NO_ID : self->events->category_ids.items[self->events->categories[event]];
+  operation **recent = &self->recent_operations[(uint64_t)name_id % VR_COUNT(self->recent_operations)];
+  if (*recent && (*recent)->name_id == name_id && (*recent)->category_id == category_id) return *recent;
   operation *known = vr_map_find_pair(&self->operations, (uint64_t)name_id, (uint64_t)category_id);
+  *recent = known;
   if (known) return known;
 
-  *uncached = (operation){0};
+  *uncached = (operation){.name_id = name_id, .category_id = category_id};
   sqlite3_value *name = NULL;
   sqlite3_value *category = NULL;
   if (by_ids && !vr_lookup_once(&self->names, name_id, &name, self->error)) return NULL;

@@ -60,6 +60,7 @@ typedef struct {
   vr_rocpd_columns columns;
   vr_lookup names;
   vr_map operations;
+  struct vr_rocpd_operation *recent_operations[256]; // by the low bits of the name's id, to save hashing
   vr_arena arena;
 } vr_rocpd_scan;
 

@@ -46,6 +46,7 @@ static bool scan_rows(vr_rocpd_scan *self) {
   vr_rocpd_columns_close(&self->columns);
   vr_lookup_close(&self->names);
   vr_map_free(&self->operations);
+  memset((void *)self->recent_operations, 0, sizeof self->recent_operations);
   vr_arena_reset(&self->arena);
   return ok;
 }

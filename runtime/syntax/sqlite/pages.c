@@ -24,9 +24,9 @@ enum { MAX_RECORD = INT32_MAX, MAX_RECORD_HEADER = 1 << 17 };
 // Every buffer has this many bytes to spare, so that a number can be read first and its end checked after.
 enum { SLACK = 80 };
 // The size of the cache of shapes, and the longest header that it takes.
-enum { SHAPE_BITS = 10, SHAPE_COUNT = 1 << SHAPE_BITS, SHAPE_WORDS = 7, WORD = sizeof(uint64_t) };
+enum { SHAPE_BITS = 10, SHAPE_COUNT = 1 << SHAPE_BITS, SHAPE_WORDS = 5, WORD = sizeof(uint64_t) };
 // Leaves that lie close together are read in one call, into a window that fits the processor's cache.
-enum { WINDOW = 128 << 10, MAX_GAP = 2 };
+enum { WINDOW = MAX_PAGE, MAX_GAP = 2 };
 #define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
 
 typedef struct {
@@ -36,9 +36,9 @@ typedef struct {
   uint32_t content; // where the cells and the free blocks between them begin
 } page;
 
-// The ids that a page may hold. They are wider than an id, so that `above` can be below every one.
+// The ids that a page may hold, both included.
 typedef struct {
-  __int128_t above, up_to;
+  int64_t lowest, highest;
 } id_bounds;
 
 typedef struct {
@@ -53,8 +53,9 @@ typedef struct {
 } cell_plan;
 
 typedef struct {
-  uint64_t header[SHAPE_WORDS];
-  uint32_t size, stored_columns;
+  uint32_t size, stored_columns, header_size;
+  uint32_t next;                     // the index of the shape that last followed this one
+  uint64_t rest, words[SHAPE_WORDS]; // the header's bytes
 } shape;
 
 typedef struct {
@@ -90,6 +91,7 @@ static uint64_t read_64(const uint8_t *bytes) {
 // A varint has seven bits in each byte, highest first, and all eight in a ninth byte.
 static inline uint64_t read_varint(const uint8_t **at) {
   uint64_t value = 0;
+  if (__builtin_expect(**at < 0x80, 1)) return *(*at)++;
   for (int i = 0; i < 8; i++) {
     uint8_t byte = *(*at)++;
     value = value << 7U | (byte & 0x7fU);
@@ -204,31 +206,47 @@ __attribute__((noinline)) static bool parse_shape(walker *self, const uint8_t *r
   return true;
 }
 
-// One word of a header, without the bytes that follow the header.
-static inline uint64_t header_word(const uint8_t *record, size_t word) {
-  size_t left = record[0] - WORD * word;
-  return read_64(record + WORD * word) >> (left < WORD ? 8 * (WORD - left) : 0);
+// A short header begins with its own length, in one byte. It is compared as some whole words, and then the
+// one to eight bytes that are left.
+static inline size_t whole_words(const uint8_t *record) {
+  return ((size_t)record[0] - 1) / WORD;
 }
 
-// Returns the index of the record's shape, or SIZE_MAX if its header is damaged. A short header begins with
-// its own length, in one byte.
-static inline size_t find_shape(walker *self, const uint8_t *record, uint64_t size) {
-  size_t words = ((size_t)record[0] + WORD - 1) / WORD;
-  if (words == 0 || words > SHAPE_WORDS)
-    return parse_shape(self, record, size, SHAPE_COUNT) ? SHAPE_COUNT : SIZE_MAX;
-  uint64_t first = header_word(record, 0);
-  uint64_t hash = first * HASH_FACTOR;
-  for (size_t i = 1; i < words; i++)
-    hash = (hash ^ header_word(record, i)) * HASH_FACTOR;
+static inline uint64_t rest_of_header(const uint8_t *record) {
+  return read_64(record + WORD * whole_words(record)) >> (8 * ((0U - record[0]) % WORD));
+}
+
+static inline bool has_shape(const uint8_t *record, uint64_t size, const shape *known) {
+  if (known->header_size != record[0] || known->size != size || known->rest != rest_of_header(record))
+    return false;
+  for (size_t i = 0; i < whole_words(record); i++)
+    if (known->words[i] != read_64(record + WORD * i)) return false;
+  return true;
+}
+
+static size_t look_up_shape(walker *self, const uint8_t *record, uint64_t size) {
+  uint64_t hash = rest_of_header(record) * HASH_FACTOR;
+  for (size_t i = 0; i < whole_words(record); i++)
+    hash = (hash ^ read_64(record + WORD * i)) * HASH_FACTOR;
   size_t index = hash >> (64U - SHAPE_BITS);
   shape *known = &self->shapes[index];
-  bool matches = known->header[0] == first && known->size == size;
-  for (size_t i = 1; matches && i < words; i++)
-    matches = known->header[i] == header_word(record, i);
-  if (matches) return index;
-  for (size_t i = 0; i < words; i++)
-    known->header[i] = header_word(record, i);
+  if (has_shape(record, size, known)) return index;
+  known->header_size = record[0];
+  known->rest = rest_of_header(record);
+  for (size_t i = 0; i < whole_words(record); i++)
+    known->words[i] = read_64(record + WORD * i);
   return parse_shape(self, record, size, index) ? index : SIZE_MAX;
+}
+
+// Returns the index of the record's shape, or SIZE_MAX if its header is damaged. Programs write their rows in
+// patterns, so the shape that last followed the previous record's is tried first.
+static inline size_t find_shape(walker *self, const uint8_t *record, uint64_t size, shape *previous) {
+  if (whole_words(record) > SHAPE_WORDS)
+    return parse_shape(self, record, size, SHAPE_COUNT) ? SHAPE_COUNT : SIZE_MAX;
+  if (__builtin_expect(has_shape(record, size, &self->shapes[previous->next]), 1)) return previous->next;
+  size_t index = look_up_shape(self, record, size);
+  if (index != SIZE_MAX) previous->next = (uint32_t)index;
+  return index;
 }
 
 static inline int64_t read_integer(const cell_plan *plan, const uint8_t *record) {
@@ -317,6 +335,8 @@ static bool walk_leaf(walker *self, uint32_t number, const uint8_t *bytes, id_bo
   page leaf;
   if (!open_page(self, number, bytes, LEAF, &leaf)) return false;
   size_t cell_bytes = 0;
+  int64_t previous = 0;
+  size_t index = SHAPE_COUNT;
   for (uint32_t i = 0; i < leaf.count; i++) {
     const uint8_t *cell = cell_at(self, &leaf, i);
     if (!cell) return false;
@@ -326,9 +346,9 @@ static bool walk_leaf(walker *self, uint32_t number, const uint8_t *bytes, id_bo
     uint64_t local = local_size(size, usable);
     size_t length = (size_t)(record - cell) + local + (local < size ? PAGE_NUMBER : 0);
     if ((size_t)(cell - bytes) + length > usable) return damaged(self, number, "has a cell outside it");
-    if (id <= bounds.above || id > bounds.up_to)
+    if ((i ? id <= previous : id < bounds.lowest) || id > bounds.highest)
       return damaged(self, number, "has ids that are out of order");
-    bounds.above = id;
+    previous = id;
     cell_bytes += length < MIN_CELL ? MIN_CELL : length;
     if (id < walk->from || id > walk->to) continue;
     walk->id = id;
@@ -336,7 +356,7 @@ static bool walk_leaf(walker *self, uint32_t number, const uint8_t *bytes, id_bo
       if (!read_long_row(self, number, record, local, size)) return false;
       continue;
     }
-    size_t index = find_shape(self, record, size);
+    index = find_shape(self, record, size, &self->shapes[index]);
     if (index == SIZE_MAX) return damaged(self, number, "has a row whose columns do not add up to its size");
     if (!visit(self, record, index)) return false;
   }
@@ -352,9 +372,9 @@ static bool check_interior(const walker *self, const page *parent, id_bounds bou
     int64_t id = (int64_t)read_varint(&end);
     if (end > parent->bytes + self->tree->usable_size)
       return damaged(self, parent->number, "has a cell outside it");
-    if (id <= bounds.above || id >= bounds.up_to)
+    if (id < bounds.lowest || id >= bounds.highest)
       return damaged(self, parent->number, "has ids that are out of order");
-    bounds.above = id;
+    bounds.lowest = id + 1;
     cell_bytes += (size_t)(end - cell);
   }
   return check_space(self, parent, cell_bytes);
@@ -394,12 +414,13 @@ static bool walk_interior(walker *self, uint32_t number, unsigned level, id_boun
   if (!read_pages(self, number, 1, bytes) || !open_page(self, number, bytes, INTERIOR, &parent) ||
       !check_interior(self, &parent, bounds))
     return false;
-  id_bounds child = {.up_to = bounds.above};
-  for (uint32_t i = 0; i <= parent.count && child.up_to < self->walk->to; i++) {
+  id_bounds child = bounds;
+  for (uint32_t i = 0; i <= parent.count; i++) {
     uint32_t child_number = read_32(child_at(&parent, i));
     const uint8_t *id = child_at(&parent, i) + PAGE_NUMBER;
-    child = (id_bounds){child.up_to, i < parent.count ? (int64_t)read_varint(&id) : bounds.up_to};
-    if (child.up_to < self->walk->from) continue;
+    if (i) child.lowest = child.highest + 1;
+    child.highest = i < parent.count ? (int64_t)read_varint(&id) : bounds.highest;
+    if (child.highest < self->walk->from || child.lowest > self->walk->to) continue;
     if (level + 1 < self->tree->height) {
       if (!walk_interior(self, child_number, level + 1, child)) return false;
     } else {
@@ -420,7 +441,7 @@ bool vr_page_tree_walk(const vr_page_tree *tree, vr_page_walk *walk, vr_error *e
                  .plans = vr_alloc((SHAPE_COUNT + 1) * walk->column_count + 1, sizeof(cell_plan)),
                  .cells = vr_alloc(walk->column_count + 1, sizeof(vr_sql_value)),
                  .overflow = vr_alloc(tree->page_size, 1)};
-  id_bounds all = {(__int128_t)INT64_MIN - 1, INT64_MAX};
+  id_bounds all = {INT64_MIN, INT64_MAX};
   bool ok = tree->height ? walk_interior(&self, tree->root, 0, all)
                          : read_pages(&self, tree->root, 1, self.window) &&
                                walk_leaf(&self, tree->root, self.window, all);
