@@ -67,6 +67,25 @@ class RocpdThreads(harness.FolderTest):
         self.path.write_bytes(gzip.compress(self.path.read_bytes(), compresslevel=0))
         self.assert_whole()
 
+    def test_kernels_and_copies(self):
+        times = [{"start": 10 * i + 1, "end": 10 * i + 5} for i in range(1500)]
+        tables = {"kernels": [{"name": f"k{i % 7}", **time} for i, time in enumerate(times)],
+                  "copies": [{"direction": "h2d", "bytes": i, **time} for i, time in enumerate(times)]}
+        self.path.unlink()
+        rocpd.write([Process(7, tables=tables)], self.path)
+        result = self.alike("query", '[count(kernels where name == "k0"), sum(bytes of copies) / 1B]')
+        self.assertEqual(result.stdout, f"[215, {sum(range(1500))}]\n")
+        self.assertEqual(self.alike("pack.vrule", "--report", "json").returncode, 1)
+
+    def test_a_lost_row_is_noticed(self):
+        self.enlarge()
+        data = bytearray(self.path.read_bytes())
+        data[self.leaves("region")[3] + 4] -= 1  # the number of rows in the page
+        self.path.write_bytes(data)
+        result = self.alike("query", "count(calls)")
+        self.assertEqual((result.returncode, result.stdout), (2, ""))
+        self.assertIn("has cells that do not add up to its size", result.stderr)
+
     def test_ids_with_gaps_and_at_the_limits(self):
         self.change("""UPDATE {region} SET id = id - 9223372036854775807 WHERE id < 10;
                        UPDATE {region} SET id = 9223372036854775807 - id WHERE id > 3000;

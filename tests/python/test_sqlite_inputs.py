@@ -161,7 +161,7 @@ class SqliteInputs(unittest.TestCase):
         self.path.write_bytes(whole)
         result = self.query(COUNT)
         self.assertEqual((result.returncode, result.stdout), (2, ""))
-        self.assertIn("malformed", result.stderr)
+        self.assertRegex(result.stderr, "damaged|malformed")
 
     def test_empty_blob_is_empty_text(self):
         self.assert_gives("""list([a, b] of sql("SELECT x'' AS a, zeroblob(0) AS b"))""", '[["", ""]]')

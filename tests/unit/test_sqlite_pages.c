@@ -52,7 +52,7 @@ static bool compare_row(void *context, const vr_sql_value *cells) {
 // through the rows.
 static bool compare_table(const char *table, const char *columns, int64_t split) {
   vr_database database;
-  vr_sql_rows rows;
+  vr_sql_rows rows = {0};
   vr_error error;
   if (!vr_database_open(&database, &INPUT, &error) || !vr_sql_rows_open(&rows, &database, table, &error))
     fail_msg("%s", error.message);

@@ -212,16 +212,12 @@ static bool has_row_ids(vr_database *database, const char *name) {
   return found;
 }
 
-bool vr_database_find_tree(vr_database *database, const char *name, vr_page_tree *tree, vr_error *error) {
-  *tree = (vr_page_tree){.descriptor = database->file.descriptor, .shown = database->shown};
-  sqlite3_stmt *query = vr_database_prepare(database, "SELECT name, rootpage FROM " VR_STORED_TABLES
-                                                      " AND name = ?1 COLLATE NOCASE");
-  if (query) sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
-  if (vr_database_find_row(database, query) && has_row_ids(database, name)) {
-    tree->name = vr_text_copy(&database->file.arena, vr_cell_text(sqlite3_column_value(query, 0))).ptr;
-    tree->root = (uint32_t)sqlite3_column_int64(query, 1);
-  }
-  sqlite3_finalize(query);
+bool vr_database_open_tree(vr_database *database, sqlite3_value **entry, vr_page_tree *tree,
+                           vr_error *error) {
+  *tree = (vr_page_tree){.descriptor = database->file.descriptor,
+                         .shown = database->shown,
+                         .name = vr_text_copy(&database->file.arena, vr_cell_text(entry[0])).ptr};
+  if (has_row_ids(database, tree->name)) tree->root = (uint32_t)sqlite3_value_int64(entry[1]);
   return !tree->root || vr_page_tree_open(tree, database->file.size, error);
 }
 
@@ -253,7 +249,7 @@ static bool verify_pages(void *context, sqlite3_value **cells) {
   vr_text name = vr_cell_text(cells[0]);
   vr_page_tree tree;
   if (vr_database_is_verified(self->database, name.ptr)) return true;
-  if (!vr_database_find_tree(self->database, name.ptr, &tree, self->error)) return false;
+  if (!vr_database_open_tree(self->database, cells, &tree, self->error)) return false;
   if (tree.root)
     return vr_page_tree_walk(&tree, &(vr_page_walk){.from = INT64_MIN, .to = INT64_MAX}, self->error);
   return count_rows(self->database, name.ptr) ||
@@ -264,9 +260,10 @@ bool vr_database_verify(vr_database *database, vr_error *error) {
   verification self = {database, error};
   database->budget.steps = 0;
   database->budget.time = 0;
-  bool sound = database->file.size <= VR_FULL_CHECK_BYTES
-                   ? verify_records(database, error)
-                   : vr_database_scan(database, "name", VR_STORED_TABLES, verify_pages, &self, error);
+  bool sound =
+      database->file.size <= VR_FULL_CHECK_BYTES
+          ? verify_records(database, error)
+          : vr_database_scan(database, "name, rootpage", VR_STORED_TABLES, verify_pages, &self, error);
   if (sound && database->problem)
     sound = fail_with(database, "", vr_text_from(sqlite3_errstr(database->problem)), error);
   return vr_sqlite_file_unchanged(&database->file, error) && sound;

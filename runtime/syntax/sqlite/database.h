@@ -51,9 +51,9 @@ bool vr_database_recognise(const vr_input *input, const vr_head *head, const cha
 bool vr_database_open(vr_database *database, const vr_input *input, vr_error *error);
 // The same, with up to one connection for each thread.
 bool vr_database_open_shared(vr_database *database, const vr_input *input, size_t threads, vr_error *error);
-// Finds the pages of the table with this name. The tree's `root` is 0 unless it is a stored table whose row
-// ids SQL can name. Fails only on damage.
-bool vr_database_find_tree(vr_database *database, const char *name, vr_page_tree *tree, vr_error *error);
+// Opens the pages of a table, given its `name, rootpage` from VR_STORED_TABLES. The tree's `root` is 0 if SQL
+// cannot name the table's row ids. Fails only on damage.
+bool vr_database_open_tree(vr_database *database, sqlite3_value **entry, vr_page_tree *tree, vr_error *error);
 bool vr_database_is_verified(const vr_database *database, const char *name);
 // Tells vr_database_verify() to skip a table whose pages have all been walked.
 void vr_database_mark_verified(vr_database *database, const char *name);

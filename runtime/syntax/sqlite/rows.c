@@ -37,7 +37,16 @@ vr_sql_rows vr_sql_rows_of_query(vr_database *database, const char *from) {
 
 bool vr_sql_rows_open(vr_sql_rows *rows, vr_database *database, const char *table, vr_error *error) {
   *rows = vr_sql_rows_of_query(database, quoted(database, "main.\"%w\" NOT INDEXED", table));
-  return vr_database_find_tree(database, table, &rows->tree, error);
+  sqlite3_stmt *query = vr_database_prepare(database, quoted(database,
+                                                             "SELECT name, rootpage FROM " VR_STORED_TABLES
+                                                             " AND name = %Q COLLATE NOCASE",
+                                                             table));
+  bool ok = !vr_database_find_row(database, query) ||
+            vr_database_open_tree(
+                database, (sqlite3_value *[]){sqlite3_column_value(query, 0), sqlite3_column_value(query, 1)},
+                &rows->tree, error);
+  sqlite3_finalize(query);
+  return ok;
 }
 
 static sqlite3_stmt *prepare_select(const scan *self, const char *ending) {
@@ -239,11 +248,11 @@ typedef struct {
 
 static bool check_if_large(void *context, sqlite3_value **cells) {
   const verification *self = context;
-  const char *table = vr_cell_text(cells[0]).ptr;
-  vr_sql_rows rows;
+  vr_sql_rows rows = vr_sql_rows_of_query(self->database, NULL);
   // Damage is left for vr_database_verify() to report, as it would be on one thread.
-  if (vr_database_is_verified(self->database, table) ||
-      !vr_sql_rows_open(&rows, self->database, table, self->error) || vr_sql_rows_part_count(&rows) == 1)
+  if (vr_database_is_verified(self->database, vr_cell_text(cells[0]).ptr) ||
+      !vr_database_open_tree(self->database, cells, &rows.tree, self->error) ||
+      vr_sql_rows_part_count(&rows) == 1)
     return true;
   return vr_sql_rows_read_parts(&rows, check_part, NULL, self->sink, self->error);
 }
@@ -251,6 +260,6 @@ static bool check_if_large(void *context, sqlite3_value **cells) {
 bool vr_sql_rows_verify_all(vr_database *database, vr_sink *sink, vr_error *error) {
   verification self = {database, sink, error};
   return (!database->extra_count || database->file.size <= VR_FULL_CHECK_BYTES ||
-          vr_database_scan(database, "name", VR_STORED_TABLES, check_if_large, &self, error)) &&
+          vr_database_scan(database, "name, rootpage", VR_STORED_TABLES, check_if_large, &self, error)) &&
          vr_database_verify(database, error);
 }
