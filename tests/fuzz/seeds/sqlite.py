@@ -7,10 +7,9 @@ from pathlib import Path
 
 PAGE = 512
 VALUES: list[object] = [None, 0, 1, 1.5, 2.0, "", "text", b"\0\xff", *(-2**bits for bits in range(7, 64, 8))]
-MIXED = [(i * i * i - 9, value, value, "c", value) for i, value in enumerate(VALUES)]
 TABLES: list[list[tuple[object, ...]]] = [
     [],
-    MIXED,
+    [(i * i * i - 9, value, value, "c", value) for i, value in enumerate(VALUES)],
     [(-2**63, 1, 2, 3, 4), (2**63 - 1, 1, 2, 3, 4)],
     [(i, "a" * 30, i, None, i) for i in range(40)],
     [(1, "a" * 470, 2, 3, 4), (2, 1, 2, "c" * 1200, "d"), (4, 1, 2, 3, "d" * 600)],
