@@ -2,6 +2,8 @@
 // accumulated.
 #include "runtime/scanning/turns.h"
 
+#include <malloc.h>
+
 void vr_scanner_open(vr_scanner *scanner) {
   scanner->pack = scanner->job->pack;
   pthread_mutex_init(&scanner->lock, NULL);
@@ -103,6 +105,8 @@ static void finish_reading(vr_scanner *scanner, vr_pass_result *result) {
     if (!vr_relations_build(trace->relations, scanner->traces->run, &result->error))
       result->status = VR_READ_DAMAGED;
   }
+  // What reading and building freed lies in other threads' heaps, where the later passes could not reuse it.
+  malloc_trim(0);
   scanner->has_read = true;
 }
 
