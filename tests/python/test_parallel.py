@@ -191,7 +191,9 @@ class ParallelTest(harness.FolderTest):
         with tarfile.open(self.folder / "run.tar", "w") as archive:
             archive.add(self.folder / "run", "run")
         arguments = "pack.vrule", "run.tar", "--report", "json"
-        self.assertEqual(self.mpirun(3, *arguments)[0].stdout, harness.vrun(*arguments, cwd=self.folder).stdout)
+        alone = harness.vrun(*arguments, cwd=self.folder).stdout
+        self.assertIn('"record"', alone)
+        self.assertEqual(self.mpirun(3, *arguments)[0].stdout, alone)
 
     @unittest.skipUnless(MPI.exists(), "vrun-mpi was not built")
     def test_mpi_ends_alike_on_every_rank(self):
