@@ -106,7 +106,8 @@ static void finish_reading(vr_scanner *scanner, vr_pass_result *result) {
       result->status = VR_READ_DAMAGED;
   }
   // What reading and building freed lies in other threads' heaps, where the later passes could not reuse it.
-  malloc_trim(0);
+  // But a run with a row cache is evaluated again at once, and would only fetch the pages back.
+  if (!scanner->traces->run->row_cache) malloc_trim(0);
   scanner->has_read = true;
 }
 

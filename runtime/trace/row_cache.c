@@ -175,13 +175,14 @@ static void replay_block(replay *self, const block *from, vr_cell_reader *reader
   size_t count = 0;
   for (size_t i = 0; i < layout->width; i++) {
     if (!(wanted->fields & VR_FIELD_BIT(layout->field[i])) || from->ends[i] == from->ends[i + 1]) continue;
+    const char *cells = load(self, arena, from, from->ends[i], from->ends[i + 1]);
+    if (!cells) return;
     fields[count] = layout->field[i];
-    cursors[count++] =
-        (vr_cell_cursor){.at = load(self, arena, from, from->ends[i], from->ends[i + 1]),
-                         .keys = layout->field[i] == VR_F_ARGS && !wanted->all_args ? wanted : NULL};
+    bool has_keys = layout->field[i] == VR_F_ARGS && !wanted->all_args;
+    cursors[count++] = (vr_cell_cursor){.at = cells, .keys = has_keys ? wanted : NULL};
   }
   const vr_row_position *positions = load(self, arena, from, 0, from->ends[0]);
-  if (self->failure) return;
+  if (!positions) return;
   vr_value *row = vr_sink_row(reader->sink, from->table);
   for (size_t at = 0; at < from->count; at++) {
     for (size_t i = 0; i < count; i++)
