@@ -447,9 +447,9 @@ void vr_sink_read_parts(vr_sink *sink, size_t count, vr_part_reader *read, void 
   const vr_sink_setup *setup = &sink->setup;
   const vr_worker_pool *worker_pool = setup->worker_pool;
   part *parts = vr_alloc(count, sizeof *parts);
+  size_t process = sink->process; // A part may use this sink as soon as its thread starts.
   for (size_t i = 1; i < count; i++) {
-    parts[i] =
-        (part){.setup = *setup, .index = i, .process = sink->process, .read = read, .context = context};
+    parts[i] = (part){.setup = *setup, .index = i, .process = process, .read = read, .context = context};
     parts[i].setup.facts = &parts[i].facts;
     parts[i].setup.worker_pool = NULL;
     if (!worker_pool) continue;
