@@ -1,6 +1,8 @@
 // An external merge sort, and cursors over its result.
 #include "base/sorter.h"
 
+#include "base/lower_bound.h"
+
 // A page is small, since a search may read one for a single record. The buffer fits a processor's cache.
 enum { PAGE_WORDS = 1024, RUN_WORDS = 128 << 10, MOST_RUNS_MERGED = 128 };
 
@@ -299,12 +301,7 @@ static bool turn_to(vr_cursor *cursor, size_t number) {
 }
 
 static size_t page_with_place(const vr_sorted_run *run, size_t place) {
-  size_t low = 0, high = run->pages.count;
-  while (high - low > 1) {
-    size_t middle = low + (high - low) / 2;
-    *(run->pages.items[middle].first_place <= place ? &low : &high) = middle;
-  }
-  return low;
+  return VR_LOWER_BOUND(i, 1, run->pages.count, run->pages.items[i].first_place <= place) - 1;
 }
 
 const int64_t *vr_cursor_read(vr_cursor *cursor, size_t place, vr_text *bytes) {
@@ -353,14 +350,7 @@ static size_t search_page(const run_page *page, const char *contents, size_t gue
     high = guess;
     if (guess && is_before(record_in(page, contents, guess - 1), wanted)) low = guess;
   }
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (is_before(record_in(page, contents, middle), wanted))
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  return VR_LOWER_BOUND(i, low, high, is_before(record_in(page, contents, i), wanted));
 }
 
 static size_t search_run(vr_cursor *cursor, const search *wanted) {
@@ -384,14 +374,7 @@ size_t vr_cursor_count_before(vr_cursor *cursor, const int64_t *key, size_t word
   size_t low = search_run(cursor, &(search){key, VR_SEARCH_WORDS, false});
   size_t high =
       is_before_at(cursor, low, &wanted) ? search_run(cursor, &(search){key, VR_SEARCH_WORDS, true}) : low;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (is_before_at(cursor, middle, &wanted))
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return cursor->found = low;
+  return cursor->found = VR_LOWER_BOUND(i, low, high, is_before_at(cursor, i, &wanted));
 }
 
 const int64_t *vr_cursor_find(vr_cursor *cursor, const int64_t *key, size_t words, vr_text *bytes) {

@@ -1,6 +1,7 @@
 // Injects one fault, by editing rows on their way from the readers to the engine (see runtime/sink/editor.h).
 #include "authoring/mutate/dtypes.h"
 #include "authoring/mutate/mutation.h"
+#include "base/lower_bound.h"
 #include "model/number.h"
 #include "runtime/sink/editor.h"
 #include "runtime/sink/facts.h"
@@ -159,15 +160,9 @@ static void find_delays(injection *injector, vr_format format) {
 // Returns a time of the row, later by all the delays of its process up to then.
 static vr_wide delayed(const injection *injector, const vr_edited_row *row, int64_t time) {
   const delay *delays = injector->delays[row->format].items, moment = {.process = row->process, .at = time};
-  size_t low = 0, high = injector->delays[row->format].count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (by_process_and_time(&delays[middle], &moment) <= 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return time + (low && delays[low - 1].process == row->process ? delays[low - 1].total : 0);
+  size_t count = injector->delays[row->format].count;
+  size_t past = VR_LOWER_BOUND(i, 0, count, by_process_and_time(&delays[i], &moment) <= 0);
+  return time + (past && delays[past - 1].process == row->process ? delays[past - 1].total : 0);
 }
 
 // Everything after a slower kernel moves back, so that streams keep their order and calls their nesting, and

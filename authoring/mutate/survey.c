@@ -5,6 +5,7 @@
 #include "authoring/generate/literals.h"
 #include "authoring/generate/noise.h"
 #include "authoring/mutate/dtypes.h"
+#include "base/lower_bound.h"
 #include "model/apis.h"
 #include "runtime/sink/editor.h"
 
@@ -328,13 +329,5 @@ void vr_run_survey_free(vr_run_survey *survey) {
 }
 
 size_t vr_instance_from(const vr_instances *instances, int64_t start) {
-  size_t low = 0, high = instances->count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (instances->items[middle].start < start)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  return VR_LOWER_BOUND(i, 0, instances->count, instances->items[i].start < start);
 }

@@ -1,6 +1,8 @@
 // Operations on sets of time ranges. Each is a sweep over sorted ranges, or a binary search in them.
 #include "runtime/aggregates/ranges.h"
 
+#include "base/lower_bound.h"
+
 static bool is_time(vr_value value) {
   return vr_is_integer(value) && !(value.flags & VR_ABOVE_INT64);
 }
@@ -103,16 +105,7 @@ vr_wide vr_ranges_widest_gap(vr_value ranges) {
 }
 
 size_t vr_ranges_before(vr_value ranges, vr_range moment) {
-  size_t low = 0;
-  size_t high = ranges.len;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    if (vr_range_order(&ranges.ranges[middle], &moment) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  return VR_LOWER_BOUND(i, 0, ranges.len, vr_range_order(&ranges.ranges[i], &moment) < 0);
 }
 
 bool vr_ranges_hold(vr_value ranges, int64_t process, int64_t time) {

@@ -1,4 +1,5 @@
 // Builds the nodes of a turn tree, by splitting the turns in two again and again.
+#include "base/lower_bound.h"
 #include "runtime/planning/turn_terms.h"
 
 #include <math.h>
@@ -145,15 +146,7 @@ static void find_holders(vr_arena *arena, vr_axis *axis, const leaf *leaves, siz
 }
 
 static size_t holders_before(const holders *known, uint32_t turn) {
-  size_t low = 0;
-  for (size_t high = known->turns.count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (known->turns.items[middle] < turn)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  return VR_LOWER_BOUND(i, 0, known->turns.count, known->turns.items[i] < turn);
 }
 
 size_t vr_count_holders(const vr_axis *axis, const vr_turn_node *node, vr_value item) {

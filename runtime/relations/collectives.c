@@ -4,6 +4,7 @@
 // A kernel may say these itself. What it leaves out comes from the ranges that were open on the thread when
 // it was launched: PyTorch's `record_param_comms` and `nccl:` markers, and calls such as `ncclAllReduce`.
 // Only those few ranges are kept, sorted by thread and start, so no call tree is needed.
+#include "base/lower_bound.h"
 #include "model/apis.h"
 #include "runtime/relations/collective_args.h"
 #include "runtime/relations/relations.h"
@@ -90,15 +91,9 @@ static const range *innermost_round_launch(const range_index *index, const vr_la
   vr_value tid = launch.items[linked->cell[VR_F_TID]], start = launch.items[linked->cell[VR_F_START]];
   if (!vr_is_integer(tid) || !vr_is_integer(start)) return NULL;
   const range instant = {.tid = tid.i, .start = start.i, .end = INT64_MIN, .process = process};
-  size_t low = 0;
-  for (size_t high = index->ranges.count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (outermost_first(&index->ranges.items[middle], &instant) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low ? open_at_start(&index->ranges.items[low - 1], &instant) : NULL;
+  const range *ranges = index->ranges.items;
+  size_t before = VR_LOWER_BOUND(i, 0, index->ranges.count, outermost_first(&ranges[i], &instant) < 0);
+  return before ? open_at_start(&ranges[before - 1], &instant) : NULL;
 }
 
 // Adds what is still unknown. The size of another kind of operation is not this one's.

@@ -5,6 +5,7 @@
 // that only the log saw. Of a matched pair, the row of the more detailed form stays.
 #include "runtime/trace/repeated_results.h"
 
+#include "base/lower_bound.h"
 #include "runtime/input/bytes.h"
 #include "runtime/readers/reader.h"
 
@@ -177,15 +178,7 @@ static int by_name(const void *left, const void *right) {
 // The place of the first entry that has this name and is of this result or a later one.
 static size_t look_up(const matcher *m, vr_text name, result *from) {
   entry wanted = {vr_text_hash(name), from};
-  size_t low = 0;
-  for (size_t high = m->index.count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (by_name(&m->index.items[middle], &wanted) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  return VR_LOWER_BOUND(i, 0, m->index.count, by_name(&m->index.items[i], &wanted) < 0);
 }
 
 static bool has_status(const result *row, const char *status) {

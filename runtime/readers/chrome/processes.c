@@ -1,4 +1,5 @@
 // Finds the process that an event belongs to, among those that the survey listed.
+#include "base/lower_bound.h"
 #include "runtime/readers/chrome/trace.h"
 
 static const vr_ch_process_info *info_at(const vr_sink *sink, size_t process) {
@@ -24,12 +25,8 @@ void vr_ch_select_process(vr_ch_scan *scan, size_t process) {
 // the first process.
 static bool enter_by_pid(vr_ch_scan *scan, vr_value pid) {
   if (scan->info.pid.kind == pid.kind && scan->info.pid.i == pid.i) return true;
-  size_t low = 0;
-  for (size_t high = vr_sink_process_count(scan->sink); !vr_is_absent(pid) && high - low > 1;) {
-    size_t middle = low + ((high - low) / 2);
-    *(info_at(scan->sink, middle)->pid.i <= pid.i ? &low : &high) = middle;
-  }
-  vr_ch_select_process(scan, low);
+  size_t count = vr_is_absent(pid) ? 1 : vr_sink_process_count(scan->sink);
+  vr_ch_select_process(scan, VR_LOWER_BOUND(i, 1, count, info_at(scan->sink, i)->pid.i <= pid.i) - 1);
   return vr_is_absent(pid) || (scan->info.pid.kind == pid.kind && scan->info.pid.i == pid.i);
 }
 

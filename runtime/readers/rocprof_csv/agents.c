@@ -1,4 +1,5 @@
 // Reads a set's agent_info file, and turns the agent cells of its other files into GPU indexes.
+#include "base/lower_bound.h"
 #include "model/number.h"
 #include "runtime/readers/rocprof_csv/set.h"
 
@@ -78,14 +79,8 @@ static void narrow_to_process(vr_rc_file *file) {
   vr_rc_agents *agents = &file->agents;
   vr_text guid = vr_csv_cell(file->csv, file->guid_column);
   if (agents->first < agents->end && vr_text_equal(agents->list.items[agents->first].guid, guid)) return;
-  agents->first = 0;
-  for (size_t high = agents->list.count; agents->first < high;) {
-    size_t middle = agents->first + ((high - agents->first) / 2);
-    if (vr_text_compare(agents->list.items[middle].guid, guid) < 0)
-      agents->first = middle + 1;
-    else
-      high = middle;
-  }
+  agents->first =
+      VR_LOWER_BOUND(i, 0, agents->list.count, vr_text_compare(agents->list.items[i].guid, guid) < 0);
   agents->end = agents->first;
   while (agents->end < agents->list.count && vr_text_equal(agents->list.items[agents->end].guid, guid))
     agents->end++;

@@ -11,6 +11,7 @@
 //   4. The rows that are open at any instant make a small call tree, which gives the causes.
 #include "runtime/reports/gather/causes.h"
 
+#include "base/lower_bound.h"
 #include "model/apis.h"
 #include "runtime/aggregates/ranges.h"
 #include "runtime/relations/python_frames.h"
@@ -79,15 +80,8 @@ static const lookup_key *key_up_to(const lookup *keys, size_t at, int64_t proces
 
 // The index of the first key that does not come before this one, by binary search.
 static size_t first_from(const lookup *keys, int64_t process, int64_t least) {
-  size_t low = 0;
-  for (size_t high = keys->count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (by_number(&keys->items[middle], &(lookup_key){process, least, NULL}) < 0)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  const lookup_key wanted = {process, least, NULL};
+  return VR_LOWER_BOUND(i, 0, keys->count, by_number(&keys->items[i], &wanted) < 0);
 }
 
 // Loops over the keys of a process whose numbers lie from `least` to `most`.
