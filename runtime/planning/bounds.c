@@ -45,7 +45,7 @@ void vr_widen(vr_bounds *bounds, const vr_bounds *others, bool are_keys) {
 }
 
 bool vr_has_bounds(vr_opcode op) {
-  return (op >= VR_OP_EQ && op <= VR_OP_GE) || op == VR_OP_ADD || op == VR_OP_SUB || op == VR_OP_IN ||
+  return (op >= VR_OP_EQ && op <= VR_OP_GE) || (op >= VR_OP_ADD && op <= VR_OP_IDIV) || op == VR_OP_IN ||
          op == VR_OP_NOT || op == VR_OP_AND || op == VR_OP_OR;
 }
 
@@ -81,11 +81,21 @@ static vr_bounds compare(vr_arena *arena, vr_opcode op, const vr_bounds *left, c
   return vr_truth_bounds(vr_how_often_compares(op, order(a.low, b.high), order(a.high, b.low)));
 }
 
-static vr_bounds add(vr_arena *arena, vr_opcode op, const vr_bounds *a, const vr_bounds *b) {
+// While a divisor keeps its sign, the extremes of a result come from those of the operands.
+static vr_bounds calculate(vr_arena *arena, vr_opcode op, const vr_bounds *a, const vr_bounds *b) {
   if (!vr_is_integer(a->low) || !vr_is_integer(b->low)) return vr_unknown_bounds();
-  vr_bounds sum = {vr_calculate(arena, op, a->low, op == VR_OP_ADD ? b->low : b->high),
-                   vr_calculate(arena, op, a->high, op == VR_OP_ADD ? b->high : b->low)};
-  return vr_is_absent(sum.low) || vr_is_absent(sum.high) ? vr_unknown_bounds() : sum;
+  bool divides = op == VR_OP_DIV || op == VR_OP_IDIV;
+  if (divides && vr_wide_of(b->low) <= 0 && vr_wide_of(b->high) >= 0) return vr_unknown_bounds();
+  vr_bounds result = {vr_calculate(arena, op, a->low, op == VR_OP_SUB ? b->high : b->low),
+                      vr_calculate(arena, op, a->high, op == VR_OP_SUB ? b->low : b->high)};
+  if (vr_is_absent(result.low) || vr_is_absent(result.high)) return vr_unknown_bounds();
+  if (op == VR_OP_ADD || op == VR_OP_SUB) return result;
+  const vr_value others[] = {result.high, vr_calculate(arena, op, a->low, b->high),
+                             vr_calculate(arena, op, a->high, b->low)};
+  result.high = result.low;
+  for (size_t i = 0; i < VR_COUNT(others); i++)
+    vr_widen(&result, &(vr_bounds){others[i], others[i]}, false);
+  return result;
 }
 
 static bool is_always(const vr_bounds *truth, bool value) {
@@ -111,7 +121,14 @@ vr_bounds vr_bounds_of_operation(vr_arena *arena, vr_opcode op, const vr_bounds 
   if (op == VR_OP_NOT) return vr_is_absent(a->low) ? *a : vr_unknown_bounds();
   // Unknown bounds are worse than any other absent value.
   if (vr_is_absent(a->low) || vr_is_absent(b->low)) return vr_exactly(vr_worse(a->low, b->low));
-  return op == VR_OP_ADD || op == VR_OP_SUB ? add(arena, op, a, b) : compare(arena, op, a, b);
+  return op >= VR_OP_ADD && op <= VR_OP_IDIV ? calculate(arena, op, a, b) : compare(arena, op, a, b);
+}
+
+vr_bounds vr_bounds_of_choice(const vr_bounds *condition, vr_bounds yes, vr_bounds no) {
+  if (condition->low.kind != VR_BOOL) return vr_is_absent(condition->low) ? *condition : vr_unknown_bounds();
+  if (!vr_may_go_either_way(condition)) return condition->low.i ? yes : no;
+  vr_widen(&yes, &no, false);
+  return yes;
 }
 
 vr_bounds vr_bounds_of_call(vr_function function, const vr_bounds *a, const vr_bounds *b) {

@@ -60,6 +60,8 @@ void vr_widen(vr_bounds *bounds, const vr_bounds *others, bool are_keys);
 bool vr_has_bounds(vr_opcode op);
 // For IN, `b` bounds the items of the lists. For NOT, it is ignored.
 vr_bounds vr_bounds_of_operation(vr_arena *arena, vr_opcode op, const vr_bounds *a, const vr_bounds *b);
+// Of `if condition then yes else no`.
+vr_bounds vr_bounds_of_choice(const vr_bounds *condition, vr_bounds yes, vr_bounds no);
 // Of `min`, `max` or `abs`. For the last, `b` is the same as `a`.
 vr_bounds vr_bounds_of_call(vr_function function, const vr_bounds *a, const vr_bounds *b);
 // Whether the keys of `by` are equal.

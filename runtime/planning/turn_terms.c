@@ -42,9 +42,22 @@ static const vr_term *turn_term(reader *r, vr_axis_kind kind, uint32_t capture, 
   return make(r, (vr_term){.kind = VR_TERM_TURN, .index = (uint32_t)r->tree->axes.count - 1});
 }
 
+// A jump stands between each operand of an `if` and the next.
+static const vr_term *choice_term(reader *r, const operand *in, uint32_t at) {
+  const vr_term *parts[3];
+  for (size_t i = 0; i < 3; i++) {
+    uint32_t end = i < 2 ? in[i + 1].from - 1 : at;
+    if (end <= in[i].from) return &unknown;
+    parts[i] = in[i].term ? in[i].term : code_term(r, in[i].from, end, false);
+  }
+  const vr_term *branches = make(r, (vr_term){.kind = VR_TERM_CHOICE, .left = parts[1], .right = parts[2]});
+  return make(r, (vr_term){.kind = VR_TERM_CHOICE, .left = parts[0], .right = branches});
+}
+
 // The term of the instruction at `at`, some of whose operands vary.
 static const vr_term *varying_term(reader *r, const vr_instruction *step, const operand *in, uint32_t at) {
   vr_opcode op = step->op;
+  if (op == VR_OP_CHOOSE) return choice_term(r, in, at);
   vr_term term = {op == VR_OP_CALL ? VR_TERM_CALL : VR_TERM_OPERATION, op, step->b, in[0].term, NULL};
   if (op == VR_OP_NOT || (op == VR_OP_CALL && step->b == VR_FN_abs)) return make(r, term);
   if (op == VR_OP_CALL ? step->b != VR_FN_least && step->b != VR_FN_greatest : !vr_has_bounds(op))
@@ -233,6 +246,9 @@ vr_bounds vr_bounds_of_term(const vr_term *term, const vr_rows_at_node *rows) {
   default: break;
   }
   vr_bounds left = vr_bounds_of_term(term->left, rows);
+  if (term->kind == VR_TERM_CHOICE)
+    return vr_bounds_of_choice(&left, vr_bounds_of_term(term->right->left, rows),
+                               vr_bounds_of_term(term->right->right, rows));
   const vr_term *second = term->right ? term->right : term->left;
   vr_bounds right = term->right ? vr_bounds_of_term(second, rows) : left;
   if (term->kind == VR_TERM_CALL) return vr_bounds_of_call(term->index, &left, &right);

@@ -54,7 +54,8 @@ typedef struct vr_term {
     VR_TERM_ROW,     // row part `index`
     VR_TERM_TURN,    // axis `index`
     VR_TERM_OPERATION,
-    VR_TERM_CALL, // of function `index`
+    VR_TERM_CALL,   // of function `index`
+    VR_TERM_CHOICE, // the condition, and a term whose operands are the two branches
     VR_TERM_KEY_MATCH,
     VR_TERM_DURING // the row's time and its start; `index` is the first axis of the ranges
   } kind;

@@ -66,6 +66,11 @@ SELECTIONS = {
     "where abs(start - s.end) < 200ns or max(start, s.start) < min(end, s.end)":
         lambda k, s: abs(k.start - s.end) < 200 or max(k.start, s.start) < min(k.end, s.end),
     "where correlation != s.tid": lambda k, s: k.correlation != s.tid,
+    "where (start - s.start) / s.duration < 0.5 and (s.tid - correlation) * (stream - 2) < 20":
+        lambda k, s: (k.start - s.start) / s.duration < 0.5 and (s.tid - k.correlation) * (k.stream - 2) < 20,
+    "where if start < s.start then stream == 1 else end < (if stream > 2 then s.end else s.start + 50ns)":
+        lambda k, s: k.stream == 1 if k.start < s.start
+        else k.end < (s.end if k.stream > 2 else s.start + 50),
 }
 
 AGGREGATES = {
@@ -117,7 +122,8 @@ class Loops(harness.FolderTest):
         self.write([process])
         bodies = ["no kernels outside s", "every kernels outside s: duration < s.duration - 60ns",
                   "no kernels where launch.start >= s.start and end <= s.end",
-                  "every kernels: start < s.start or start >= s.end"]
+                  "every kernels: start < s.start or start >= s.end",
+                  "every kernels: if start < s.end then 1 / (correlation - s.tid) < 1 else true"]
         for body in bodies:
             for tid in 3, 42, 70:
                 # While a condition is pending, both of its branches ask for their queries.
@@ -135,7 +141,9 @@ class Loops(harness.FolderTest):
         run = self.write([rows.Process(1, 0, {"markers": markers, "calls": calls})])
         totals = {"sum(end - start of calls outside s)": 2 * count * (count - 1),
                   "busy(calls outside s)": 2 * count * (count - 1),
-                  "1ns * count(calls where abs(start) >= s.start and abs(start) < s.end)": count}
+                  "1ns * count(calls where abs(start) >= s.start and abs(start) < s.end)": count,
+                  "1ns * count(calls where if start < s.start then false else (end - s.start) / 1ns < 9)":
+                  count}
         query = ", ".join(f"sum({aggregate} for s in markers)" for aggregate in totals)
         self.assertEqual(harness.answers(f"[{query}]", run), {"chrome": list(totals.values())})
 
