@@ -1,5 +1,6 @@
 """A rocpd file that is read on several threads gives what one thread gives, however odd or damaged it is."""
 import gzip
+import json
 import sqlite3
 import unittest
 from contextlib import closing
@@ -76,6 +77,17 @@ class RocpdThreads(harness.FolderTest):
         result = self.alike("query", '[count(kernels where name == "k0"), sum(bytes of copies) / 1B]')
         self.assertEqual(result.stdout, f"[215, {sum(range(1500))}]\n")
         self.assertEqual(self.alike("pack.vrule", "--report", "json").returncode, 1)
+
+    def test_markers_with_repeated_and_unique_messages(self):
+        # The long messages are more than a thread remembers.
+        names = [f"layer {i % 7}" if i % 2 else f'"{i}" ' + "x" * 1500 for i in range(2400)]
+        markers = [{"name": name, "start": 10 * i + 1, "end": 10 * i + 5} for i, name in enumerate(names)]
+        self.path.unlink()
+        rocpd.write([Process(7, tables={"markers": markers})], self.path)
+        for change in "", "DELETE FROM {region} WHERE id = 1; DELETE FROM {event} WHERE id = 1":
+            self.change(change)
+            listed = json.loads(self.alike("query", "--report", "json", "markers").stdout)
+            self.assertEqual([row["name"] for row in listed], names[bool(change):])
 
     def test_a_lost_row_is_noticed(self):
         self.enlarge()

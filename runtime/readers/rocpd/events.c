@@ -1,14 +1,25 @@
 // Loads one process's events into arrays, on several threads if the table is large.
 #include "runtime/readers/rocpd/events.h"
 
-enum { MAX_CATEGORIES = 4096, FIRST_CAPACITY = 1024 };
+#include "base/keys.h"
+
+enum { MAX_CATEGORIES = 4096, FIRST_CAPACITY = 1024, MAX_DATA_BYTES = 1 << 20 };
+enum { ID, CATEGORY, STACK, DATA };
+
+// The first event that has this `extdata`.
+typedef struct {
+  vr_text text;
+  size_t position;
+} known_data;
 
 typedef struct {
   vr_rocpd_events events;
   const char *shown, *columns;
   vr_error *error;
   size_t capacity;
-  bool with_stacks, is_unordered;
+  bool with_stacks, with_data, is_unordered;
+  vr_map data; // with `arena`, only while a part is being read
+  vr_arena arena;
 } event_loader;
 
 static void grow(event_loader *self) {
@@ -16,6 +27,8 @@ static void grow(event_loader *self) {
   self->capacity = self->capacity ? 2 * self->capacity : FIRST_CAPACITY;
   events->categories = vr_resize(events->categories, self->capacity, sizeof *events->categories);
   if (self->with_stacks) events->stacks = vr_resize(events->stacks, self->capacity, sizeof *events->stacks);
+  if (self->with_data)
+    events->back_to_same_data = vr_resize(events->back_to_same_data, self->capacity, sizeof(uint32_t));
 }
 
 static bool allocate_claimed(void *context, sqlite3_value **cells) {
@@ -37,20 +50,35 @@ static inline bool take_category(event_loader *self, size_t event, int64_t id) {
   return true;
 }
 
-static inline bool add_event(event_loader *self, int64_t id, int64_t category, int64_t stack) {
+static inline bool add_event(event_loader *self, int64_t id, int64_t category, int64_t stack, uint32_t back) {
   vr_rocpd_events *events = &self->events;
   size_t at = events->index.count;
   self->is_unordered = id == VR_ROCPD_NO_ID || !vr_id_index_add(&events->index, id);
   if (self->is_unordered) return false;
   if (at == self->capacity) grow(self);
   if (events->stacks) events->stacks[at] = stack;
+  if (events->back_to_same_data) events->back_to_same_data[at] = back;
   return take_category(self, at, category);
+}
+
+static uint32_t find_same_data(event_loader *self, vr_sql_value cell) {
+  if (cell.type != SQLITE_TEXT) return 0;
+  vr_text text = {cell.bytes, cell.length};
+  size_t position = self->events.index.count;
+  const known_data *known = vr_map_find_text(&self->data, text);
+  if (known) return position - known->position <= UINT32_MAX ? (uint32_t)(position - known->position) : 0;
+  if (self->arena.held + text.len < MAX_DATA_BYTES) {
+    known_data first = {vr_text_copy(&self->arena, text), position};
+    vr_map_add_text(&self->data, vr_arena_copy(&self->arena, &first, sizeof first));
+  }
+  return 0;
 }
 
 static bool take_event(void *context, const vr_sql_value *cells) {
   event_loader *self = context;
-  int64_t stack = self->with_stacks ? vr_rocpd_number(cells[2]) : 0;
-  return add_event(self, vr_rocpd_id(cells[0]), vr_rocpd_id(cells[1]), stack);
+  int64_t stack = self->with_stacks ? vr_rocpd_number(cells[STACK]) : 0;
+  uint32_t back = self->with_data ? find_same_data(self, cells[DATA]) : 0;
+  return add_event(self, vr_rocpd_id(cells[ID]), vr_rocpd_id(cells[CATEGORY]), stack, back);
 }
 
 // Works on a copy of its loader on this thread's stack, to avoid false sharing with its neighbours in the
@@ -61,6 +89,8 @@ static bool load_part(void *context, size_t index, vr_sql_rows *part, vr_sink *s
   event_loader self = loaders[index];
   self.error = error;
   bool ok = vr_sql_rows_scan(part, self.columns, take_event, &self, error);
+  vr_map_free(&self.data);
+  vr_arena_free(&self.arena);
   self.error = loaders[index].error;
   loaders[index] = self;
   return ok;
@@ -69,7 +99,8 @@ static bool load_part(void *context, size_t index, vr_sql_rows *part, vr_sink *s
 static bool add_piece(event_loader *self, const vr_rocpd_events *piece) {
   for (size_t i = 0; i < piece->index.count; i++)
     if (!add_event(self, vr_id_index_at(&piece->index, i), piece->category_ids.items[piece->categories[i]],
-                   piece->stacks ? piece->stacks[i] : 0))
+                   piece->stacks ? piece->stacks[i] : 0,
+                   piece->back_to_same_data ? piece->back_to_same_data[i] : 0))
       return false;
   return true;
 }
@@ -121,12 +152,14 @@ static bool claim_for_counters(vr_rocpd_events *events, const vr_rocpd_process *
          vr_sql_rows_scan(&rows, "event_id", claim, events, error);
 }
 
-bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_process *process, bool with_stacks,
+bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_process *process, vr_fields wanted,
                           vr_sink *sink, vr_error *error) {
   event_loader self = {.shown = process->database->shown,
                        .columns = process->queries->event_columns,
                        .error = error,
-                       .with_stacks = with_stacks};
+                       .with_stacks = wanted & VR_F(CORRELATION),
+                       .with_data = wanted & VR_F(NAME)};
+  if (self.with_data) self.columns = vr_text_format(process->arena, "%s, extdata", self.columns).ptr;
   bool ok = take_events(&self, process, sink);
   *events = self.events;
   if (!ok) return false;
@@ -142,5 +175,6 @@ void vr_rocpd_events_free(vr_rocpd_events *events) {
   free(events->category_ids.items);
   free(events->categories);
   free(events->stacks);
+  free(events->back_to_same_data);
   free(events->claimed);
 }

@@ -16,14 +16,18 @@ typedef struct {
   vr_id_index index;
   VR_ARRAY(int64_t) category_ids; // the distinct ones
   uint16_t *categories; // indexes into `category_ids`, kept small so that they stay in the CPU cache
-  int64_t *stacks;      // correlation ids; NULL unless `with_stacks` was set
+  int64_t *stacks;      // correlation ids; NULL unless VR_F(CORRELATION) was wanted
+  // How many positions before this event lies one with the same `extdata`, or 0. A marker's message is in
+  // that JSON, and most programs repeat a few messages, so each is parsed once. NULL unless VR_F(NAME) was
+  // wanted.
+  uint32_t *back_to_same_data;
   // Whether a counter or a region uses the event, in which case its sample is not a row of its own. NULL if
   // the file has no samples.
   atomic_bool *claimed;
 } vr_rocpd_events;
 
-// The sink's threads share the reading.
-bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_process *process, bool with_stacks,
+// `wanted` may have the correlation id and a marker's name. The sink's threads share the reading.
+bool vr_rocpd_events_load(vr_rocpd_events *events, const vr_rocpd_process *process, vr_fields wanted,
                           vr_sink *sink, vr_error *error);
 void vr_rocpd_events_free(vr_rocpd_events *events);
 

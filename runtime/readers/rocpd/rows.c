@@ -122,11 +122,14 @@ static bool find_duplicate(vr_rocpd_scan *self, vr_table table, vr_value start, 
 }
 
 // rocprofv3 names a marker by its roctx function, and keeps the message with the event.
-static bool name_marker(vr_rocpd_scan *self, const vr_sql_value *cells, vr_value *name) {
+static bool name_marker(vr_rocpd_scan *self, const vr_sql_value *cells, size_t event, vr_value *name) {
+  const vr_rocpd_events *events = self->events;
   sqlite3_value *found = NULL;
-  if (self->messages.query &&
-      !vr_lookup_once(&self->messages, vr_rocpd_id(cells[VR_ROCPD_EVENT]), &found, self->error))
-    return false;
+  if (event != SIZE_MAX && events->back_to_same_data) {
+    uint32_t back = events->back_to_same_data[event];
+    int64_t id = vr_id_index_at(&events->index, event - back);
+    if (!(back ? vr_lookup_find : vr_lookup_once)(&self->messages, id, &found, self->error)) return false;
+  }
   vr_sql_value message = self->messages.query ? vr_sql_value_of(found) : cells[VR_ROCPD_MESSAGE];
   if (is_null(message)) return true;
   *name = message.type == SQLITE_TEXT ? vr_sink_name(self->sink, (vr_text){message.bytes, message.length})
@@ -233,7 +236,7 @@ bool vr_rocpd_take_row(void *context, const vr_sql_value *cells) {
   row[VR_F_START] = start;
   row[VR_F_END] = end;
   if (op->table == VR_T_CALLS) row[VR_F_API] = op->detail;
-  if (op->table == VR_T_MARKERS && !name_marker(self, cells, &row[VR_F_NAME])) return false;
+  if (op->table == VR_T_MARKERS && !name_marker(self, cells, event, &row[VR_F_NAME])) return false;
   if (!is_duplicate && passes_filter(self, op, row)) return finish_row(self, cells, event, op, row);
   vr_sink_discard(self->sink, op->table);
   return true;

@@ -138,8 +138,11 @@ static bool scan_source(vr_rocpd_scan *self) {
 
 static bool load_events_and_args(vr_rocpd_scan *self) {
   const vr_rocpd_process *process = self->process;
-  bool with_stacks = !process->queries->by_views && (self->wanted_fields & VR_F(CORRELATION));
-  if (!vr_rocpd_events_load(self->events, process, with_stacks, self->sink, self->error)) return false;
+  vr_fields wanted = (self->wanted_fields & VR_F(CORRELATION)) |
+                     (vr_sink_projection(self->sink, VR_T_MARKERS)->columns.fields & VR_F(NAME));
+  // The views give both with each row.
+  if (process->queries->by_views) wanted = 0;
+  if (!vr_rocpd_events_load(self->events, process, wanted, self->sink, self->error)) return false;
   if (!self->tables_with_args) return true;
   self->args = vr_rocpd_args_load(process, self->events, self->tables_with_args, self->sink, self->error);
   return self->args != NULL;
