@@ -86,7 +86,8 @@ class RocpdThreads(harness.FolderTest):
         rocpd.write([Process(7, tables={"markers": markers})], self.path)
         for change in "", "DELETE FROM {region} WHERE id = 1; DELETE FROM {event} WHERE id = 1":
             self.change(change)
-            listed = json.loads(self.alike("query", "--report", "json", "markers").stdout)
+            report = json.loads(self.alike("query", "--report", "json", "markers").stdout)
+            listed = report["results"][0]["value"]
             self.assertEqual([row["name"] for row in listed], names[bool(change):])
 
     def test_a_lost_row_is_noticed(self):

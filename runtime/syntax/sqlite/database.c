@@ -10,6 +10,12 @@ struct vr_database_visit {
   bool stopped;
 };
 
+// SQLite counts its memory under one lock for the whole process, which makes two threads slower than one. The
+// counting can be turned off only before SQLite is first used.
+__attribute__((constructor)) static void turn_off_memory_statistics(void) {
+  (void)sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 bool vr_is_sqlite(const vr_head *head) {
   return vr_text_starts(head->bytes, "SQLite format 3");
 }
