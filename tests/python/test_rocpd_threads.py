@@ -26,8 +26,12 @@ class RocpdThreads(harness.FolderTest):
         self.path = self.folder / "7_results.db"
         calls = [{"name": "hipMalloc", "start": i + 1, "end": i + 2, "args": {"ptr": "0x1", "size": str(i)}}
                  for i in range(ROWS)]
-        rocpd.write([Process(7, tables={"calls": calls})], self.path)
         (self.folder / "pack.vrule").write_text(RULES)
+        self.write({"calls": calls})
+
+    def write(self, tables):
+        self.path.unlink(missing_ok=True)
+        rocpd.write([Process(7, tables=tables)], self.path)
         with closing(sqlite3.connect(self.path)) as database:
             names = [name for name, in database.execute("SELECT name FROM sqlite_master WHERE rootpage")]
         self.tables = {kind: next(name for name in names if name.startswith(f"rocpd_{kind}_"))
@@ -72,8 +76,7 @@ class RocpdThreads(harness.FolderTest):
         times = [{"start": 10 * i + 1, "end": 10 * i + 5} for i in range(1500)]
         tables = {"kernels": [{"name": f"k{i % 7}", **time} for i, time in enumerate(times)],
                   "copies": [{"direction": "h2d", "bytes": i, **time} for i, time in enumerate(times)]}
-        self.path.unlink()
-        rocpd.write([Process(7, tables=tables)], self.path)
+        self.write(tables)
         result = self.alike("query", '[count(kernels where name == "k0"), sum(bytes of copies) / 1B]')
         self.assertEqual(result.stdout, f"[215, {sum(range(1500))}]\n")
         self.assertEqual(self.alike("pack.vrule", "--report", "json").returncode, 1)
@@ -82,8 +85,7 @@ class RocpdThreads(harness.FolderTest):
         # The long messages are more than a thread remembers.
         names = [f"layer {i % 7}" if i % 2 else f'"{i}" ' + "x" * 1500 for i in range(2400)]
         markers = [{"name": name, "start": 10 * i + 1, "end": 10 * i + 5} for i, name in enumerate(names)]
-        self.path.unlink()
-        rocpd.write([Process(7, tables={"markers": markers})], self.path)
+        self.write({"markers": markers})
         for change in "", "DELETE FROM {region} WHERE id = 1; DELETE FROM {event} WHERE id = 1":
             self.change(change)
             report = json.loads(self.alike("query", "--report", "json", "markers").stdout)
