@@ -25,7 +25,7 @@ static size_t indexed_words(const vr_sorter *sorter) {
 }
 
 // Makes room for one more record.
-static int64_t *append(vr_records *records, size_t words) {
+static inline int64_t *append(vr_records *records, size_t words) {
   VR_PUSH(records->starts, (uint32_t)records->words.count);
   VR_RESERVE(records->words, records->words.count + words);
   records->words.count += words;
@@ -88,33 +88,60 @@ typedef struct {
   uint32_t start, end;
 } extent;
 
-// Traces are mostly in order already, so halves that need no merging are left alone.
-static void merge_sort(const vr_sorter *sorter, extent *items, size_t count, extent *spare) {
-  if (count < 2) return;
+static bool is_less(const vr_sorter *sorter, extent a, extent b) {
   const int64_t *words = sorter->unsorted.words.items;
-  size_t half = count / 2, key_words = sorter->key_words;
-  merge_sort(sorter, items, half, spare);
-  merge_sort(sorter, items + half, count - half, spare);
-  if (compare_keys(words + items[half - 1].start, words + items[half].start, key_words) <= 0) return;
+  return compare_keys(words + a.start, words + b.start, sorter->key_words) < 0;
+}
+
+// Merges the sorted items before `half` with those from there on. Processes and threads tend to take long
+// turns, so it first tries to move a whole stride of items with one comparison.
+static void merge(const vr_sorter *sorter, extent *items, size_t half, size_t count, extent *spare) {
+  enum { STRIDE = 32 };
   memcpy(spare, items, half * sizeof *items);
   for (size_t left = 0, right = half; left < half;) {
-    extent *next = &items[left + right - half];
-    if (right < count && compare_keys(words + items[right].start, words + spare[left].start, key_words) < 0)
-      *next = items[right++];
+    size_t next = left + right - half;
+    bool is_right = right < count && is_less(sorter, items[right], spare[left]);
+    bool strides =
+        next % STRIDE == 0 &&
+        (is_right ? right + STRIDE <= count && is_less(sorter, items[right + STRIDE - 1], spare[left])
+                  : left + STRIDE <= half &&
+                        (right == count || !is_less(sorter, items[right], spare[left + STRIDE - 1])));
+    const extent *from = is_right ? &items[right] : &spare[left];
+    size_t moved = strides ? STRIDE : 1;
+    for (size_t i = 0; i < moved; i++)
+      items[next + i] = from[i];
+    if (is_right)
+      right += moved;
     else
-      *next = spare[left++];
+      left += moved;
   }
+}
+
+// Traces are mostly in order already, so this starts from `count` stretches of items that are. `bounds` says
+// where each starts, and then where the last ends.
+static void merge_sort(const vr_sorter *sorter, extent *items, const uint32_t *bounds, size_t count,
+                       extent *spare) {
+  if (count < 2) return;
+  size_t half = count / 2;
+  merge_sort(sorter, items, bounds, half, spare);
+  merge_sort(sorter, items, bounds + half, count - half, spare);
+  merge(sorter, items + bounds[0], bounds[half] - bounds[0], bounds[count] - bounds[0], spare);
 }
 
 static void write_run(vr_sorter *sorter) {
   vr_records *records = &sorter->unsorted;
-  size_t count = records->starts.count;
+  size_t count = records->starts.count, stretches = 0;
   if (!count) return;
-  extent *order = vr_resize(NULL, count + count / 2, sizeof *order);
-  for (size_t i = 0; i < count; i++)
+  extent *order = vr_resize(NULL, 2 * count, sizeof *order);
+  uint32_t *bounds = vr_resize(NULL, count + 1, sizeof *bounds);
+  for (size_t i = 0; i < count; i++) {
     order[i] = (extent){records->starts.items[i],
                         i + 1 < count ? records->starts.items[i + 1] : (uint32_t)records->words.count};
-  merge_sort(sorter, order, count, order + count);
+    if (!i || is_less(sorter, order[i], order[i - 1])) bounds[stretches++] = (uint32_t)i;
+  }
+  bounds[stretches] = (uint32_t)count;
+  merge_sort(sorter, order, bounds, stretches, order + count);
+  free(bounds);
   run_writer out = {.sorter = sorter};
   for (size_t i = 0; i < count; i++)
     write_record(&out, records->words.items + order[i].start, order[i].end - order[i].start);
@@ -134,7 +161,7 @@ void vr_sorter_add(vr_sorter *sorter, const int64_t *key, vr_text bytes) {
   size_t words = sorter->key_words + (bytes.len + sizeof *key - 1) / sizeof *key;
   int64_t *record = append(records, words);
   record[words - 1] = 0;
-  for (size_t i = 0; i < sorter->key_words; i++)
+  for (size_t i = 0, count = sorter->key_words; i < count; i++)
     record[i] = key[i];
   if (bytes.len) memcpy(record + sorter->key_words, bytes.ptr, bytes.len);
   sorter->count++;
@@ -353,7 +380,22 @@ static size_t search_page(const run_page *page, const char *contents, size_t gue
   return VR_LOWER_BOUND(i, low, high, is_before(record_in(page, contents, i), wanted));
 }
 
+// Most searches end a few records after the last one, in the same page. False if this one does not.
+static bool search_nearby(vr_cursor *cursor, const search *wanted) {
+  enum { NEARBY = 8 };
+  const run_page *page = &cursor->sorter->runs.items->pages.items[cursor->page];
+  size_t last = cursor->found - page->first_place;
+  if (!cursor->contents || last >= page->count) return false;
+  for (size_t i = last; i < last + NEARBY && i < page->count; i++) {
+    if (is_before(record_in(page, cursor->contents, i), wanted)) continue;
+    cursor->found = page->first_place + i;
+    return i > last;
+  }
+  return false;
+}
+
 static size_t search_run(vr_cursor *cursor, const search *wanted) {
+  if (search_nearby(cursor, wanted)) return cursor->found;
   const vr_sorted_run *run = cursor->sorter->runs.items;
   if (!turn_to(cursor, page_to_search(run, cursor->page, wanted))) return run->count;
   const run_page *page = &run->pages.items[cursor->page];

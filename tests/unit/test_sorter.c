@@ -8,7 +8,7 @@ typedef struct {
   int64_t key[KEY_WORDS]; // the last word is its number, so no two are equal
 } record;
 
-typedef enum { SHUFFLED, IN_ORDER, REVERSED, FEW_KEYS, SHAPES } shape;
+typedef enum { SHUFFLED, IN_ORDER, REVERSED, FEW_KEYS, IN_TURNS, SHAPES } shape;
 
 static int64_t draw(uint64_t *seed, int64_t below) {
   *seed = *seed * 6364136223846793005U + 1442695040888963407U;
@@ -36,7 +36,7 @@ static record *fill(vr_sorter *sorters, shape how, size_t count) {
   record *records = vr_alloc(count, sizeof *records);
   for (int64_t i = 0; i < (int64_t)count; i++) {
     const int64_t second[SHAPES] = {draw(&seed, 9000) - 4000, i / 3, -i,
-                                    draw(&seed, 2) ? INT64_MIN : INT64_MAX};
+                                    draw(&seed, 2) ? INT64_MIN : INT64_MAX, i / 97 % 3 * 100000 + i};
     records[i] = (record){{how == SHUFFLED ? draw(&seed, 2) : 0, second[how], draw(&seed, 2), i}};
     vr_sorter_add(&sorters[i / 700 % SORTERS], records[i].key, bytes_of(i));
   }
@@ -49,8 +49,10 @@ static record *fill(vr_sorter *sorters, shape how, size_t count) {
 
 static void check_searches(vr_cursor *cursor, const record *records, size_t count) {
   uint64_t seed = 1;
-  for (size_t i = 0; count && i < 60; i++) {
-    record wanted = records[draw(&seed, (int64_t)count)];
+  for (size_t i = 0, place = 0; count && i < 60; i++) {
+    // Most searches are a little before or after the last.
+    place = (place + count + (size_t)(i % 5 ? draw(&seed, 14) - 3 : draw(&seed, (int64_t)count))) % count;
+    record wanted = records[place];
     wanted.key[1] ^= draw(&seed, 2);
     size_t words = 1 + i % KEY_WORDS, less = 0, equal = 0;
     for (const record *it = records; it < records + count; it++) {
