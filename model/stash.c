@@ -35,10 +35,15 @@ static void stash_contents(vr_buffer *out, vr_value value) {
     vr_buffer_add(out, (vr_text){value.s, size_of_contents(value)});
 }
 
+// Makes room for values, apart from their contents, and gives its start.
+static char *room_for(vr_buffer *out, size_t count) {
+  out->data = vr_grow(out->data, &out->capacity, out->len + count * (1 + sizeof(vr_value)), 1);
+  return out->data + out->len;
+}
+
 void vr_stash(vr_buffer *out, const vr_value *values, size_t count) {
+  char *at = room_for(out, count);
   for (const vr_value *value = values; count--; value++) {
-    out->data = vr_grow(out->data, &out->capacity, out->len + 1 + sizeof *value, 1);
-    char *at = out->data + out->len;
     bool has_contents = false;
     if (value->kind == VR_MISSING && !value->flags && !value->len) {
       *at++ = TAG_MISSING;
@@ -53,9 +58,12 @@ void vr_stash(vr_buffer *out, const vr_value *values, size_t count) {
     } else {
       at = put(at, TAG_LONG + value->kind, &value->i, sizeof value->i);
     }
+    if (!has_contents) continue;
     out->len = (size_t)(at - out->data);
-    if (has_contents) stash_contents(out, *value);
+    stash_contents(out, *value);
+    at = room_for(out, count);
   }
+  out->len = (size_t)(at - out->data);
 }
 
 static const char *take(const char *at, void *bytes, size_t size) {

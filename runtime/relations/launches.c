@@ -8,23 +8,36 @@
 
 // The words of a call's key. Where calls share a correlation, the launch is the first: the runtime's call,
 // not the driver's inside it. A GPU row's key is only the first two.
-enum { PROCESS, CORRELATION, START, FILE_NUMBER, RECORD, REPEAT, CALL_WORDS, JOIN_WORDS = START };
+enum { PROCESS, CORRELATION, START, PLACE_HIGH, PLACE_LOW, CALL_WORDS, JOIN_WORDS = START };
 
 typedef struct {
   vr_shared_sorter calls; // each with the cells that are read through `launch`
   vr_shared_sorter gpu_rows;
 } launch_index;
 
-// Correlations are unsigned, and keys are not.
-static int64_t as_key(vr_value correlation) {
-  return (int64_t)((uint64_t)correlation.i ^ (uint64_t)INT64_MIN);
+// Keys are signed. This turns the order of unsigned numbers, such as correlations, into theirs, and back.
+static int64_t flip_sign(int64_t number) {
+  return (int64_t)((uint64_t)number ^ (uint64_t)INT64_MIN);
+}
+
+// A call's file, record and repeat take 32, 64 and 32 bits of one number, which orders calls as they do.
+static void put_place(int64_t *key, uint32_t file, const vr_row_position *position) {
+  uint64_t record = (uint64_t)flip_sign(position->record);
+  key[PLACE_HIGH] = flip_sign((int64_t)((uint64_t)file << 32U | record >> 32U));
+  key[PLACE_LOW] = flip_sign((int64_t)(record << 32U | position->repeat));
+}
+
+static uint32_t take_place(const int64_t *key, vr_row_position *position) {
+  uint64_t high = (uint64_t)flip_sign(key[PLACE_HIGH]), low = (uint64_t)flip_sign(key[PLACE_LOW]);
+  *position = (vr_row_position){NULL, flip_sign((int64_t)(high << 32U | low >> 32U)), (uint32_t)low};
+  return (uint32_t)(high >> 32U);
 }
 
 // Sets the first two words. False if the row has no correlation.
 static bool join_key(const vr_batch *batch, size_t row, int64_t *key) {
   vr_value correlation = *vr_batch_cell(batch, row, VR_F_CORRELATION);
   key[PROCESS] = batch->process;
-  key[CORRELATION] = as_key(correlation);
+  key[CORRELATION] = flip_sign(correlation.i);
   return vr_is_correlation(correlation);
 }
 
@@ -47,13 +60,12 @@ static bool is_plain(vr_value value, vr_kind kind) {
 // A call's key holds its start and its correlation, so they are stashed as missing, which takes less room.
 static void stash_call(vr_buffer *out, const vr_batch *calls, size_t row, const vr_layout *layout) {
   vr_value cells[VR_FIELD_COUNT];
-  for (size_t i = 0; i < layout->width; i++) {
-    vr_field field = layout->field[i];
-    vr_value cell = *vr_batch_cell(calls, row, field);
-    bool is_in_key = field == VR_F_START ? is_plain(cell, VR_DURATION)
-                                         : field == VR_F_CORRELATION && is_plain(cell, VR_INT);
-    cells[i] = is_in_key ? vr_missing() : cell;
-  }
+  for (size_t i = 0; i < layout->width; i++)
+    cells[i] = *vr_batch_cell(calls, row, layout->field[i]);
+  if (is_plain(*vr_batch_cell(calls, row, VR_F_START), VR_DURATION))
+    cells[layout->cell[VR_F_START]] = vr_missing();
+  if ((layout->fields & VR_F(CORRELATION)) && is_plain(*vr_batch_cell(calls, row, VR_F_CORRELATION), VR_INT))
+    cells[layout->cell[VR_F_CORRELATION]] = vr_missing();
   vr_stash(out, cells, layout->width);
 }
 
@@ -62,9 +74,8 @@ static void unstash_call(const int64_t *key, vr_text bytes, const vr_layout *lay
   vr_unstash(bytes.ptr, cells, layout->width, arena);
   vr_value *start = &cells[layout->cell[VR_F_START]], *correlation = &cells[layout->cell[VR_F_CORRELATION]];
   if (start->kind == VR_MISSING && key[START] != INT64_MAX) *start = vr_integer(VR_DURATION, key[START]);
-  // as_key() undoes itself.
   if ((layout->fields & VR_F(CORRELATION)) && correlation->kind == VR_MISSING)
-    *correlation = vr_int(as_key(vr_int(key[CORRELATION])));
+    *correlation = vr_int(flip_sign(key[CORRELATION]));
 }
 
 static void collect_calls(launch_index *launches, const vr_relations *relations, const vr_batch *calls) {
@@ -74,8 +85,9 @@ static void collect_calls(launch_index *launches, const vr_relations *relations,
   vr_buffer cells = {0};
   for (size_t row = 0; row < calls->count; row++) {
     vr_row_key at = vr_key_of(calls, row);
-    int64_t key[CALL_WORDS] = {0, 0, at.start, at.file, at.record, calls->positions[row].repeat};
+    int64_t key[CALL_WORDS] = {[START] = at.start};
     if (!join_key(calls, row, key)) continue;
+    put_place(key, calls->file, &calls->positions[row]);
     cells.len = 0;
     // The key is enough for the time of issue, unless it cannot hold the start.
     if (is_linked || at.start == INT64_MAX) stash_call(&cells, calls, row, &relations->linked_layout);
@@ -160,9 +172,11 @@ static void find_launches(const launch_index *launches, const vr_relations *rela
     const int64_t *call = join_key(batch, row, key) ? vr_cursor_find(&cursor, key, JOIN_WORDS, &bytes) : NULL;
     vr_value issued = call ? vr_integer(VR_DURATION, call[START]) : vr_missing();
     if (call && bytes.len && ((fields & VR_F(LAUNCH)) || call[START] == INT64_MAX)) {
-      if (calls.file != call[FILE_NUMBER]) fill_calls(relations, &calls, arena);
-      calls.file = (uint32_t)call[FILE_NUMBER];
-      positions[calls.count] = (vr_row_position){NULL, call[RECORD], (uint32_t)call[REPEAT]};
+      vr_row_position position;
+      uint32_t file = take_place(call, &position);
+      if (calls.file != file) fill_calls(relations, &calls, arena);
+      calls.file = file;
+      positions[calls.count] = position;
       vr_value *cells = vr_batch_row(&calls, calls.count++);
       unstash_call(call, bytes, layout, cells, arena);
       issued = cells[layout->cell[VR_F_START]];

@@ -3,7 +3,7 @@
 
 #include "model/stash.h"
 
-enum { PAGE_BYTES = 64 << 10 };
+enum { PAGE_BYTES = 64 << 10, WHOLE_POSITION = INT32_MIN };
 
 void vr_stash_row(vr_buffer *out, const vr_batch *batch, size_t row, const vr_layout *layout) {
   vr_value cells[VR_FIELD_COUNT];
@@ -12,26 +12,29 @@ void vr_stash_row(vr_buffer *out, const vr_batch *batch, size_t row, const vr_la
   vr_stash(out, cells, layout->width);
 }
 
-// A position usually differs from the one before only in its record, so the rest is written only if it
-// changes.
+// A position usually differs from the one before only in its record, and then only that difference is
+// written.
 static void add_position(vr_buffer *out, const vr_row_position *position, const vr_row_position *last) {
-  bool whole = !last || position->noun != last->noun || position->repeat != last->repeat;
-  out->data = vr_grow(out->data, &out->capacity, out->len + 1 + sizeof *position, 1);
-  out->data[out->len++] = (char)whole;
-  if (whole)
-    memcpy(out->data + out->len, position, sizeof *position);
-  else
-    memcpy(out->data + out->len, &position->record, sizeof position->record);
-  out->len += whole ? sizeof *position : sizeof position->record;
+  int32_t step = 0;
+  if (!last || position->noun != last->noun || position->repeat != last->repeat ||
+      __builtin_sub_overflow(position->record, last->record, &step))
+    step = WHOLE_POSITION;
+  out->data = vr_grow(out->data, &out->capacity, out->len + sizeof step + sizeof *position, 1);
+  char *at = mempcpy(out->data + out->len, &step, sizeof step);
+  if (step == WHOLE_POSITION) at = mempcpy(at, position, sizeof *position);
+  out->len = (size_t)(at - out->data);
 }
 
 static const char *take_position(const char *bytes, vr_row_position *position) {
-  bool whole = *bytes++;
-  if (whole)
-    memcpy(position, bytes, sizeof *position);
-  else
-    memcpy(&position->record, bytes, sizeof position->record);
-  return bytes + (whole ? sizeof *position : sizeof position->record);
+  int32_t step = 0;
+  memcpy(&step, bytes, sizeof step);
+  bytes += sizeof step;
+  if (step != WHOLE_POSITION) {
+    position->record += step;
+    return bytes;
+  }
+  memcpy(position, bytes, sizeof *position);
+  return bytes + sizeof *position;
 }
 
 void vr_spool_add(vr_spool *spool, vr_spill *spill, const vr_batch *batch, const bool *keep,

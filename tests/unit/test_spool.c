@@ -13,8 +13,10 @@ static bool is_kept(size_t row) {
 }
 
 static vr_row_position mark_of(size_t batch, size_t row) {
-  return (vr_row_position){row % 7 ? "region" : "sample", (int64_t)(batch * VR_BATCH_ROWS + row),
-                           (uint32_t)(row / 100)};
+  // Records also go back, and jump further than four bytes can say.
+  const int64_t records[] = {(int64_t)(batch * VR_BATCH_ROWS + row), 0, INT32_MIN, INT64_MAX, INT64_MIN};
+  return (vr_row_position){row % 7 ? "region" : "sample",
+                           records[row % 11 < VR_COUNT(records) ? row % 11 : 0], (uint32_t)(row / 100)};
 }
 
 static vr_value cell_of(vr_arena *arena, size_t batch, size_t row, vr_field field) {
