@@ -116,19 +116,26 @@ static void feed_key(const feeder *feed, size_t row) {
     vr_accumulator_step(feed->accumulator, &feed->how, &feed->worker->vm.arena, &key, fields);
 }
 
-// Only the rows that are best in their batch can be the least or the greatest of all.
-static void mark_beaten_rows(const feeder *feed, const vr_selected_row *selected, size_t count,
-                             uint8_t *truths) {
+// Only the rows that are best in their batch can be the least or the greatest of all, and the whole numbers
+// of a sum or a mean are added at once. Marks the rows that this leaves nothing to do for.
+static void feed_columns(const feeder *feed, const vr_selected_row *selected, size_t count, uint8_t *truths) {
   vr_worker *worker = feed->worker;
+  vr_aggregate aggregate = feed->how.aggregate;
   uint32_t rows[VR_BATCH_ROWS];
-  bool is_beaten[VR_BATCH_ROWS];
+  bool is_done[VR_BATCH_ROWS];
   for (size_t i = 0; i < count; i++)
     rows[i] = selected[i].row;
   worker->vm.captures = feed->captures;
-  vr_mark_beaten_rows(&worker->vm, feed->query->value, worker->batch, rows, count,
-                      feed->how.aggregate == VR_AGG_MAX, is_beaten);
+  if (aggregate == VR_AGG_MIN || aggregate == VR_AGG_MAX) {
+    vr_mark_beaten_rows(&worker->vm, feed->query->value, worker->batch, rows, count, aggregate == VR_AGG_MAX,
+                        is_done);
+  } else {
+    vr_kind kind = vr_sum_by_columns(&worker->vm, feed->query->value, worker->batch, rows, count,
+                                     &feed->accumulator->integers, is_done);
+    if (kind != VR_MISSING) feed->accumulator->kinds |= 1U << kind;
+  }
   for (size_t i = 0; i < count; i++)
-    truths[i] = is_beaten[i] ? VR_MEMO_TRUE : VR_MEMO_UNKNOWN;
+    truths[i] = is_done[i] ? VR_MEMO_TRUE : VR_MEMO_UNKNOWN;
 }
 
 // A set needs only the first of a run of rows that give the same value.
@@ -157,17 +164,19 @@ static bool takes_every_row(const feeder *feed, size_t count) {
 }
 
 // Marks the rows that only add to the number of rows: all of a count's, those that `every` holds for, and
-// most of those of a `min` or a `max`.
+// most of those of a `min`, a `max`, a `sum` or a `mean`.
 static void find_plain_rows(const feeder *feed, const vr_selected_row *selected, size_t count,
                             uint8_t *truths) {
   vr_condition predicate = predicate_of(feed);
-  if (feed->how.aggregate == VR_AGG_OFFENDERS)
+  vr_aggregate aggregate = feed->how.aggregate;
+  if (aggregate == VR_AGG_OFFENDERS)
     vr_worker_decide_many(feed->worker, &predicate, selected, count, truths);
-  else if ((feed->how.aggregate == VR_AGG_MIN || feed->how.aggregate == VR_AGG_MAX) &&
+  else if ((aggregate == VR_AGG_MIN || aggregate == VR_AGG_MAX || aggregate == VR_AGG_SUM ||
+            aggregate == VR_AGG_MEAN) &&
            takes_every_row(feed, count))
-    mark_beaten_rows(feed, selected, count, truths);
+    feed_columns(feed, selected, count, truths);
   else
-    memset(truths, feed->how.aggregate == VR_AGG_COUNT ? VR_MEMO_TRUE : VR_MEMO_UNKNOWN, count);
+    memset(truths, aggregate == VR_AGG_COUNT ? VR_MEMO_TRUE : VR_MEMO_UNKNOWN, count);
 }
 
 // Whether some of the batch's rows may be ones that another file supplies to this bound query.

@@ -269,3 +269,20 @@ void vr_mark_beaten_rows(const vr_vm *vm, uint32_t program, const vr_batch *batc
   for (size_t i = 0; i < count; i++)
     is_beaten[i] = state.is_decided[i] && values[i] != best;
 }
+
+vr_kind vr_sum_by_columns(const vr_vm *vm, uint32_t program, const vr_batch *batch, const uint32_t *rows,
+                          size_t count, vr_wide *sum, bool *is_added) {
+  column_stack state;
+  state.batch = batch;
+  state.rows = rows;
+  state.count = count;
+  memset(is_added, false, count);
+  if (!run(&state, vm, program, NULL) || state.stack[0].kind == VR_BOOL) return VR_MISSING;
+  vr_wide total = 0;
+  for (size_t i = 0; i < count; i++) {
+    is_added[i] = state.is_decided[i];
+    total += is_added[i] ? state.stack[0].of[i] : 0;
+  }
+  *sum += total;
+  return memchr(is_added, true, count) ? state.stack[0].kind : VR_MISSING;
+}

@@ -15,5 +15,9 @@ void vr_decide_by_columns(const vr_vm *vm, uint32_t program, const vr_batch *bat
 // For `min`, or with `by_greater` for `max`: marks rows whose value is sure to be worse than another row's.
 void vr_mark_beaten_rows(const vr_vm *vm, uint32_t program, const vr_batch *batch, const uint32_t *rows,
                          size_t count, bool by_greater, bool *is_beaten);
+// Adds up the values that are whole numbers, and marks their rows. Returns their kind, or VR_MISSING if there
+// are none.
+vr_kind vr_sum_by_columns(const vr_vm *vm, uint32_t program, const vr_batch *batch, const uint32_t *rows,
+                          size_t count, vr_wide *sum, bool *is_added);
 
 #endif

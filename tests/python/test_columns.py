@@ -1,4 +1,4 @@
-"""A condition gives the same rows whether it is decided by columns or, one row at a time, interpreted."""
+"""A condition or a sum is the same whether it is computed by columns or, one row at a time, interpreted."""
 
 import random
 import tempfile
@@ -71,6 +71,20 @@ class ColumnsTest(unittest.TestCase):
             for text in (condition(rng) for _ in range(40)):
                 verdicts.update(self.summary("calls", text, trace))
         self.assertGreater(len(verdicts), 10)
+
+    def test_sums_agree_with_the_interpreter(self):
+        calls = [{"name": "hipFree", "start": start, "end": start + 6, "tid": tid, "correlation": correlation}
+                 for start in (1, LARGE) for tid in (1, 3) for correlation in (None, 5)]
+        with tempfile.TemporaryDirectory() as folder:
+            trace = Path(folder) / "trace.db"
+            rocpd.write([Process(1, None, {"calls": calls})], trace)
+            self.assertEqual(harness.vrun("query", "sum(duration of calls) / 1ns", trace).stdout, "48\n")
+            # These have missing values, rows that overflow, and totals that do.
+            for value in ("duration * tid", "correlation", "correlation ?? 2", "start", "start * tid"):
+                for aggregate in ("sum", "mean"):
+                    forms = value, f"if start > 0 then ({value}) else ({value})"
+                    results = [harness.vrun("query", f"{aggregate}(({it}) of calls)", trace) for it in forms]
+                    self.assertEqual(*[(r.returncode, r.stdout) for r in results], value)
 
 
 if __name__ == "__main__":
