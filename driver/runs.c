@@ -69,9 +69,7 @@ bool vr_runs_open(const vr_runs *runs, size_t index, bool takes_any_file, vr_run
   return open_run(runs, index, takes_any_file, NULL, run, error);
 }
 
-// Whether a selected rule can read a file of no known format, through `files`, `code`, read_json() or
-// read_csv().
-static bool reads_any_file(const vr_job *job) {
+bool vr_reads_any_file(const vr_job *job) {
   const vr_pack *pack = job->pack;
   for (size_t i = 0; i < pack->rules.count; i++) {
     if (job->selected && !job->selected[i]) continue;
@@ -88,7 +86,7 @@ static bool reads_any_file(const vr_job *job) {
 }
 
 bool vr_runs_evaluate(const vr_runs *runs, const vr_job *job, vr_report *report, vr_error *error) {
-  bool ok = true, takes_any_file = reads_any_file(job);
+  bool ok = true, takes_any_file = vr_reads_any_file(job);
   for (size_t i = 0; ok && i < vr_runs_count(runs); i++) {
     vr_run run;
     ok = open_run(runs, i, takes_any_file, job->group, &run, error) && vr_evaluate_run(job, &run, report, error);

@@ -28,6 +28,9 @@ bool vr_runs_open(const vr_runs *runs, size_t index, bool takes_any_file, vr_run
 bool vr_runs_evaluate(const vr_runs *runs, const vr_job *job, vr_report *report, vr_error *error);
 void vr_runs_free(vr_runs *runs);
 
+// Whether a selected rule can read a file of no known format, through `files`, `code`, read_json() or
+// read_csv().
+bool vr_reads_any_file(const vr_job *job);
 // Whether any of the pack's results depends on a run.
 bool vr_pack_reads_input(const vr_pack *pack);
 

@@ -1,12 +1,15 @@
 // Gets the measures of each input, and makes sure that all were taken in the same way.
 #include "driver/diff/measured.h"
 
+#include "base/system.h"
 #include "driver/files/files.h"
 #include "driver/review/review.h"
+#include "runtime/readers/reader.h"
 #include "runtime/reports/layout.h"
 #include "runtime/reports/parse.h"
 #include "runtime/reports/results.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
 
 #define SETTINGS_RULE "diff_settings"
@@ -117,13 +120,80 @@ static bool read_settings(vr_measured *measured, const vr_job *job, vr_value *se
                  "the pack of --pack must have the line `use \"std/regression\"` or `use \"std/code\"`");
 }
 
-static bool evaluate(const vr_job *job, const char *path, vr_report *report, vr_error *error) {
+// An input on its way to becoming a report.
+typedef struct {
+  const char *path;
+  vr_report *report;
+  vr_job job;
+  vr_run run;
+  bool is_run; // and not a stored report
+  bool ok;
+  vr_error error;
+} measurement;
+
+static void open_input(measurement *it) {
+  const char *stored = report_at(&it->report->arena, it->path);
   vr_runs runs = {0};
-  vr_words inputs = {.items = &path, .count = 1};
-  bool ok = vr_runs_prepare(&runs, &inputs, &(vr_words){0}, error) &&
-            vr_runs_evaluate(&runs, job, report, error) && vr_review(job, NULL, NULL, report, 0, error);
+  vr_words inputs = {.items = &it->path, .count = 1};
+  it->is_run = !stored;
+  it->ok = stored ? vr_report_read(it->report, stored, &it->error)
+                  : vr_runs_prepare(&runs, &inputs, &(vr_words){0}, &it->error) &&
+                        vr_runs_open(&runs, 0, vr_reads_any_file(&it->job), &it->run, &it->error);
   vr_runs_free(&runs);
-  return ok;
+}
+
+static void *evaluate(void *context) {
+  measurement *it = context;
+  if (it->is_run)
+    it->ok = it->ok && vr_evaluate_run(&it->job, &it->run, it->report, &it->error) &&
+             vr_review(&it->job, NULL, NULL, it->report, 0, &it->error);
+  vr_run_close(&it->run);
+  return NULL;
+}
+
+// OTF2 is read in a forked child, which would wait for ever on a lock that another thread held at the fork.
+static bool can_run_beside_another(const measurement *it) {
+  for (size_t i = 0; i < it->run.inputs.count; i++) {
+    const vr_input *input = &it->run.inputs.items[i];
+    const vr_reader *reader = input->reader ? input->reader : input->set_aside;
+    if (reader && reader->format == VR_FORMAT_OTF2) return false;
+  }
+  return it->is_run && it->ok;
+}
+
+// Building the call tree and running the rules take only one thread, so two runs are evaluated side by side.
+// Each gets half of the threads, and keeps less in memory than it would alone.
+static void measure_pair(measurement *pair, size_t threads) {
+  enum { MEMORY_OF_EACH = 128 << 20 };
+  open_input(&pair[0]);
+  open_input(&pair[1]);
+  bool shares = can_run_beside_another(&pair[0]) && can_run_beside_another(&pair[1]);
+  for (size_t i = 0; shares && i < 2; i++) {
+    pair[i].job.threads = (unsigned)((threads + i) / 2);
+    pair[i].job.memory_limit = MEMORY_OF_EACH;
+  }
+  pthread_t thread;
+  shares = shares && pthread_create(&thread, NULL, evaluate, &pair[1]) == 0;
+  evaluate(&pair[0]);
+  if (shares)
+    pthread_join(thread, NULL);
+  else
+    evaluate(&pair[1]);
+}
+
+// Stops after the first input that fails. Under a memory limit, each run has all of it to itself.
+static void measure_all(measurement *all, size_t count, const vr_job *job) {
+  size_t threads = job->threads ? job->threads : vr_processor_count();
+  for (size_t i = 0; i < count; i++) {
+    if (threads > 1 && !job->memory_limit && i + 1 < count) {
+      measure_pair(&all[i], threads);
+      if (!all[i++].ok) return;
+    } else {
+      open_input(&all[i]);
+      evaluate(&all[i]);
+    }
+    if (!all[i].ok) return;
+  }
 }
 
 // A report may hold several runs, and each is then a sample of its own.
@@ -233,17 +303,21 @@ bool vr_measure_inputs(vr_measured *measured, const vr_job *job, bool has_params
   vr_value settings = vr_record(NULL, 0);
   measured->is_code = has_rule(job->pack, vr_is_code_rule) && !has_rule(job->pack, vr_is_regression_rule);
   if (!measured->is_code && !read_settings(measured, job, &settings, error)) return false;
-  bool has_only_reports = true;
-  for (size_t i = 0; i < inputs->count; i++) {
-    const char *path = inputs->items[i];
-    vr_report *report = add_report(measured);
-    const char *stored = report_at(&report->arena, path);
-    has_only_reports &= stored != NULL;
-    if (!(stored ? vr_report_read(report, stored, error) : evaluate(job, path, report, error)) ||
-        !add_runs(measured, report, path, error))
-      return false;
+  // Adding a report must not move the others.
+  VR_RESERVE(measured->reports, measured->reports.count + inputs->count);
+  measurement *all = vr_alloc(inputs->count, sizeof *all);
+  for (size_t i = 0; i < inputs->count; i++)
+    all[i] = (measurement){.path = inputs->items[i], .report = add_report(measured), .job = *job};
+  measure_all(all, inputs->count, job);
+  bool ok = true, has_only_reports = true;
+  for (size_t i = 0; ok && i < inputs->count; i++) {
+    has_only_reports &= !all[i].is_run;
+    if (!all[i].ok) *error = all[i].error;
+    ok = all[i].ok && add_runs(measured, all[i].report, all[i].path, error);
     if (i < old_count) measured->old_count = measured->runs.count;
   }
+  free(all);
+  if (!ok) return false;
   choose_formats(measured);
   const vr_measured_run *runs = measured->runs.items;
   vr_value of_first = labels_of(runs->outcomes, runs->outcome_count, "settings");

@@ -99,7 +99,8 @@ static void visit(sweep *s, const vr_tree_node *node, uint32_t index) {
     if (as == VR_AS_MARKER && s->tree->has_markers)
       vr_add_for_borrowing(&s->for_borrowing, node, index, !holder && is_read(s, node, as));
   }
-  if (node->sequence >= 0) it.round.module = vr_add_operator(&s->modules, node, index, it.round.module);
+  if (node->sequence >= 0 && (s->fields & VR_F(MODULE)))
+    it.round.module = vr_add_operator(&s->modules, node, index, it.round.module);
   if (encloses[VR_AS_MODULE])
     it.gives_module = node->is_backward ? it.round.module : vr_add_module(&s->modules, node, it.round.module);
   for (vr_enclosure as = 0; as < VR_ENCLOSURE_COUNT; as++)
@@ -114,8 +115,9 @@ static void end_thread(sweep *s) {
 
 void vr_sweep_tree(vr_call_tree *tree, const vr_relations *relations) {
   const vr_layout *spooled = relations->trace->spooled;
+  vr_fields lacking = (VR_F(MODULE) | VR_F(FRAME)) & ~vr_fields_given_by(&relations->trace->facts.recorded);
   sweep s = {.tree = tree,
-             .fields = relations->fields,
+             .fields = relations->fields & ~lacking,
              .fields_of_host_rows = spooled[VR_T_CALLS].fields | spooled[VR_T_MARKERS].fields |
                                     spooled[VR_T_ALLOCATIONS].fields | relations->linked_layout.fields,
              .modules = {.tree = tree, .operators = {.spill = relations->spill}},

@@ -322,7 +322,10 @@ bool vr_report_is_at(const char *path) {
   vr_error ignored;
   vr_json *json = vr_json_open(&(vr_input){.path = path, .shown = path}, (vr_json_options){0}, &ignored);
   vr_json_enter_object(json);
-  for (vr_text key; vr_json_next_key(json, &key); vr_json_skip(json))
+  for (vr_text key; vr_json_next_key(json, &key); vr_json_skip(json)) {
     if (vr_text_is(key, MARK)) return vr_json_close(json, true);
+    // The mark may come last if a tool has sorted the keys, but looking for it in a trace would read it all.
+    if (vr_text_is(key, "traceEvents") || vr_text_is(key, "rocprofiler-sdk-tool")) break;
+  }
   return vr_json_close(json, false);
 }

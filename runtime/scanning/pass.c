@@ -105,6 +105,9 @@ static void finish_reading(vr_scanner *scanner, vr_pass_result *result) {
     if (!vr_relations_build(trace->relations, scanner->traces->run, &result->error))
       result->status = VR_READ_DAMAGED;
   }
+  for (unsigned format = 0; format < VR_FORMAT_COUNT; format++)
+    for (unsigned table = 0; table < VR_TABLE_COUNT; table++)
+      scanner->carried[format][table] = vr_fields_carried(&scanner->traces->by_format[format].facts, table);
   // What reading and building freed lies in other threads' heaps, where the later passes could not reuse it.
   // But a run with a row cache is evaluated again at once, and would only fetch the pages back.
   if (!scanner->traces->run->row_cache) malloc_trim(0);

@@ -22,6 +22,8 @@ typedef struct vr_scanner {
   vr_bound_queries bound_queries;
   vr_nouns nouns;
   bool has_read; // the first pass is over, so the traces' facts are known
+  // What vr_fields_carried() says of those facts. Every answer is checked against it.
+  vr_fields carried[VR_FORMAT_COUNT][VR_TABLE_COUNT];
 
   // A check that needs a field which its format lacks is left out. If it is an `and`, its other half must
   // still be checked, but until the files have been read such a field looks like any missing value. So when

@@ -152,6 +152,23 @@ static bool is_plain_key(const vr_branch *branch, vr_value key) {
   return !vr_is_absent(key) && vr_join_can_look_up(branch, key) && branch->join->unindexed.count == 0;
 }
 
+// Keys are mostly names, or lists of them from a memo, so rows with one key have it at one address. That is
+// far quicker to look up than a long name. No address is used again while one batch is being routed.
+enum { KNOWN_KEYS = 64 };
+
+typedef struct {
+  vr_value key;
+  const vr_branch *child;
+} known_key;
+
+static const vr_branch *child_with_key(const vr_join *join, vr_value key, known_key *known) {
+  known += vr_hash_mix(0, (uint64_t)key.i) % KNOWN_KEYS;
+  if (known->key.i != key.i || known->key.len != key.len || known->key.kind != key.kind ||
+      known->key.flags != key.flags)
+    *known = (known_key){key, vr_join_look_up(join, key)};
+  return known->child;
+}
+
 // Pairs rows by `==` or `by`. A run of rows with the same key needs only one look-up.
 static void pair_by_keys(vr_worker *worker, const vr_branch *branch, const vr_selected_row *selected,
                          size_t count, vr_pairings *pairings) {
@@ -160,11 +177,12 @@ static void pair_by_keys(vr_worker *worker, const vr_branch *branch, const vr_se
   vr_value key = vr_missing();
   const vr_branch *child = NULL;
   bool is_plain = false;
+  known_key known[KNOWN_KEYS] = {0};
   for (size_t i = 0; i < count; i++) {
     if (!is_same[i]) {
       key = vr_worker_evaluate(worker, branch->stage->program, NULL, selected[i].row);
       is_plain = is_plain_key(branch, key);
-      child = is_plain ? vr_join_look_up(branch->join, key) : NULL;
+      child = is_plain ? child_with_key(branch->join, key, known) : NULL;
     }
     if (child) VR_PUSH(*pairings, (vr_pairing){child, selected[i]});
     if (!is_plain) pair(worker, branch, key, selected[i], pairings);

@@ -128,7 +128,7 @@ static vr_value require_fields(const vr_scanner *scanner, vr_arena *arena, const
   const vr_query_plan *plan = &scanner->plan.queries[bound->query];
   const vr_table_info *table = vr_table_about(query->table);
   const vr_facts *facts = facts_of(scanner, bound);
-  vr_fields carried = vr_fields_carried(facts, query->table);
+  vr_fields carried = scanner->carried[bound->format][query->table];
   bool is_lacking =
       table->traced && bound->format != VR_FORMAT_NONE && !vr_has_table(&facts->recorded, query->table);
   // If this format were excused, that would count as making a check that those with the rows may leave out.
@@ -147,7 +147,7 @@ static vr_value require_fields(const vr_scanner *scanner, vr_arena *arena, const
   for (vr_field link = 0; plan->decisive.linked.fields && link < VR_FIELD_COUNT; link++) {
     vr_fields read = plan->decisive.through[link];
     if (read) read &= vr_table_about(vr_link_target(link))->fields;
-    lacking = read ? read & ~vr_fields_carried(facts, vr_link_target(link)) : 0;
+    lacking = read ? read & ~scanner->carried[bound->format][vr_link_target(link)] : 0;
     if (lacking) return not_carried(arena, bound->format, lacking, vr_field_name(link));
   }
   return require_fields_of_sides(facts, arena, bound, table, plan->decisive.row.fields);
@@ -352,7 +352,7 @@ vr_value vr_is_carried(const vr_scanner *scanner, vr_table table, vr_format form
   if (!scanner->has_read) return (vr_value){.kind = VR_PENDING};
   const vr_trace *trace =
       &scanner->traces->by_format[vr_table_about(table)->traced ? format : VR_FORMAT_NONE];
-  vr_fields carried = vr_fields_carried(&trace->facts, table);
+  vr_fields carried = scanner->carried[trace->format][table];
   for (uint32_t process = 0; process < trace->processes.count; process++)
     if (trace->processes.items[process].takes_part) carried &= ~vr_fields_lacking_in(&trace->facts, process);
   return vr_bool((carried & VR_FIELD_BIT(field)) != 0);
