@@ -92,7 +92,7 @@ COMMANDS = {
     "step summary": Command("vrun sound.vrule chrome --report github", 0,
                             env={"GITHUB_STEP_SUMMARY": "out/step.md"}),
     "stdin": Command("vrun std/no-crash --log -", 1, stdin=b"fine\n" * 30000 + b"Segmentation fault\n"),
-    "spill": Command("vrun spill.vrule long.log -j 1", 1, is_costly=True),
+    "spill": Command("vrun spill.vrule long.log -j 1", 1, env={"VRULE_SPILL_ALL": "1"}, is_costly=True),
     "query": Command("vrun query kernels perfetto", 0),
     "show": Command("vrun show nsys", 0),
     "list": Command("vrun --list std/kernels", 0),
@@ -138,7 +138,7 @@ class Failures(unittest.TestCase):
                  "results/sizes.csv": b"size,ms\n1,2\n",
                  "crash.txt": b"fine\n" * 30000 + b"Segmentation fault\n",
                  "spill.vrule": b"rule late { no log where line == count(log) and text != \"\" }",
-                 "long.log": (b"x" * 999 + b"\n") * 10000}
+                 "long.log": (b"x" * 999 + b"\n") * 1000}
         for name in samples.FORMATS:
             for path, data in samples.trace(name).items():
                 files[f"{name}/{path}"] = data

@@ -70,10 +70,11 @@ static bool is_filled_by_readers(vr_table table) {
 }
 
 // A log is looked into only for the tables that are wanted, so those of no format always are. The same
-// goes for a CSV file of PC samples.
+// goes for a CSV file of PC samples, and for Nsight Compute's table of counters.
 static vr_columns some_columns(vr_table table, uint64_t choice) {
   const vr_table_info *about = vr_table_about(table);
-  if (about->traced && table != VR_T_PC_SAMPLES && choice % 3 == 0) return (vr_columns){0};
+  if (about->traced && table != VR_T_PC_SAMPLES && table != VR_T_COUNTERS && choice % 3 == 0)
+    return (vr_columns){0};
   uint64_t low = vr_hash_mix(choice, 1) & vr_hash_mix(choice, 2);
   vr_fields fields = (vr_fields)vr_hash_mix(choice, 3) << 64U | low;
   return (vr_columns){.fields = (about->fields & fields) | VR_F(FILE), .all_args = true};
