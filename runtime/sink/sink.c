@@ -236,7 +236,8 @@ static vr_table table_of_kernel(vr_value name) {
   return vr_text_starts(vr_text_of(name), "__amd_rocclr_fill") ? VR_T_MEMSETS : VR_T_KERNELS;
 }
 
-static void derive(vr_sink *sink, vr_table table, vr_fields wanted, vr_value *row) {
+__attribute__((always_inline)) static inline void derive(vr_sink *sink, vr_table table, vr_fields wanted,
+                                                         vr_value *row) {
   if (wanted & VR_F(FILE)) row[VR_F_FILE] = sink->file_name;
   if (wanted & VR_F(PROCESS)) row[VR_F_PROCESS] = vr_int(sink->current.process);
   if (wanted & VR_F(RANK)) row[VR_F_RANK] = vr_int(sink->current.rank);
@@ -285,7 +286,8 @@ static inline bool add_to_batch(vr_sink *sink, table_state *into, const table_st
   vr_value *cells = batch->cells + count * width;
   for (size_t i = 0; i < width; i++)
     cells[i] = from->row[fields[i]];
-  batch->positions[count] = from->last;
+  // The fields were just stored one by one, and reading them together would wait for those stores.
+  batch->positions[count] = (vr_row_position){from->last.noun, from->last.record, from->last.repeat};
   return (batch->count = count + 1) == VR_BATCH_ROWS;
 }
 
@@ -308,7 +310,8 @@ static table_state *table_for_kernel(vr_sink *sink, table_state *kernels) {
 
 static inline void keep_row(vr_sink *sink, vr_table table, const char *noun, int64_t record) {
   table_state *state = state_of(sink, table);
-  if (!sink->setup.only_stated_facts || !vr_sink_projects(sink, table) || sink->current.is_repeat)
+  if (!(sink->recorded & VR_TABLE_BIT(table)) &&
+      (!sink->setup.only_stated_facts || !vr_sink_projects(sink, table) || sink->current.is_repeat))
     vr_sink_recorded(sink, table);
   bool filled_batch = false;
   if (vr_sink_projects(sink, table) && !sink->current.is_repeat) {

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum { PAGE = 512, PAGE_COUNT_AT = 28 };
-static const vr_page_column COLUMNS[] = {{VR_ROW_ID, false}, {1, false}, {2, true}, {4, false}};
+static const vr_page_column COLUMNS[] = {{VR_ROW_ID, false, 0}, {1, false, 0}, {2, true, 0}, {4, false, 0}};
 
 static bool add_to_hash(void *context, const vr_sql_value *cells) {
   uint64_t *hash = context;
@@ -83,6 +83,9 @@ static void check_tree(const vr_page_tree *tree, const char *path) {
   bool halves_ok = walk(tree, INT64_MIN, middle, &halves, &pages[1]) &&
                    walk(tree, middle + 1, INT64_MAX, &halves, &pages[1]) && pages[1] <= tree->page_count;
   FUZZ_REQUIRE(ok == halves_ok && (!ok || whole == halves), "two ranges differ from the whole");
+  vr_error error;
+  FUZZ_REQUIRE(vr_page_tree_walk(tree, &(vr_page_walk){.from = INT64_MIN, .to = INT64_MAX}, &error) || !ok,
+               "a walk without a visitor finds more damage");
   if (ok) compare_with_sqlite(path, whole);
 }
 

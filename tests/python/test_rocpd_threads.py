@@ -34,12 +34,13 @@ class RocpdThreads(harness.FolderTest):
         rocpd.write([Process(7, tables=tables)], self.path)
         with closing(sqlite3.connect(self.path)) as database:
             names = [name for name, in database.execute("SELECT name FROM sqlite_master WHERE rootpage")]
+        self.strings = next(name for name in names if name.startswith("rocpd_string_"))
         self.tables = {kind: next(name for name in names if name.startswith(f"rocpd_{kind}_"))
                        for kind in ("region", "arg", "event")}
 
     def change(self, script):
         with closing(sqlite3.connect(self.path)) as database:
-            database.executescript(script.format(**self.tables))
+            database.executescript(script.format(string=self.strings, **self.tables))
 
     def enlarge(self):
         """A large file is searched for damage by its pages alone."""
@@ -91,6 +92,12 @@ class RocpdThreads(harness.FolderTest):
             report = json.loads(self.alike("query", "--report", "json", "markers").stdout)
             listed = report["results"][0]["value"]
             self.assertEqual([row["name"] for row in listed], names[bool(change):])
+
+    def test_categories_that_first_appear_in_a_later_part(self):
+        self.change("""INSERT INTO {string} (id, string) VALUES (9999, 'HIP_X');
+                       UPDATE {event} SET stack_id = id, category_id = iif(id > 3500, 9999, category_id)""")
+        question = '[count(calls where category == "HIP_X"), sum(correlation of calls)]'
+        self.assertEqual(self.alike("query", question).stdout, f"[500, {sum(range(ROWS + 1))}]\n")
 
     def test_a_lost_row_is_noticed(self):
         self.enlarge()

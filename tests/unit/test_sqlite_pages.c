@@ -193,8 +193,8 @@ static bool count_row(void *context, const vr_sql_value *cells) {
   return true;
 }
 
-// The number of rows in the table whose root is page 2, or -1 if it is damaged. Reading a column must find
-// the same damage as reading none.
+// The number of rows in the table whose root is page 2, or -1 if it is damaged. A walk without a visitor must
+// find the same damage, unless that is inside a record.
 static int count_rows(int descriptor, off_t size) {
   vr_page_tree tree = {.descriptor = descriptor, .shown = "t.db", .name = "t", .root = 2};
   vr_error error;
@@ -203,11 +203,27 @@ static int count_rows(int descriptor, off_t size) {
   vr_page_walk check = {.from = INT64_MIN, .to = INT64_MAX};
   if (vr_page_tree_open(&tree, (uint64_t)size, &error)) {
     bool ok = vr_page_tree_walk(&tree, &walk, &error);
-    assert_int_equal(vr_page_tree_walk(&tree, &check, &error), ok);
+    if (ok || !strstr(error.message, "columns do not add up"))
+      assert_int_equal(vr_page_tree_walk(&tree, &check, &error), ok);
     if (ok) return (int)count;
   }
   assert_error(error, "t.db: the database is damaged in table t: page ");
   return -1;
+}
+
+TEST(rows_are_skipped_by_the_length_of_a_text) {
+  write_database("CREATE TABLE t (a);" SERIES(200) "INSERT INTO t SELECT printf('%.*c', i, 'x') FROM n;"
+                                                   "INSERT INTO t VALUES (NULL), (1), (x'00')");
+  vr_database database;
+  vr_sql_rows rows = {0};
+  vr_error error;
+  size_t count = 0;
+  assert_true(vr_database_open(&database, &INPUT, &error) && vr_sql_rows_open(&rows, &database, "t", &error));
+  rows.unwanted_lengths = ~(UINT64_C(1) << 4U);
+  assert_true(vr_sql_rows_scan(&rows, "a", count_row, &count, &error));
+  // The texts of 4, 68, 132 and 196 bytes, and the three values that are not texts.
+  assert_int_equal(count, 7);
+  vr_database_close(&database);
 }
 
 TEST(damage_never_loses_a_row) {
@@ -243,6 +259,7 @@ TEST(damage_never_loses_a_row) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       sandboxed_test(random_tables_read_as_in_sqlite), sandboxed_test(tables_at_the_limits_read_as_in_sqlite),
-      sandboxed_test(sqlite_reads_what_the_walker_cannot), sandboxed_test(damage_never_loses_a_row)};
+      sandboxed_test(sqlite_reads_what_the_walker_cannot),
+      sandboxed_test(rows_are_skipped_by_the_length_of_a_text), sandboxed_test(damage_never_loses_a_row)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

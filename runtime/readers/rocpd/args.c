@@ -16,7 +16,7 @@
 
 enum { MEMORY_BYTES = 40 << 20, FIRST_READ = 128, ROWS_FOR_SUGGESTIONS = 10000, LOG_SHIFT = 56 };
 enum { ENTRY_NUMBERS = 4, LONGEST_VARINT = 10 };
-enum { EVENT, NAME, VALUE, POSITION };
+enum { NAME, EVENT, VALUE, POSITION };
 
 typedef struct {
   vr_text name;
@@ -198,6 +198,7 @@ static bool load(vr_rocpd_args *args, const vr_rocpd_process *process, vr_sink *
   const char *first_rows =
       vr_text_format(process->arena, "(SELECT name FROM %s LIMIT %d)", from, ROWS_FOR_SUGGESTIONS).ptr;
   if (!vr_database_scan(process->database, "name", first_rows, suggest_name, args->logs, error)) return false;
+  if (args->lists_names) rows.unwanted_lengths = ~args->name_lengths;
   return args->log_count > 1 ? vr_sql_rows_read_parts(&rows, load_part, args, sink, error)
                              : load_part(args, 0, &rows, sink, error);
 }

@@ -22,9 +22,9 @@ typedef struct {
   vr_arena arena;
 } event_loader;
 
-static void grow(event_loader *self) {
+static void resize(event_loader *self, size_t capacity) {
   vr_rocpd_events *events = &self->events;
-  self->capacity = self->capacity ? 2 * self->capacity : FIRST_CAPACITY;
+  self->capacity = capacity;
   events->categories = vr_resize(events->categories, self->capacity, sizeof *events->categories);
   if (self->with_stacks) events->stacks = vr_resize(events->stacks, self->capacity, sizeof *events->stacks);
   if (self->with_data)
@@ -38,7 +38,7 @@ static bool allocate_claimed(void *context, sqlite3_value **cells) {
   return true;
 }
 
-static inline bool take_category(event_loader *self, size_t event, int64_t id) {
+static inline bool find_category(event_loader *self, int64_t id, uint16_t *number) {
   vr_rocpd_events *events = &self->events;
   size_t found = 0;
   while (found < events->category_ids.count && events->category_ids.items[found] != id)
@@ -46,7 +46,7 @@ static inline bool take_category(event_loader *self, size_t event, int64_t id) {
   if (found == MAX_CATEGORIES)
     return VR_FAIL(self->error, "%s: its events have more than %d categories", self->shown, MAX_CATEGORIES);
   if (found == events->category_ids.count) VR_PUSH(events->category_ids, id);
-  events->categories[event] = (uint16_t)found;
+  *number = (uint16_t)found;
   return true;
 }
 
@@ -55,10 +55,10 @@ static inline bool add_event(event_loader *self, int64_t id, int64_t category, i
   size_t at = events->index.count;
   self->is_unordered = id == VR_ROCPD_NO_ID || !vr_id_index_add(&events->index, id);
   if (self->is_unordered) return false;
-  if (at == self->capacity) grow(self);
+  if (at == self->capacity) resize(self, at ? 2 * at : FIRST_CAPACITY);
   if (events->stacks) events->stacks[at] = stack;
   if (events->back_to_same_data) events->back_to_same_data[at] = back;
-  return take_category(self, at, category);
+  return find_category(self, category, &events->categories[at]);
 }
 
 static uint32_t find_same_data(event_loader *self, vr_sql_value cell) {
@@ -97,11 +97,20 @@ static bool load_part(void *context, size_t index, vr_sql_rows *part, vr_sink *s
 }
 
 static bool add_piece(event_loader *self, const vr_rocpd_events *piece) {
-  for (size_t i = 0; i < piece->index.count; i++)
-    if (!add_event(self, vr_id_index_at(&piece->index, i), piece->category_ids.items[piece->categories[i]],
-                   piece->stacks ? piece->stacks[i] : 0,
-                   piece->back_to_same_data ? piece->back_to_same_data[i] : 0))
-      return false;
+  vr_rocpd_events *events = &self->events;
+  size_t at = events->index.count, count = piece->index.count;
+  if (count == 0) return true;
+  uint16_t renumbered[MAX_CATEGORIES];
+  for (size_t i = 0; i < piece->category_ids.count; i++)
+    if (!find_category(self, piece->category_ids.items[i], &renumbered[i])) return false;
+  self->is_unordered = !vr_id_index_add_all(&events->index, &piece->index);
+  if (self->is_unordered) return false;
+  resize(self, at + count);
+  for (size_t i = 0; i < count; i++)
+    events->categories[at + i] = renumbered[piece->categories[i]];
+  if (self->with_stacks) memcpy(events->stacks + at, piece->stacks, count * sizeof *piece->stacks);
+  if (self->with_data)
+    memcpy(events->back_to_same_data + at, piece->back_to_same_data, count * sizeof(uint32_t));
   return true;
 }
 

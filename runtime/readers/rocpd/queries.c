@@ -48,7 +48,7 @@
 const vr_rocpd_queries vr_rocpd_table_queries = {
   .timed_head = VR_ROCPD_CATEGORY,
   .events = "{event} NOT INDEXED", .event_columns = "id, category_id, stack_id",
-  .args = "{arg} NOT INDEXED", .arg_columns = "event_id, name, value, position",
+  .args = "{arg} NOT INDEXED", .arg_columns = "name, event_id, value, position",
   .category_lookup = STRING,
   .message_lookup = "SELECT " MESSAGE " FROM {event} WHERE id = ?1",
   .counter_events = "{pmc_event}",
@@ -130,7 +130,7 @@ const vr_rocpd_queries vr_rocpd_view_queries = {
   .timed_head = VR_ROCPD_MESSAGE + 1,
   // Arguments are joined to the region's id, so here each region stands for its event.
   .events = "regions" OF_PROCESS, .event_columns = "id, NULL, NULL",
-  .args = "region_args" OF_PROCESS, .arg_columns = "id, name, value, 0",
+  .args = "region_args" OF_PROCESS, .arg_columns = "name, id, value, 0",
   .fallback_args = "(SELECT r.id AS id, a.name AS name, a.value AS value FROM rocpd_arg a JOIN rocpd_region r "
                    "ON r.event_id = a.event_id AND r.guid = a.guid WHERE a.guid = {} ORDER BY a.position, a.id)",
   .categories = "(SELECT category FROM regions" OF_PROCESS " UNION SELECT category FROM samples" OF_PROCESS ")",

@@ -58,7 +58,7 @@ typedef struct {
   size_t timed_head; // how many cells a timed row's head has
   vr_rocpd_query sources[VR_ROCPD_SOURCE_COUNT];
   const char *events, *event_columns; // id, category and stack id
-  const char *args, *arg_columns;     // event, name, value and position
+  const char *args, *arg_columns;     // name, event, value and position
   const char *fallback_args;          // for a file that lacks `args`; may be NULL
   const char *categories;             // for the views alone, whose events have none: each `category` in use
   // The rest are NULL for the views.

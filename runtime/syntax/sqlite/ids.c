@@ -15,6 +15,18 @@ bool vr_id_index_add_any(vr_id_index *index, int64_t id) {
   return true;
 }
 
+bool vr_id_index_add_all(vr_id_index *index, const vr_id_index *more) {
+  for (size_t i = 0; i < more->count; i++) {
+    if (!vr_id_index_add(index, vr_id_index_at(more, i))) return false;
+    if (index->listed.count || more->listed.count) continue;
+    // There is no gap so far, and none will come.
+    index->last = more->last;
+    index->count += more->count - 1;
+    break;
+  }
+  return true;
+}
+
 size_t vr_id_index_search(const vr_id_index *index, int64_t id) {
   size_t low = 0;
   for (size_t span = index->count; span > 1; span -= span / 2)

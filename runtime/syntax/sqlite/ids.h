@@ -27,6 +27,9 @@ static inline bool vr_id_index_add(vr_id_index *index, int64_t id) {
   return true;
 }
 
+// Adds all the ids of another index. False, and no change, unless they are above every id so far.
+bool vr_id_index_add_all(vr_id_index *index, const vr_id_index *more);
+
 // The id's position, or SIZE_MAX.
 static inline size_t vr_id_index_find(const vr_id_index *index, int64_t id) {
   if (index->count == 0 || id < index->first || id > index->last) return SIZE_MAX;

@@ -20,6 +20,8 @@ enum { FREE_BLOCK_AT = 1, COUNT_AT = 3, CONTENT_AT = 5, FRAGMENTS_AT = 7, LAST_C
 enum { INTERIOR = 5, INTERIOR_HEADER = 12, LEAF = 13, LEAF_HEADER = 8, MIN_CELL = 4, PAGE_NUMBER = 4 };
 // The types in a record's header. Those from 1 to 6 are integers, and the last two also give a length.
 enum { TYPE_NULL = 0, TYPE_REAL = 7, TYPE_ZERO = 8, TYPE_BLOB = 12, TYPE_TEXT = 13 };
+// A record overflows unless it leaves this much of a page for other things.
+enum { LEAF_OVERHEAD = 35 };
 enum { MAX_RECORD = INT32_MAX, MAX_RECORD_HEADER = 1 << 17 };
 // Every buffer has this many bytes to spare, so that a number can be read first and its end checked after.
 enum { SLACK = 80 };
@@ -32,8 +34,9 @@ enum { WINDOW = MAX_PAGE, MAX_GAP = 2 };
 typedef struct {
   uint32_t number;
   const uint8_t *bytes, *header, *offsets;
-  uint32_t count;   // of cells
-  uint32_t content; // where the cells and the free blocks between them begin
+  uint32_t count;     // of cells
+  uint32_t content;   // where the cells and the free blocks between them begin
+  uint32_t last_cell; // the highest offset at which a cell can begin
 } page;
 
 // The ids that a page may hold, both included.
@@ -53,7 +56,9 @@ typedef struct {
 } cell_plan;
 
 typedef struct {
-  uint32_t size, stored_columns, header_size;
+  uint32_t size, stored_columns;
+  uint8_t header_size;
+  bool is_unwanted;                  // by the length of a text
   uint32_t next;                     // the index of the shape that last followed this one
   uint64_t rest, words[SHAPE_WORDS]; // the header's bytes
 } shape;
@@ -125,7 +130,8 @@ static bool open_page(const walker *self, uint32_t number, const uint8_t *bytes,
                 .header = header,
                 .offsets = header + (type == LEAF ? LEAF_HEADER : INTERIOR_HEADER),
                 .count = read_16(header + COUNT_AT),
-                .content = content ? content : MAX_PAGE};
+                .content = content ? content : MAX_PAGE,
+                .last_cell = self->tree->usable_size - MIN_CELL};
   bool is_root = number == self->tree->root;
   if (header[0] != type || (number == 1 && !is_root)) return damaged(self, number, "is of the wrong kind");
   if (out->content > self->tree->usable_size || out->offsets - bytes + 2 * (int64_t)out->count > out->content)
@@ -137,7 +143,7 @@ static bool open_page(const walker *self, uint32_t number, const uint8_t *bytes,
 // Returns NULL if the cell does not begin inside the page.
 static inline const uint8_t *cell_at(const walker *self, const page *in, uint32_t index) {
   uint32_t offset = read_16(in->offsets + 2 * (size_t)index);
-  if (offset >= in->content && offset <= self->tree->usable_size - MIN_CELL) return in->bytes + offset;
+  if (offset >= in->content && offset <= in->last_cell) return in->bytes + offset;
   damaged(self, in->number, "has a cell outside it");
   return NULL;
 }
@@ -194,6 +200,7 @@ __attribute__((noinline)) static bool parse_shape(walker *self, const uint8_t *r
   int count = (int)(next - self->fields.items);
   self->shapes[index].size = (uint32_t)size;
   self->shapes[index].stored_columns = (uint32_t)count;
+  self->shapes[index].is_unwanted = false;
   cell_plan *plan = self->plans + index * self->walk->column_count;
   for (size_t i = 0; i < self->walk->column_count; i++) {
     vr_page_column column = self->walk->columns[i];
@@ -202,6 +209,8 @@ __attribute__((noinline)) static bool parse_shape(walker *self, const uint8_t *r
       plan[i] = (cell_plan){FROM_ID, .value.type = SQLITE_INTEGER};
     else if (column.index < count)
       plan[i] = plan_cell(&self->fields.items[column.index], column.is_real);
+    if (plan[i].value.type == SQLITE_TEXT && (column.unwanted_lengths >> (plan[i].value.length % 64) & 1U))
+      self->shapes[index].is_unwanted = true;
   }
   return true;
 }
@@ -256,7 +265,6 @@ static inline int64_t read_integer(const cell_plan *plan, const uint8_t *record)
 
 static inline bool visit(walker *self, const uint8_t *record, size_t index) {
   vr_page_walk *walk = self->walk;
-  if (!walk->visitor) return true;
   size_t count = walk->column_count;
   const cell_plan *plan = self->plans + index * count;
   for (vr_sql_value *cell = self->cells, *end = cell + count; cell < end; cell++, plan++) {
@@ -317,25 +325,27 @@ __attribute__((noinline)) static bool read_long_row(walker *self, uint32_t leaf,
   if (!follow_chain(self, leaf, needed, true) || !follow_chain(self, leaf, size, false)) return false;
   // A chain that runs in a circle has no last page.
   if (self->next_overflow) return damaged(self, leaf, "has a row that does not end");
-  return visit(self, self->record.items, SHAPE_COUNT);
+  return !self->walk->visitor || visit(self, self->record.items, SHAPE_COUNT);
 }
 
-// How much of a record its leaf holds. The numbers are those of the format.
+// How much of a record that overflows its leaf holds. The numbers are those of the format.
 static inline uint64_t local_size(uint64_t size, uint32_t usable) {
-  uint64_t most = usable - 35;
-  if (size <= most) return size;
+  uint64_t most = usable - LEAF_OVERHEAD;
   uint64_t least = (usable - 12) * 32 / 255 - 23;
   uint64_t fitted = least + (size - least) % (usable - PAGE_NUMBER);
   return fitted <= most ? fitted : least;
 }
 
-static bool walk_leaf(walker *self, uint32_t number, const uint8_t *bytes, id_bounds bounds) {
+// This is inlined twice, so that the loop which only checks cells has no code for records in it.
+__attribute__((always_inline)) static inline bool
+walk_cells(walker *self, uint32_t number, const uint8_t *bytes, id_bounds bounds, bool reads_records) {
   vr_page_walk *walk = self->walk;
   uint32_t usable = self->tree->usable_size;
-  page leaf;
-  if (!open_page(self, number, bytes, LEAF, &leaf)) return false;
+  page opened;
+  if (!open_page(self, number, bytes, LEAF, &opened)) return false;
+  const page leaf = opened; // Nothing else can point to the copy, so it need not be read again for each row.
   size_t cell_bytes = 0;
-  int64_t previous = 0;
+  int64_t previous = 0, from = walk->from, to = walk->to;
   size_t index = SHAPE_COUNT;
   for (uint32_t i = 0; i < leaf.count; i++) {
     const uint8_t *cell = cell_at(self, &leaf, i);
@@ -343,24 +353,30 @@ static bool walk_leaf(walker *self, uint32_t number, const uint8_t *bytes, id_bo
     const uint8_t *record = cell;
     uint64_t size = read_varint(&record);
     int64_t id = (int64_t)read_varint(&record);
-    uint64_t local = local_size(size, usable);
-    size_t length = (size_t)(record - cell) + local + (local < size ? PAGE_NUMBER : 0);
+    bool overflows = __builtin_expect(size > usable - LEAF_OVERHEAD, 0);
+    uint64_t local = overflows ? local_size(size, usable) : size;
+    size_t length = (size_t)(record - cell) + local + (overflows ? PAGE_NUMBER : 0);
     if ((size_t)(cell - bytes) + length > usable) return damaged(self, number, "has a cell outside it");
     if ((i ? id <= previous : id < bounds.lowest) || id > bounds.highest)
       return damaged(self, number, "has ids that are out of order");
     previous = id;
     cell_bytes += length < MIN_CELL ? MIN_CELL : length;
-    if (id < walk->from || id > walk->to) continue;
+    if ((!reads_records && !overflows) || id < from || id > to) continue;
     walk->id = id;
-    if (local < size) {
+    if (overflows) {
       if (!read_long_row(self, number, record, local, size)) return false;
       continue;
     }
     index = find_shape(self, record, size, &self->shapes[index]);
     if (index == SIZE_MAX) return damaged(self, number, "has a row whose columns do not add up to its size");
-    if (!visit(self, record, index)) return false;
+    if (!self->shapes[index].is_unwanted && !visit(self, record, index)) return false;
   }
-  return check_space(self, &leaf, cell_bytes);
+  return check_space(self, &opened, cell_bytes);
+}
+
+static bool walk_leaf(walker *self, uint32_t number, const uint8_t *bytes, id_bounds bounds) {
+  return self->walk->visitor ? walk_cells(self, number, bytes, bounds, true)
+                             : walk_cells(self, number, bytes, bounds, false);
 }
 
 static bool check_interior(const walker *self, const page *parent, id_bounds bounds) {

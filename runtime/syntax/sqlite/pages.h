@@ -9,7 +9,8 @@
 // Nothing in the file is trusted. Every offset and page number is checked, ids must rise and lie between
 // those of the parent page, all leaves must be equally deep, and every byte of a page and of a record must be
 // accounted for. So damage gives an error rather than fewer rows. The checks are the same whichever columns
-// are wanted.
+// are wanted. Only a walk without a visitor does less: it does not look inside the records that fit their
+// leaves.
 #ifndef VR_SQLITE_PAGES_H
 #define VR_SQLITE_PAGES_H
 
@@ -33,6 +34,8 @@ enum { VR_ROW_ID = -1 };
 typedef struct {
   int index;    // in the record, or VR_ROW_ID
   bool is_real; // SQLite stores a whole number in a REAL column as an integer
+  // A row need not be visited if this has the bit for the length of the column's text, modulo 64.
+  uint64_t unwanted_lengths;
 } vr_page_column;
 
 // One thread's walk over the rows whose ids are from `from` to `to`, both included.

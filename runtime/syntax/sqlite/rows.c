@@ -98,8 +98,9 @@ static bool place_columns(scan *self, sqlite3_stmt *select, vr_page_column *plac
       if (places[i].index == VR_ROW_ID ||
           !comes_from(select, i, table, (const char *)sqlite3_column_text(info, INFO_NAME)))
         continue;
-      places[i] = (vr_page_column){sqlite3_column_int(info, INFO_INDEX),
-                                   is_real_type((const char *)sqlite3_column_text(info, INFO_TYPE))};
+      places[i] =
+          (vr_page_column){.index = sqlite3_column_int(info, INFO_INDEX),
+                           .is_real = is_real_type((const char *)sqlite3_column_text(info, INFO_TYPE))};
       self->has_defaults |= sqlite3_column_type(info, INFO_DEFAULT) != SQLITE_NULL;
       placed++;
     }
@@ -138,6 +139,12 @@ static bool visit_converted(void *context, sqlite3_value **cells) {
   return self->visitor(self->context, self->cells);
 }
 
+// With a visitor, the walker also checks the records that SQLite is about to read.
+static bool ignore_row(void *context, const vr_sql_value *cells) {
+  (void)context, (void)cells;
+  return true;
+}
+
 static bool scan_by_sqlite(scan *self) {
   const vr_sql_rows *rows = self->rows;
   const char *from = rows->from;
@@ -170,6 +177,8 @@ bool vr_sql_rows_scan(vr_sql_rows *rows, const char *columns, vr_sql_visitor *vi
   vr_page_column *places = vr_alloc(self.count, sizeof *places);
   bool by_pages = rows->tree.root && rows->tree.is_utf8 && place_columns(&self, select, places);
   sqlite3_finalize(select);
+  places[0].unwanted_lengths = rows->unwanted_lengths;
+  self.walk.visitor = ignore_row;
   if (by_pages)
     self.walk = (vr_page_walk){.columns = places,
                                .column_count = self.count,

@@ -22,6 +22,9 @@ typedef struct {
   bool is_part;
   int64_t first_id, last_id; // the bounds of a part, both included
   uint64_t overflow_pages;
+  // Lets a scan skip rows by the text in its first column, as in vr_page_column. It may visit them all the
+  // same.
+  uint64_t unwanted_lengths;
 } vr_sql_rows;
 
 // Takes the name of a table or view as the schema has it. Fails only on damage: a table that does not exist
