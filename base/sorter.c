@@ -98,23 +98,21 @@ static bool is_less(const vr_sorter *sorter, extent a, extent b) {
 static void merge(const vr_sorter *sorter, extent *items, size_t half, size_t count, extent *spare) {
   enum { STRIDE = 32 };
   memcpy(spare, items, half * sizeof *items);
-  for (size_t left = 0, right = half; left < half;) {
-    size_t next = left + right - half;
-    bool is_right = right < count && is_less(sorter, items[right], spare[left]);
-    bool strides =
-        next % STRIDE == 0 &&
-        (is_right ? right + STRIDE <= count && is_less(sorter, items[right + STRIDE - 1], spare[left])
-                  : left + STRIDE <= half &&
-                        (right == count || !is_less(sorter, items[right], spare[left + STRIDE - 1])));
-    const extent *from = is_right ? &items[right] : &spare[left];
-    size_t moved = strides ? STRIDE : 1;
-    for (size_t i = 0; i < moved; i++)
-      items[next + i] = from[i];
-    if (is_right)
-      right += moved;
-    else
-      left += moved;
+  extent *next = items, *left = spare, *right = items + half;
+  const extent *left_end = spare + half, *right_end = items + count;
+  while (left < left_end && right < right_end) {
+    if (left_end - left >= STRIDE && !is_less(sorter, *right, left[STRIDE - 1])) {
+      for (size_t i = 0; i < STRIDE; i++)
+        *next++ = *left++;
+    } else if (right_end - right >= STRIDE && is_less(sorter, right[STRIDE - 1], *left)) {
+      for (size_t i = 0; i < STRIDE; i++)
+        *next++ = *right++;
+    } else {
+      for (size_t i = 0; i < STRIDE && left < left_end && right < right_end; i++)
+        *next++ = is_less(sorter, *right, *left) ? *right++ : *left++;
+    }
   }
+  memcpy(next, left, (size_t)(left_end - left) * sizeof *left);
 }
 
 // Traces are mostly in order already, so this starts from `count` stretches of items that are. `bounds` says
