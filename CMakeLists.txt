@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(vrule VERSION 0.1.0 DESCRIPTION "Rules for GPU traces, logs and benchmarks" LANGUAGES C)
+project(vrule VERSION 0.2.0 DESCRIPTION "Rules for GPU traces, logs and benchmarks" LANGUAGES C)
 
 option(VRULE_WERROR "Treat compiler warnings as errors" OFF)
 option(VRULE_PORTABLE "Link libraries statically or bundle them, so that the installed programs need only libc" OFF)
