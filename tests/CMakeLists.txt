@@ -64,6 +64,18 @@ vrule_python_tests(docs "${run_cases}" ${PROJECT_SOURCE_DIR}/README.md ${PROJECT
   ${PROJECT_SOURCE_DIR}/docs/*/*.md)
 vrule_python_tests(python "-m;unittest" python/test_*.py)
 
+# The Python package's tests also run against an installed wheel. Here they import it from the checkout, where it runs
+# the programs on PATH.
+if(NOT VRULE_SANITIZE)
+  file(GLOB package_tests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/python/tests/test_*.py)
+  foreach(name ${package_tests})
+    add_test(NAME ${name} COMMAND ${VRULE_PYTHON} -B -m pytest -q -p no:cacheprovider ${name}
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES LABELS python ENVIRONMENT
+      "PATH=${PROJECT_BINARY_DIR}:$ENV{PATH};PYTHONPATH=${PROJECT_SOURCE_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
+  endforeach()
+endif()
+
 # Real traces belong to others, so they live beside the repository, for those who have them.
 if(EXISTS ${PROJECT_SOURCE_DIR}/../shared/traces)
   vrule_python_tests(shared "-m;unittest" shared/test_*.py)

@@ -1,0 +1,48 @@
+"""Finds the programs, and runs vrun."""
+from __future__ import annotations
+
+import json
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Sequence, TypeVar
+
+from ._results import Error, Result
+
+R = TypeVar("R", bound=Result)
+
+
+def find(name: str) -> str:
+    """Returns the path of vrun or vrulec. A wheel brings its own, and a checkout uses those on PATH."""
+    path = shutil.which(name, path=Path(__file__).parent / "bin") or shutil.which(name)
+    if not path:
+        raise Error(f"{name} is neither in the package nor on PATH")
+    return path
+
+
+def run(kind: type[R], subcommand: str, words: Sequence[str], text: bool = True) -> R:
+    """Runs `vrun SUBCOMMAND WORDS...`, and raises Error unless it comes to a verdict."""
+    with tempfile.TemporaryDirectory(prefix="vrule-") as folder:
+        file = Path(folder, "report.json")
+        # If no report goes to standard output, the text report does.
+        options = ["--color", "never", "--report", f"json:{file}" if text else "json"]
+        try:
+            done = subprocess.run([find("vrun"), subcommand, *options, *words], stdin=subprocess.DEVNULL,
+                                  capture_output=True, check=False)
+        except OSError as error:
+            raise Error(f"vrun could not start: {error}") from None
+        complaint = done.stderr.decode(errors="replace").strip()
+        if done.returncode < 0:
+            number = -done.returncode
+            cause = f"vrun was killed by signal {number} ({signal.strsignal(number)})"
+            raise Error(f"{cause}\n{complaint}".strip())
+        if done.returncode not in (0, 1, 77):
+            raise Error(complaint or f"vrun exited with status {done.returncode}")
+        try:
+            report = json.loads(file.read_bytes() if text else done.stdout)
+        except (OSError, ValueError):
+            raise Error(f"vrun wrote no report\n{complaint}".strip()) from None
+    shown = done.stdout.decode(errors="replace") if text else ""
+    return kind(done.returncode, (shown + complaint).strip(), report)
