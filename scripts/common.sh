@@ -13,14 +13,14 @@ packages_for() {
       libcjson-dev libexpat1-dev libyaml-dev libmd-dev libotf2-trace-dev ;;
     browser) echo chromium ;;
     test) echo git time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin \
-      lowdown groff-base zsh fish ;;
+      python3-pytest lowdown groff-base zsh fish ;;
     package) echo lowdown dpkg-dev file fakeroot ;;
     git) echo git ;;
     fuzz) echo clang libclang-rt-dev llvm python3 libcmocka-dev time ;;
     pipeline) echo ninja-build ccache ;;
     hip) echo hipcc ;;
     lint) echo git clang-format clang-tidy flake8 mypy shellcheck libsimdjson-dev ;;
-    ci) echo python3-junitparser python3-sarif-python-om python3-yaml python3-pytest cmark-gfm vim libonig5 ;;
+    ci) echo python3-junitparser python3-sarif-python-om python3-yaml cmark-gfm vim libonig5 ;;
   esac
 }
 
