@@ -56,8 +56,9 @@ void vr_do_tasks(vr_scanner *scanner, vr_pass_result *result);
 void vr_worker_spool(vr_worker *worker, const vr_trace *trace, const vr_batch *batch);
 // The fields that the queries of this pass read of a spooled block, or 0 if they have no use for it.
 vr_fields vr_fields_to_replay(const vr_scanner *scanner, const vr_batch *shape, vr_consumers consumers);
-// Gives a replayed batch those of its related fields that are read.
-void vr_fill_replayed(const vr_trace *trace, const vr_batch *batch, vr_fields read, vr_arena *arena);
+// Like vr_spool_read(), but the batch also gets those of its related fields that are `read`.
+bool vr_read_filled(const vr_trace *trace, const vr_spool *spool, size_t block, vr_block_notes *notes,
+                    vr_fields read, vr_arena *arena, vr_batch *batch, vr_error *error);
 
 // worker_pool.c
 vr_worker *vr_borrow_worker(vr_scanner *scanner);

@@ -1,5 +1,6 @@
 // Spools each row with others that have the same consumers, so that a later pass reads only the blocks that
 // its queries can use. A pass that asks about launches alone then skips all the other calls.
+#include "model/stash.h"
 #include "runtime/relations/partial_tree.h"
 #include "runtime/scanning/scanner.h"
 
@@ -59,8 +60,8 @@ void vr_worker_spool(vr_worker *worker, const vr_trace *trace, const vr_batch *b
     }
     vr_spool_add(&worker->spool, trace->spill, batch, keep,
                  lasting_layout(worker, fields_for(worker, trace, batch, of_block)));
-    while (worker->block_consumers.count < worker->spool.blocks.count)
-      VR_PUSH(worker->block_consumers, of_block);
+    while (worker->block_notes.count < worker->spool.blocks.count)
+      VR_PUSH(worker->block_notes, (vr_block_notes){.consumers = of_block});
   }
 }
 
@@ -78,8 +79,7 @@ vr_fields vr_fields_to_replay(const vr_scanner *scanner, const vr_batch *shape, 
 }
 
 // A relation fills the fields that the layout lists, so it is shown a layout that lists fewer.
-void vr_fill_replayed(const vr_trace *trace, const vr_batch *batch, vr_fields read, vr_arena *arena) {
-  if (!(read & VR_RELATED)) return;
+static void fill_only(const vr_trace *trace, const vr_batch *batch, vr_fields read, vr_arena *arena) {
   vr_layout layout = *batch->layout;
   // A collective learns some of its fields from its launch.
   vr_fields unread =
@@ -88,4 +88,41 @@ void vr_fill_replayed(const vr_trace *trace, const vr_batch *batch, vr_fields re
   vr_batch narrowed = *batch;
   narrowed.layout = &layout;
   vr_relations_fill(trace->relations, &narrowed, arena);
+}
+
+// Rows with very deep stacks are not kept, since they could take far more room than the trace.
+static void keep_filled(vr_spill *spill, const vr_batch *batch, vr_block_notes *notes) {
+  enum { MOST_BYTES_PER_ROW = 1024 };
+  vr_buffer bytes = {0};
+  vr_buffer_add(&bytes, (vr_text){(const char *)batch->positions, batch->count * sizeof(vr_row_position)});
+  vr_stash(&bytes, batch->cells, batch->count * batch->layout->width);
+  if (bytes.len <= batch->count * MOST_BYTES_PER_ROW)
+    notes->filled = vr_page_write(spill, vr_buffer_text(&bytes), VR_SPILL_EARLY);
+  vr_buffer_free(&bytes);
+}
+
+static bool read_kept(vr_spill *spill, const vr_page *page, vr_arena *arena, vr_batch *batch,
+                      vr_error *error) {
+  const char *bytes =
+      vr_page_read(spill, page, 0, page->size, page->bytes ? NULL : vr_arena_alloc(arena, page->size));
+  if (!bytes) return vr_spill_is_whole(spill, error);
+  size_t of_positions = batch->count * sizeof(vr_row_position), cells = batch->count * batch->layout->width;
+  batch->positions = vr_arena_copy(arena, bytes, of_positions);
+  batch->cells = vr_arena_alloc(arena, cells * sizeof(vr_value));
+  vr_unstash(bytes + of_positions, batch->cells, cells, arena);
+  return true;
+}
+
+// Filling searches the relations for every row. Most packs do that once, but one that comes back to a block
+// is likely to come back again. So the second time it gets all its related fields, and is kept with them.
+bool vr_read_filled(const vr_trace *trace, const vr_spool *spool, size_t block, vr_block_notes *notes,
+                    vr_fields read, vr_arena *arena, vr_batch *batch, vr_error *error) {
+  if (!(read & VR_RELATED)) return vr_spool_read(spool, block, arena, batch, error);
+  *batch = spool->blocks.items[block].shape;
+  if (notes->filled.size) return read_kept(spool->spill, &notes->filled, arena, batch, error);
+  if (!vr_spool_read(spool, block, arena, batch, error)) return false;
+  bool keeps = ++notes->fills == 2;
+  fill_only(trace, batch, keeps ? batch->layout->fields : read, arena);
+  if (keeps) keep_filled(spool->spill, batch, notes);
+  return true;
 }

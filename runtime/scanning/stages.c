@@ -138,6 +138,29 @@ static int by_child(const void *a, const void *b) {
   return VR_ORDER(((const vr_pairing *)a)->child->slot, ((const vr_pairing *)b)->child->slot);
 }
 
+// Brings the rows of each child together, in their order. For a few rows one step of a radix sort does that
+// well enough: children that share a bucket are only visited more often.
+static void group_by_child(vr_pairing *pairings, size_t count) {
+  enum { BUCKETS = 251 };
+  size_t alike = 1;
+  while (alike < count && pairings[alike].child == pairings[0].child)
+    alike++;
+  if (alike >= count) return;
+  if (count > VR_BATCH_ROWS) {
+    vr_sort(pairings, count, sizeof *pairings, by_child);
+    return;
+  }
+  uint16_t next[BUCKETS + 1] = {0};
+  vr_pairing unsorted[VR_BATCH_ROWS];
+  memcpy(unsorted, pairings, count * sizeof *pairings);
+  for (size_t i = 0; i < count; i++)
+    next[unsorted[i].child->slot % BUCKETS + 1]++;
+  for (size_t i = 1; i < BUCKETS; i++)
+    next[i] += next[i - 1];
+  for (size_t i = 0; i < count; i++)
+    pairings[next[unsorted[i].child->slot % BUCKETS]++] = unsorted[i];
+}
+
 static void visit_branch(vr_worker *worker, const vr_branch *branch, const vr_selected_row *selected,
                          size_t count, size_t depth);
 
@@ -200,10 +223,7 @@ static void run_join(vr_worker *worker, const vr_branch *branch, const vr_select
     for (size_t i = 0; i < count; i++)
       pair(worker, branch, vr_worker_time_of(worker, branch->stage->field, selected[i].row), selected[i],
            pairings);
-  size_t alike = 1;
-  while (alike < pairings->count && pairings->items[alike].child == pairings->items[0].child)
-    alike++;
-  if (alike < pairings->count) vr_sort(pairings->items, pairings->count, sizeof(vr_pairing), by_child);
+  group_by_child(pairings->items, pairings->count);
   for (size_t i = 0; i < pairings->count;) {
     const vr_branch *child = pairings->items[i].child;
     size_t taken = 0;

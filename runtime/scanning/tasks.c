@@ -15,7 +15,7 @@ typedef struct {
   size_t index; // of the input, of the spool's first block, or of the root of `processes`
   size_t share, shares;
   const vr_spool *spool;
-  const vr_consumers *consumers; // of each of its blocks, or NULL if any query may need them
+  vr_block_notes *notes; // for each of its blocks, or NULL if any query may need them
 } task;
 
 typedef struct {
@@ -104,11 +104,11 @@ static void route_collectives(vr_worker *worker, const vr_trace *trace, const vr
 static bool replay_block(vr_worker *worker, task todo, size_t block, vr_arena *arena, vr_error *error) {
   vr_batch batch = todo.spool->blocks.items[block].shape;
   const vr_trace *trace = vr_trace_of_batch(worker->scanner->traces, &batch);
-  vr_consumers consumers = todo.consumers ? todo.consumers[block] : UINT64_MAX;
+  vr_block_notes *notes = todo.notes ? &todo.notes[block] : &(vr_block_notes){.consumers = UINT64_MAX};
+  vr_consumers consumers = notes->consumers;
   vr_fields read = vr_fields_to_replay(worker->scanner, &batch, consumers);
   if (!read) return true;
-  if (!vr_spool_read(todo.spool, block, arena, &batch, error)) return false;
-  vr_fill_replayed(trace, &batch, read, arena);
+  if (!vr_read_filled(trace, todo.spool, block, notes, read, arena, &batch, error)) return false;
   worker->replayed_for = consumers & VR_ALL_QUERIES;
   if (batch.is_collective && (read & VR_F(ISSUED)))
     route_collectives(worker, trace, &batch);
@@ -121,7 +121,7 @@ static bool replay_block(vr_worker *worker, task todo, size_t block, vr_arena *a
 static bool feed_tree(vr_worker *worker, task todo, size_t block, vr_arena *arena, vr_error *error) {
   vr_batch batch = todo.spool->blocks.items[block].shape;
   vr_relations *relations = vr_trace_of_batch(worker->scanner->traces, &batch)->relations;
-  if (!(todo.consumers[block] & VR_FEEDS_TREE) || !vr_tree_has_wanted_rows(relations)) return true;
+  if (!(todo.notes[block].consumers & VR_FEEDS_TREE) || !vr_tree_has_wanted_rows(relations)) return true;
   if (!vr_spool_read(todo.spool, block, arena, &batch, error)) return false;
   vr_tree_add_holders(relations, &batch);
   return true;
@@ -214,8 +214,7 @@ static void list_blocks(task_list *shared, task todo) {
 static void list_workers_blocks(task_list *shared, task_kind kind) {
   for (size_t i = 0; i < shared->scanner->workers.count; i++) {
     const vr_worker *worker = shared->scanner->workers.items[i];
-    list_blocks(shared,
-                (task){.kind = kind, .spool = &worker->spool, .consumers = worker->block_consumers.items});
+    list_blocks(shared, (task){.kind = kind, .spool = &worker->spool, .notes = worker->block_notes.items});
   }
 }
 

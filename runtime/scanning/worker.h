@@ -7,6 +7,13 @@
 #include "runtime/sink/spool.h"
 #include "runtime/vm/vm.h"
 
+// What is known of one block of a spool. In any pass, only the thread that replays the block changes it.
+typedef struct {
+  vr_consumers consumers;
+  unsigned fills; // how many passes have read its related fields
+  vr_page filled; // its rows with those fields, or empty
+} vr_block_notes;
+
 typedef struct {
   vr_selected_row selected[VR_BATCH_ROWS];
   vr_pairings pairings;
@@ -20,8 +27,8 @@ typedef struct {
   vr_value_memo value_memo;
   vr_name_cache names;
   vr_spool spool;
-  VR_ARRAY(vr_consumers) block_consumers; // of each block of the spool
-  VR_ARRAY(vr_layout *) block_layouts;    // those that its blocks have
+  VR_ARRAY(vr_block_notes) block_notes; // for each block of the spool
+  VR_ARRAY(vr_layout *) block_layouts;  // those that its blocks have
   bool is_busy;
 
   // For one pass.

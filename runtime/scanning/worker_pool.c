@@ -52,8 +52,10 @@ void vr_worker_free(vr_worker *worker) {
   free(worker->levels.items);
   free(worker->undecided_reasons.items);
   free(worker->memos.items);
+  for (size_t i = 0; i < worker->block_notes.count; i++)
+    vr_page_free(worker->spool.spill, &worker->block_notes.items[i].filled);
+  free(worker->block_notes.items);
   vr_spool_free(&worker->spool);
-  free(worker->block_consumers.items);
   for (size_t i = 0; i < worker->block_layouts.count; i++)
     free(worker->block_layouts.items[i]);
   free(worker->block_layouts.items);

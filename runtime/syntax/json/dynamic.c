@@ -4,6 +4,8 @@
 
 // The value may yet go inside a row's record, and that inside a list.
 enum { MAX_DEPTH = VR_MAX_VALUE_DEPTH - 4 };
+// Room for this many spares most values from growing their array.
+enum { USUAL_ITEMS = 16 };
 
 typedef struct {
   size_t first; // where its items start among the pending ones
@@ -15,7 +17,7 @@ typedef struct {
   vr_arena *arena;
   const char *hidden;
   VR_ARRAY(vr_value) pending; // the items of the open containers
-  container open[MAX_DEPTH];
+  container *open;
   size_t depth;
 } builder;
 
@@ -76,7 +78,9 @@ static void close_container(builder *b) {
 
 vr_value vr_json_value(vr_json *json, vr_arena *arena, const char *hidden) {
   if (vr_json_peek(json) < VR_JSON_ARRAY) return read_scalar(json, arena);
-  builder b = {.json = json, .arena = arena, .hidden = hidden};
+  container open[MAX_DEPTH];
+  builder b = {.json = json, .arena = arena, .hidden = hidden, .open = open};
+  VR_RESERVE(b.pending, USUAL_ITEMS);
   begin_value(&b);
   while (b.depth > 0) {
     if (advance(&b))
@@ -84,7 +88,7 @@ vr_value vr_json_value(vr_json *json, vr_arena *arena, const char *hidden) {
     else
       close_container(&b);
   }
-  vr_value value = json->failed || !b.pending.items ? vr_missing() : b.pending.items[0];
+  vr_value value = json->failed || !b.pending.count ? vr_missing() : b.pending.items[0];
   free(b.pending.items);
   return value;
 }
