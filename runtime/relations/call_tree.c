@@ -76,7 +76,7 @@ static uint32_t spool_targets(vr_call_tree *tree, vr_relations *relations, const
   pthread_mutex_lock(&relations->lock);
   uint32_t first = tree->spooled_count;
   tree->spooled_count += count;
-  vr_spool_add(&tree->spool, relations->spill, batch, is_spooled, &relations->linked_layout);
+  vr_spool_linked_rows(relations, &tree->spool, batch, is_spooled);
   pthread_mutex_unlock(&relations->lock);
   return first;
 }

@@ -74,6 +74,7 @@ void vr_relations_start(vr_trace *trace, vr_fields fields, const vr_columns *lin
     for (vr_field field = 0; field < VR_FIELD_COUNT; field++)
       if (vr_relation_of(field) == relation) targets |= vr_table_about(vr_link_target(field))->members;
   }
+  vr_columns_add(&relations->read_through_links, linked);
   vr_columns of_linked = *linked;
   // A row may name its operator itself.
   if (of_linked.fields & VR_F(OP)) of_linked.fields |= VR_F(OP_NAME);
@@ -113,24 +114,57 @@ static bool is_encoded_as(const void *item, const void *key) {
   return vr_text_equal(((const kept_args *)item)->encoded, *(const vr_text *)key);
 }
 
-// Each step of a model repeats the same shapes and types, so rows with the same arguments share one copy.
-static vr_value keep_args(vr_relations *relations, vr_value args, vr_buffer *scratch) {
+// Each step of a model repeats the same shapes and types, so rows with the same arguments share one lasting
+// copy. Once there are very many, new ones are returned as they are.
+static vr_value share_args(vr_relations *relations, vr_value args, vr_buffer *scratch) {
   enum { MOST_SHARED = 1 << 14 };
+  if (args.kind != VR_RECORD || (args.flags & VR_LASTING)) return args;
   scratch->len = 0;
   vr_encode_value(scratch, args);
   vr_text encoded = vr_buffer_text(scratch);
   const kept_args *known =
       vr_map_find(&relations->linked_args, vr_text_hash(encoded), is_encoded_as, &encoded);
   if (known) return known->args;
-  args = vr_value_copy(&relations->arena, args);
   if (relations->linked_args.count == MOST_SHARED) return args;
-  kept_args kept = {args, vr_text_copy(&relations->arena, encoded)};
+  kept_args kept = {vr_lasting(vr_value_copy(&relations->arena, args)),
+                    vr_text_copy(&relations->arena, encoded)};
   vr_map_add(&relations->linked_args, vr_text_hash(encoded),
              vr_arena_copy(&relations->arena, &kept, sizeof kept));
-  return args;
+  return kept.args;
 }
 
-vr_batch *vr_keep_linked_rows(vr_relations *relations, const vr_batch *batch, const bool *keep) {
+// Other members, such as an operator's sequence number, would make each row's arguments differ.
+static vr_value args_in(const vr_columns *read, vr_value args, vr_arena *arena) {
+  if (args.kind != VR_RECORD) return args;
+  vr_value *items = vr_arena_alloc(arena, vr_item_count(args) * sizeof *items);
+  size_t count = 0;
+  for (size_t i = 0; i < vr_item_count(args); i += 2)
+    for (size_t key = 0; key < read->args.count; key++)
+      if (vr_text_equal(read->args.items[key], vr_text_of(args.items[i]))) {
+        memcpy(&items[2 * count++], &args.items[i], 2 * sizeof *items);
+        break;
+      }
+  return vr_record(items, count);
+}
+
+void vr_spool_linked_rows(vr_relations *relations, vr_spool *spool, const vr_batch *batch, const bool *keep) {
+  const vr_columns *read = &relations->read_through_links;
+  vr_batch shared = *batch;
+  vr_arena arena = {0};
+  vr_buffer scratch = {0};
+  if ((batch->layout->fields & relations->linked_layout.fields & VR_F(ARGS)) && !read->all_args) {
+    shared.cells = vr_arena_copy(&arena, batch->cells, batch->count * batch->layout->width * sizeof(vr_value));
+    for (size_t row = 0; row < batch->count; row++) {
+      vr_value *args = vr_batch_cell(&shared, row, VR_F_ARGS);
+      if (keep[row]) *args = share_args(relations, args_in(read, *args, &arena), &scratch);
+    }
+  }
+  vr_spool_add(spool, relations->spill, &shared, keep, &relations->linked_layout);
+  vr_buffer_free(&scratch);
+  vr_arena_free(&arena);
+}
+
+static vr_batch *keep_rows(vr_relations *relations, const vr_batch *batch, const bool *keep) {
   vr_arena *arena = &relations->arena;
   vr_batch *kept = vr_arena_copy(arena, batch, sizeof *batch);
   size_t count = 0, width = batch->layout->width;
@@ -142,11 +176,9 @@ vr_batch *vr_keep_linked_rows(vr_relations *relations, const vr_batch *batch, co
   vr_buffer scratch = {0};
   for (size_t row = 0; row < batch->count; row++) {
     if (!keep[row]) continue;
-    for (size_t i = 0; i < width; i++) {
-      vr_value cell = vr_batch_row(batch, row)[i];
+    for (size_t i = 0; i < width; i++)
       vr_batch_row(kept, kept->count)[i] =
-          cell.kind == VR_RECORD ? keep_args(relations, cell, &scratch) : vr_value_copy(arena, cell);
-    }
+          vr_value_copy(arena, share_args(relations, vr_batch_row(batch, row)[i], &scratch));
     kept->positions[kept->count++] = batch->positions[row];
   }
   vr_buffer_free(&scratch);
@@ -162,7 +194,7 @@ bool vr_keep_spooled_rows(vr_relations *relations, const vr_spool *spool, const 
     vr_batch batch;
     ok = vr_spool_read(spool, block, &arena, &batch, error);
     if (!ok) break;
-    const vr_batch *kept = vr_keep_linked_rows(relations, &batch, keep + first);
+    const vr_batch *kept = keep_rows(relations, &batch, keep + first);
     for (size_t row = 0, at = 0; row < batch.count; row++, first++)
       if (keep[first]) cells[first] = vr_batch_row(kept, at++);
     vr_arena_reset(&arena);
@@ -196,6 +228,7 @@ void vr_relations_free(vr_trace *trace) {
   free(relations->started.items);
   free(relations->linked_rows.items);
   vr_map_free(&relations->linked_args);
+  vr_columns_free(&relations->read_through_links);
   vr_made_rows_free(&relations->made);
   vr_blocking_free(&relations->blocking);
   pthread_mutex_destroy(&relations->lock);

@@ -50,6 +50,7 @@ struct vr_relations {
   vr_layout linked_layout; // of every row that a link leads to
   VR_ARRAY(vr_started_relation) started;
   VR_ARRAY(vr_batch *) linked_rows;
+  vr_columns read_through_links;
   vr_map linked_args; // the distinct `args` of those rows
   vr_made_rows made;
   vr_blocking blocking;
@@ -67,11 +68,11 @@ bool vr_relations_build(vr_relations *relations, const vr_run *run, vr_error *er
 void vr_relations_fill(const vr_relations *relations, vr_batch *batch, vr_arena *arena);
 void vr_relations_free(vr_trace *trace);
 
-// For a relation's `build`: keeps the marked rows of a batch that has the linked layout, so that links can
-// lead to them. They get their own related fields once every relation is built, which is how links chain.
-vr_batch *vr_keep_linked_rows(vr_relations *relations, const vr_batch *batch, const bool *keep);
-// The same for a whole spool. `keep` and `cells` go by a row's place in it, and `cells` gets those that are
-// kept.
+// For a relation's `collect`, with the lock held: spools the marked rows, to which a link may come to lead.
+void vr_spool_linked_rows(vr_relations *relations, vr_spool *spool, const vr_batch *batch, const bool *keep);
+// For its `build`: keeps those that one does lead to. They get their own related fields once every relation is
+// built, which is how links chain. `keep` and `cells` go by a row's place in the spool, and `cells` gets the
+// rows that are kept.
 bool vr_keep_spooled_rows(vr_relations *relations, const vr_spool *spool, const bool *keep,
                           const vr_value **cells, vr_error *error);
 // The value of a link to such a row.
