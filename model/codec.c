@@ -9,12 +9,14 @@ enum {
 _Static_assert(VR_KIND_COUNT <= 1 << KIND_BITS, "every kind must fit in a tag");
 
 void vr_encode_varint(vr_buffer *out, uint64_t number) {
-  char bytes[10];
-  size_t length = 0;
+  enum { LONGEST = 10 };
+  char *bytes = out->data = vr_grow(out->data, &out->capacity, out->len + LONGEST + 1, 1);
+  size_t length = out->len;
   for (; number >= 0x80; number >>= 7U)
     bytes[length++] = (char)(number | 0x80U);
   bytes[length++] = (char)number;
-  vr_buffer_add(out, (vr_text){bytes, length});
+  bytes[length] = '\0';
+  out->len = length;
 }
 
 void vr_encode_value(vr_buffer *out, vr_value value) {

@@ -152,8 +152,11 @@ static vr_value issued_without_launch(vr_cursor *calls, const vr_facts *facts, c
 }
 
 // Gives the calls that were found their own related fields, which is how links chain, and forgets them.
-static void fill_calls(const vr_relations *relations, vr_batch *calls, vr_arena *arena) {
-  if (calls->count && (calls->layout->fields & VR_RELATED)) vr_relations_fill(relations, calls, arena);
+// A GPU row also needs those of its launch to find its own place in the call tree.
+static void fill_calls(const vr_relations *relations, vr_fields of_gpu_rows, vr_batch *calls,
+                       vr_arena *arena) {
+  bool are_read = (of_gpu_rows & VR_TREE_FIELDS) || (relations->read_through_links.fields & VR_RELATED);
+  if (calls->count && are_read) vr_relations_fill(relations, calls, arena);
   calls->cells = vr_batch_row(calls, calls->count);
   calls->count = 0;
 }
@@ -174,7 +177,7 @@ static void find_launches(const launch_index *launches, const vr_relations *rela
     if (call && bytes.len && ((fields & VR_F(LAUNCH)) || call[START] == INT64_MAX)) {
       vr_row_position position;
       uint32_t file = take_place(call, &position);
-      if (calls.file != file) fill_calls(relations, &calls, arena);
+      if (calls.file != file) fill_calls(relations, fields, &calls, arena);
       calls.file = file;
       positions[calls.count] = position;
       vr_value *cells = vr_batch_row(&calls, calls.count++);
@@ -187,7 +190,7 @@ static void find_launches(const launch_index *launches, const vr_relations *rela
           call ? issued : issued_without_launch(&cursor, &relations->trace->facts, batch, row);
   }
   vr_cursor_close(&cursor);
-  fill_calls(relations, &calls, arena);
+  fill_calls(relations, fields, &calls, arena);
 }
 
 static void fill(const void *state, const vr_relations *relations, vr_batch *batch, vr_arena *arena) {

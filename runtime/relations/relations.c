@@ -153,7 +153,8 @@ void vr_spool_linked_rows(vr_relations *relations, vr_spool *spool, const vr_bat
   vr_arena arena = {0};
   vr_buffer scratch = {0};
   if ((batch->layout->fields & relations->linked_layout.fields & VR_F(ARGS)) && !read->all_args) {
-    shared.cells = vr_arena_copy(&arena, batch->cells, batch->count * batch->layout->width * sizeof(vr_value));
+    shared.cells =
+        vr_arena_copy(&arena, batch->cells, batch->count * batch->layout->width * sizeof(vr_value));
     for (size_t row = 0; row < batch->count; row++) {
       vr_value *args = vr_batch_cell(&shared, row, VR_F_ARGS);
       if (keep[row]) *args = share_args(relations, args_in(read, *args, &arena), &scratch);

@@ -70,15 +70,11 @@ void vr_relations_free(vr_trace *trace);
 
 // For a relation's `collect`, with the lock held: spools the marked rows, to which a link may come to lead.
 void vr_spool_linked_rows(vr_relations *relations, vr_spool *spool, const vr_batch *batch, const bool *keep);
-// For its `build`: keeps those that one does lead to. They get their own related fields once every relation is
-// built, which is how links chain. `keep` and `cells` go by a row's place in the spool, and `cells` gets the
-// rows that are kept.
+// For its `build`: keeps those that one does lead to. They get their own related fields once every relation
+// is built, which is how links chain. `keep` and `cells` go by a row's place in the spool, and `cells` gets
+// the rows that are kept.
 bool vr_keep_spooled_rows(vr_relations *relations, const vr_spool *spool, const bool *keep,
                           const vr_value **cells, vr_error *error);
-// The value of a link to such a row.
-static inline vr_value vr_link_to(const vr_batch *kept, size_t row) {
-  return vr_lasting(vr_list(vr_batch_row(kept, row), kept->layout->width));
-}
 
 // The relation that gives the field, or NULL.
 const vr_relation *vr_relation_of(vr_field field);
