@@ -77,9 +77,15 @@ void vr_facts_add_call(vr_facts *facts, uint32_t process, vr_text api, vr_text n
     add_call(&facts->arena, &facts->recorded, api, name);
 }
 
+// Readers call this for every member of every row's `args`, so most keys are recognised without hashing them.
 void vr_facts_add_arg_key(vr_facts *facts, vr_text key) {
-  if (facts->arg_keys.list.count < MAX_ARG_KEYS && key.len <= MAX_ARG_KEY_LENGTH)
-    add_word(&facts->arena, &facts->arg_keys, key);
+  size_t count = facts->arg_keys.list.count;
+  if (count >= MAX_ARG_KEYS || key.len > MAX_ARG_KEY_LENGTH) return;
+  size_t slot = key.len ? key.len * 5 + (uint8_t)key.ptr[key.len - 1] : 0;
+  uint16_t *recent = &facts->recent_arg_keys[slot % VR_COUNT(facts->recent_arg_keys)];
+  if (*recent < count && vr_text_equal(vr_text_of(facts->arg_keys.list.items[*recent]), key)) return;
+  add_word(&facts->arena, &facts->arg_keys, key);
+  if (facts->arg_keys.list.count > count) *recent = (uint16_t)count;
 }
 
 void vr_facts_add_unread_code(vr_facts *facts, vr_text file, const char *why) {

@@ -35,6 +35,7 @@ typedef struct {
   vr_recording recorded;         // by any process
   VR_ARRAY(vr_recording) by_process; // for the tables of a trace; use vr_facts_of_process()
   vr_text_set arg_keys;              // a sample, for suggestions
+  uint16_t recent_arg_keys[64];      // places in that list, by a key's length and last letter
   vr_text_set
       unread_code; // for each binary with kernels that are not in `code`: its name, a newline, and why
 } vr_facts;

@@ -125,6 +125,33 @@ class ParallelTest(harness.FolderTest):
                 self.assertEqual(self.check("-j2"), alone)
                 self.assertEqual(self.check("-j5", env={"VRULE_NO_SIMD": "1", "VRULE_SPILL_ALL": "1"}), alone)
 
+    def test_runs_of_a_diff_side_by_side(self):
+        for name, time in ("old", 20), ("new", 40):
+            process = large_process()
+            for kernel in process.tables["kernels"]:
+                kernel["end"] = kernel["start"] + time
+            process.tables["calls"] += [
+                {"name": f"aten::op{i % 3}", "api": "torch", "tid": 5, "start": 30 * i, "end": 30 * i + 11,
+                 "args": {"Input Dims": [[i % 2]]}} for i in range(2000)]
+            chrome.write([process], self.folder / name)
+
+        def diff(*arguments, env=None):
+            return harness.vrun("diff", *arguments, "--report", "json", cwd=self.folder, env=env)
+
+        runs = "old", "old", "--vs", "new"
+        alone = diff(*runs, "-j1")
+        self.assertEqual(alone.returncode, 1, alone.stderr)
+        self.assertIn("aten::op2", alone.stdout)
+        self.assertEqual(diff(*runs, "-j2").stdout, alone.stdout)
+        self.assertEqual(diff(*runs, "-j7").stdout, alone.stdout)
+        self.assertEqual(diff(*runs, "-j2", env={"VRULE_SPILL_ALL": "1"}).stdout, alone.stdout)
+        # The first input's error is the one to report, although the second's is found sooner.
+        (self.folder / "cut").write_bytes((self.folder / "old").read_bytes()[:-100])
+        for runs in ("cut", "absent"), ("new", "cut"):
+            result = diff(*runs, "-j2")
+            self.assertEqual(result.returncode, 2)
+            self.assertIn("cut: ", result.stderr)
+
     def test_decompression_beside_parsing(self):
         chrome.write([large_process()], self.folder / "plain")
         packed = gzip.compress((self.folder / "plain").read_bytes(), compresslevel=1)
