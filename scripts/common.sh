@@ -14,7 +14,8 @@ packages_for() {
     browser) echo chromium ;;
     test) echo git time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin \
       python3-pytest lowdown groff-base zsh fish ;;
-    package) echo lowdown dpkg-dev file fakeroot ;;
+    package) echo lowdown dpkg-dev file fakeroot python3-pip python3-setuptools python3-wheel ;;
+    venv) echo python3-venv python3-pytest ;;
     git) echo git ;;
     fuzz) echo clang libclang-rt-dev llvm python3 libcmocka-dev time ;;
     pipeline) echo ninja-build ccache ;;
