@@ -14,7 +14,9 @@ function(vrule_link_for_binaries name package)
   endif()
 endfunction()
 
-vrule_link_for_binaries(elf libelf-dev)
+# libelf is under the LGPL, so it stays a shared library, which users can replace.
+find_library(VRULE_LIBELF elf REQUIRED)
+target_link_libraries(vrule_binaries INTERFACE ${VRULE_LIBELF})
 vrule_link_for_binaries(msgpackc libmsgpack-dev libmsgpack-c.a msgpack-c)
 vrule_link_for_binaries(lz4 liblz4-dev)
 vrule_link_for_binaries(iberty libiberty-dev)

@@ -1,8 +1,21 @@
 # Makes the installed programs need only libc: each other library is linked statically if it has an archive, and
 # is installed beside the programs if not. This changes only the linking, so switching it compiles nothing again.
-set(bundle_folder lib/vrule)
-file(RELATIVE_PATH way /prefix/${CMAKE_INSTALL_BINDIR} /prefix/${bundle_folder})
+set(VRULE_BUNDLE_DIR lib/vrule CACHE STRING "Where under the prefix a portable build installs shared libraries")
+file(RELATIVE_PATH way /prefix/${CMAKE_INSTALL_BINDIR} /prefix/${VRULE_BUNDLE_DIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN/${way}")
+# An RPATH, unlike a RUNPATH, also serves the libraries that the bundled ones load, and comes before LD_LIBRARY_PATH.
+add_link_options(LINKER:--disable-new-dtags)
+
+set(parts_of_libc "^(c|m|dl|rt|pthread|ld.*)$")
+# These are under the LGPL, so they stay shared libraries, which users can replace.
+set(never_static "^(elf|nettle)$")
+
+# Gives "z" for /usr/lib/libz.so.1.
+function(vrule_library_name library result)
+  get_filename_component(name ${library} NAME_WE)
+  string(REGEX REPLACE "^lib" "" name ${name})
+  set(${result} ${name} PARENT_SCOPE)
+endfunction()
 
 # A copy of a library must go with its licence notice. Debian's packages say where that is.
 function(vrule_install_notice name library)
@@ -17,27 +30,44 @@ function(vrule_install_notice name library)
   endif()
   get_filename_component(notice "${notice}" REALPATH)
   install(FILES "${notice}" DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME lib${name}.txt)
+  # Debian's notices refer to the texts of the common licences, and do not hold them.
+  file(READ "${notice}" text)
+  string(REGEX MATCHALL "/usr/share/common-licenses/[-A-Za-z]+([0-9](\\.[0-9])?)?" licences "${text}")
+  foreach(licence ${licences})
+    get_filename_component(licence ${licence} REALPATH)
+    install(FILES ${licence} DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party/common-licenses OPTIONAL)
+  endforeach()
 endfunction()
 
+# Installs a shared library, and those that it loads in turn.
 function(vrule_bundle library)
   execute_process(COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
   if(NOT headers MATCHES "SONAME +([^\n]+)")
     message(FATAL_ERROR "${library} cannot be bundled: it has no SONAME, or objdump is missing")
   endif()
   get_filename_component(file ${library} REALPATH)
-  install(FILES ${file} DESTINATION ${bundle_folder} RENAME ${CMAKE_MATCH_1})
+  install(FILES ${file} DESTINATION ${VRULE_BUNDLE_DIR} RENAME ${CMAKE_MATCH_1})
+  string(REGEX MATCHALL "NEEDED +[^\n]+" needs "${headers}")
+  list(TRANSFORM needs REPLACE "NEEDED +" "")
+  foreach(needed ${needs})
+    vrule_library_name(${needed} name)
+    if(NOT name MATCHES "${parts_of_libc}")
+      find_library(VRULE_SHARED_${name} NAMES lib${name}.so ${needed} REQUIRED)
+      vrule_install_notice(${name} ${VRULE_SHARED_${name}})
+      vrule_bundle(${VRULE_SHARED_${name}})
+    endif()
+  endforeach()
 endfunction()
 
 function(vrule_make_portable target)
   get_target_property(libraries ${target} INTERFACE_LINK_LIBRARIES)
   set(linked)
   foreach(library ${libraries})
-    get_filename_component(name ${library} NAME_WE)
-    string(REGEX REPLACE "^lib" "" name ${name})
+    vrule_library_name(${library} name)
     string(REGEX REPLACE "\\.so$" ".a" archive ${library})
-    if(NOT name MATCHES "^(m|dl|rt|pthread)$")
+    if(NOT name MATCHES "${parts_of_libc}")
       vrule_install_notice(${name} ${library})
-      if(archive MATCHES "\\.a$" AND EXISTS ${archive})
+      if(archive MATCHES "\\.a$" AND EXISTS ${archive} AND NOT name MATCHES "${never_static}")
         set(library ${archive})
       else()
         vrule_bundle(${library})

@@ -16,9 +16,12 @@ R = TypeVar("R", bound=Result)
 
 def find(name: str) -> str:
     """Returns the path of vrun or vrulec. A wheel brings its own, and a checkout uses those on PATH."""
-    path = shutil.which(name, path=Path(__file__).parent / "bin") or shutil.which(name)
+    # The wheel's prefix is three levels above site-packages, or the folder of `pip install --target`.
+    site = Path(__file__).absolute().parent.parent
+    own = [folder / "bin" for folder in [site, *site.parents][:4] if (folder / "libexec/vrule").is_dir()]
+    path = shutil.which(str(own[0] / name) if own else name)
     if not path:
-        raise Error(f"{name} is neither in the package nor on PATH")
+        raise Error(f"{name} is missing from {own[0]}" if own else f"{name} is not on PATH")
     return path
 
 
