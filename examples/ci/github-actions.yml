@@ -1,4 +1,5 @@
-# Save as .github/workflows/checks.yml. The runners have vrule installed.
+# Save as .github/workflows/checks.yml.
+# In place of OWNER/vrule, name the repository that holds your copy of vrule.
 name: checks
 on: [push, pull_request]
 
@@ -17,6 +18,9 @@ jobs:
       TOTAL_SHARDS: ${{ strategy.job-total }}
     steps:
       - uses: actions/checkout@v4
+      - uses: OWNER/vrule@v0.2.0
+        with:
+          command: install
       - run: cmake -S . -B build && cmake --build build
       # 77 means that all of this shard was skipped. The merge fails if that is true of the whole suite.
       - run: vrun run suite.vrule --report "json:shard-$SHARD_INDEX.json" || [ $? -eq 77 ]
@@ -38,4 +42,7 @@ jobs:
         with:
           pattern: shard-*
           merge-multiple: true
-      - run: vrun merge shard-*.json --report github
+      - uses: OWNER/vrule@v0.2.0
+        with:
+          command: merge
+          runs: shard-*.json

@@ -1,4 +1,5 @@
-# Save as .github/workflows/speed.yml. The runners have a GPU, vrule and gh.
+# Save as .github/workflows/speed.yml. The runners have a GPU and gh.
+# In place of OWNER/vrule, name the repository that holds your copy of vrule.
 name: speed
 on:
   push:
@@ -24,7 +25,11 @@ jobs:
 
       - name: measure
         if: github.event_name != 'pull_request'
-        run: vrun std/regression trace.json --report json:main.json
+        uses: OWNER/vrule@v0.2.0
+        with:
+          pack: std/regression
+          runs: trace.json
+          reports: json:main.json
       - uses: actions/upload-artifact@v4
         if: github.event_name != 'pull_request'
         with:
@@ -44,7 +49,14 @@ jobs:
           gh run download "$run" --name main-report
       - name: compare
         if: github.event_name == 'pull_request'
-        run: vrun diff main.json trace.json --report github --report markdown:comment.md --report html:diff.html
+        uses: OWNER/vrule@v0.2.0
+        with:
+          command: diff
+          baseline: main.json
+          runs: trace.json
+          reports: |
+            markdown:comment.md
+            html:diff.html
       - name: comment
         if: >-
           !cancelled() && hashFiles('comment.md') != ''

@@ -11,12 +11,14 @@ from xml.etree import ElementTree
 
 import yaml
 
+import github_runner
 import harness
 
 PROJECT = r"""cmake_minimum_required(VERSION 3.18)
 project(user LANGUAGES NONE)
 enable_testing()
-find_package(vrule REQUIRED)
+# Asking for an earlier release finds this one.
+find_package(vrule 0.1 REQUIRED)
 """
 TESTS = r"""add_test(NAME compiles COMMAND vrule::vrulec ${CMAKE_SOURCE_DIR}/p.vrule)
 vrule_add_test(NAME passes PACK p.vrule INPUTS run.log WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
@@ -128,34 +130,36 @@ class Installed(unittest.TestCase):
         (self.folder / "run.log").write_text("up\n")
         self.assertIn(" 2 skipped in ", self.shell(line).stdout)
 
-    def pipeline(self, shard_lines, shards, verdict_lines):
-        """Runs each shard's job, and then the job that merges them."""
-        for variables in shards:
-            self.shell("\n".join(shard_lines), **variables)
-        return self.shell("\n".join(verdict_lines), GITHUB_STEP_SUMMARY="step.md")
-
     def test_the_github_example(self):
         jobs = yaml.safe_load((self.folder / "github-actions.yml").read_text())["jobs"]
-        lines = {name: [step["run"] for step in job["steps"] if "run" in step] for name, job in jobs.items()}
+        lines = "\n".join(step["run"] for step in jobs["shard"]["steps"] if "run" in step)
         indexes = jobs["shard"]["strategy"]["matrix"]["shard"]
         shards = [{"SHARD_INDEX": str(index), "TOTAL_SHARDS": str(len(indexes))} for index in indexes]
         self.assertEqual(shards[0].keys(), jobs["shard"]["env"].keys())
+
+        def merge_after(ran):
+            for variables in ran:
+                self.shell(lines, **variables)
+            return github_runner.run_action(jobs["verdict"]["steps"][-1]["with"], self.folder)
+
         for ran, status, said in [(shards[:1], 2, "::error title=No verdict::shard 2 of 2 is missing"),
                                   (shards[1:], 0, "9 passed, 0 failed")]:
-            result = self.pipeline(lines["shard"], ran, lines["verdict"])
+            result = merge_after(ran)
             self.assertIn(said, result.stdout)
             self.assertEqual(result.returncode, status)
         self.break_the_solver()
-        result = self.pipeline(lines["shard"], shards, lines["verdict"])
+        result = merge_after(shards)
         self.assertEqual((result.returncode, result.stdout.count(",file=solver.vrule,line=7::")), (1, 3))
-        self.assertIn("## vrule: failed", (self.folder / "step.md").read_text())
+        self.assertIn("## vrule: failed", result.summary)
 
     def test_the_gitlab_example(self):
         jobs = yaml.safe_load((self.folder / "gitlab-ci.yml").read_text())
         count = jobs["shard"]["parallel"]
         shards = [{"CI_NODE_INDEX": str(index + 1), "CI_NODE_TOTAL": str(count)} for index in range(count)]
         for status, failures in [(0, "0"), (1, "3")]:
-            result = self.pipeline(jobs["shard"]["script"], shards, jobs["verdict"]["script"])
+            for variables in shards:
+                self.shell("\n".join(jobs["shard"]["script"]), **variables)
+            result = self.shell("\n".join(jobs["verdict"]["script"]))
             self.assertEqual(result.returncode, status, result.stdout)
             junit = ElementTree.parse(self.folder / jobs["verdict"]["artifacts"]["reports"]["junit"])
             self.assertEqual((junit.getroot().get("tests"), junit.getroot().get("failures")), ("9", failures))
