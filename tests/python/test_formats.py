@@ -21,16 +21,19 @@ EPOCH = 1_712_195_495_519_689_047
 def documented():
     """The manual's table of who carries what, as {format: {table: {field: whether it does}}}."""
     page = (harness.ROOT / "docs/tables.md").read_text(encoding="utf-8").split("## Which format carries")[1]
-    head, _, *lines = ([cell.strip() for cell in line.split("|")[1:-1]]
-                       for line in page.splitlines() if line.startswith("|"))
-    carried = {name.strip("`"): {} for name in head[2:]}
+    _, _, *lines = ([cell.strip() for cell in line.split("|")[1:-1]]
+                    for line in page.splitlines() if line.startswith("|"))
+    carried = {name: {} for name in FORMATS}
     table = None
-    for first, fields, *marks in lines:
+    for first, fields, formats in lines:
         table = first.strip("`") or table
         names = [name for field in re.findall("`(.*?)`", fields)
                  for name in ([field[:-1] + axis for axis in "xyz"] if field.endswith("*") else [field])]
-        for tables, mark in zip(carried.values(), marks, strict=True):
-            tables.setdefault(table, {}).update(dict.fromkeys(names, bool(mark)))
+        named = set(re.findall("`(.*?)`", formats))
+        assert named <= set(FORMATS), formats
+        carriers = set(FORMATS) - {"ncu"} - named if formats.startswith("all") else named
+        for trace_format, tables in carried.items():
+            tables.setdefault(table, {}).update(dict.fromkeys(names, trace_format in carriers))
     return carried
 
 
@@ -153,9 +156,7 @@ class Formats(unittest.TestCase):
         return {table: set(filter(None, fields.split(", "))) for table, fields in tables}
 
     def test_manual_says_what_show_says(self):
-        manual = documented()
-        self.assertEqual(tuple(manual), FORMATS)
-        for trace_format, tables in manual.items():
+        for trace_format, tables in documented().items():
             with self.subTest(trace_format):
                 lacking = {table: {field for field in fields if not fields[field]}
                            for table, fields in tables.items() if any(fields.values())}
