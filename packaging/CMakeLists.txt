@@ -25,9 +25,9 @@ function(vrule_fill template program folder name)
   elseif(ARGN)
     set(manual ${output}.body)
     list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/docs/ OUTPUT_VARIABLE pages)
-    # The mark "(glob)" in an example is only for the test that runs it.
-    add_custom_command(OUTPUT ${manual} DEPENDS ${pages} VERBATIM
-      COMMAND sed "s/ (glob)$//" ${pages} | ${VRULE_LOWDOWN} -Tman -o ${manual}
+    set(filter ${CMAKE_CURRENT_SOURCE_DIR}/man/manual.awk)
+    add_custom_command(OUTPUT ${manual} DEPENDS ${pages} ${filter} VERBATIM
+      COMMAND awk -f ${filter} ${pages} | ${VRULE_LOWDOWN} -Tman -o ${manual}
         --nroff-nolinks --out-no-smarty --parse-no-metadata --parse-no-super)
   endif()
   add_custom_command(OUTPUT ${output} COMMAND fill_template ${template} ${output} ${program} ${manual}
@@ -47,8 +47,8 @@ foreach(program vrun vrulec)
   vrule_fill(completion/zsh.in ${program} ${CMAKE_INSTALL_DATADIR}/zsh/site-functions _${program})
   vrule_fill(completion/fish.in ${program} ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d ${program}.fish)
 endforeach()
-vrule_fill(man/vrule.7.in vrule ${CMAKE_INSTALL_MANDIR}/man7 vrule.7 language.md tables.md workloads.md
-  testing-rules.md)
+vrule_fill(man/vrule.7.in vrule ${CMAKE_INSTALL_MANDIR}/man7 vrule.7 language.md tables.md call-tree.md
+  collectives.md code.md logs.md json.md measures.md workloads.md testing-rules.md formats/rocm.md)
 vrule_fill(man/vrule.json.5.in vrule ${CMAKE_INSTALL_MANDIR}/man5 vrule.json.5 sharing.md)
 if(TARGET vrun-mpi)
   vrule_fill(man/vrun-mpi.1.in vrun-mpi ${CMAKE_INSTALL_MANDIR}/man1 vrun-mpi.1 parallel.md)

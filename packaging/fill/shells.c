@@ -7,7 +7,9 @@ typedef enum { NOTHING, CHOICES, REPORT, FILES, FOLDERS } value_kind;
 static value_kind kind_of_value(const vr_option_row *option) {
   if (option == &vr_options[VR_OPTION_REPORT]) return REPORT;
   if (strchr(option->value, '|')) return CHOICES;
-  if (strcmp(option->value, "FILE") == 0 || strcmp(option->value, "PATH") == 0) return FILES;
+  if (strcmp(option->value, "FILE") == 0 || strcmp(option->value, "PATH") == 0 ||
+      strcmp(option->value, "PACK") == 0)
+    return FILES;
   return strcmp(option->value, "DIR") == 0 ? FOLDERS : NOTHING;
 }
 

@@ -10,6 +10,7 @@ import unittest
 from pathlib import Path
 
 from harness import ROOT, vrulec
+from source_words import WORDS
 
 VSCODE = ROOT / "editors/vscode"
 VIM = ROOT / "editors/vim"
@@ -169,32 +170,20 @@ class Highlighting(unittest.TestCase):
         self.assertEqual(settings["comments"]["lineComment"], "#")
 
 
-def table(path, name, pattern):
-    """What the pattern finds in one of the compiler's tables."""
-    body = re.search(rf"\b{name}(\[\w*\] = \{{.*?\}};|\(X\).*?[^\\]\n)", (ROOT / path).read_text(), re.S)[1]
-    return set(re.findall(pattern, body))
-
-
 class WordLists(unittest.TestCase):
     def test_they_are_the_compilers(self):
-        statements = table("grammar/tokens.c", "keywords", r'"(\w+)", \w+, HEAD\}')
-        keywords = table("grammar/tokens.c", "keywords", r'"(\w+)", (?!VR_T_LITERAL)')
-        lists = {
-            ("statements", "statement"): statements,
-            ("keywords", "keyword"): keywords - statements,
-            ("functions", "function"): (table("compiler/typecheck/calls.c", "built_ins", r'\{"(\w+)\(')
-                                        | table("pack/functions.h", "VR_FUNCTIONS", r'\(\w+, "(\w+)"')),
-            # `rows` is the table of `extract` and the like, which no rule can name.
-            ("tables", "table"): table("model/tables.c", "tables", r'"(\w+)", "') - {"rows"},
-            ("formats", "format"): table("model/tables.h", "VR_FORMATS", r'"(\w+)"'),
-            ("built_ins", "built-in"): table("compiler/typecheck/names.c", "built_in_names", r'"(\w+)"'),
-            ("units", "number"): table("model/number.c", "units", r'"(\w+)"'),
-        }
+        rules = {"statements": "statement", "keywords": "keyword", "functions": "function", "tables": "table",
+                 "formats": "format", "built_ins": "built-in", "units": "number"}
         vim = (VIM / "syntax/vrule.vim").read_text()
-        for (vim_list, rule), words in lists.items():
+        for vim_list, rule in rules.items():
             with self.subTest(vim_list):
+                words = sorted(WORDS[vim_list])
                 self.assertGreater(len(words), 4)
                 listed = re.search(rf"s:{vim_list} = \[.*?\]", vim, re.S)[0]
-                self.assertEqual(set(re.findall(r"'(\w+)'", listed)), words)
+                self.assertEqual(sorted(re.findall(r"'(\w+)'", listed)), words)
                 choices = re.search(r"\((\w+(?:\|\w+)+)\)", GRAMMAR["repository"][rule]["match"])[1]
-                self.assertEqual(set(choices.split("|")), words)
+                self.assertEqual(sorted(choices.split("|")), words)
+
+    def test_the_extension_has_the_programs_version(self):
+        version = json.loads((VSCODE / "package.json").read_text())["version"]
+        self.assertEqual(vrulec("--version").stdout, f"vrulec {version}\n")

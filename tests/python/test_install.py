@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 
 import harness
+from source_words import WORDS
 
 PACKS = {f"std/{path.stem}" for path in (harness.ROOT / "rules").glob("*.vrule")}
 PREFIX = WORK = None
@@ -70,8 +71,8 @@ class Tree(unittest.TestCase):
 class ManPages(unittest.TestCase):
     def render(self, page):
         # Small images replace man with a notice, so this calls groff as `man --warnings=w` does.
-        # The table of formats needs a wide terminal. A long word in a narrow column is no mistake: -Wbreak.
-        command = ["groff", "-kt", "-man", "-Tutf8", "-P-cbou", "-ww", "-Wbreak", "-rLL=160n", page]
+        # These are the lines of a terminal with 80 columns.
+        command = ["groff", "-kt", "-man", "-Tutf8", "-P-cbou", "-ww", "-rLL=78n", page]
         result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
         self.assertEqual(result.stderr, "", page.name)
         return " ".join(result.stdout.split())
@@ -80,6 +81,7 @@ class ManPages(unittest.TestCase):
         pages = list(PREFIX.glob("share/man/*/*"))
         self.assertGreaterEqual(len(pages), 4)
         for page in pages:
+            self.assertNotIn("\n.TS", page.read_text(encoding="utf-8"), "A table may not fit a terminal.")
             self.assertNotRegex(self.render(page), r"@[A-Z_]+@|```|\|---|\]\(\S+\.md| \(glob\)")
 
     def test_a_page_says_all_that_the_help_does(self):
@@ -90,6 +92,26 @@ class ManPages(unittest.TestCase):
             self.assertGreater(len(cells), 20)
             for cell in cells:
                 self.assertIn(cell.lower(), page)
+
+    def test_the_languages_page_has_every_word_of_the_language(self):
+        shown = set(re.findall(r"[A-Za-z_]\w*", self.render(PREFIX / "share/man/man7/vrule.7")))
+        for kind, words in WORDS.items():
+            self.assertGreater(len(words), 4)
+            self.assertEqual(words - shown, set(), kind)
+
+    def test_the_programs_pages_have_every_environment_variable(self):
+        sources = [path.read_text() for folder in ("base", "cli", "driver", "runtime", "authoring", "legacy")
+                   for path in (harness.ROOT / folder).rglob("*.c")]
+        names = set(re.findall(r'(?:(?<=getenv\()"|"(?=VRULE_|ROCPROF\w*_PATH))(\w+)"', "".join(sources)))
+        self.assertIn("VRULE_SPILL_ALL", names)
+        pages = " ".join(self.render(PREFIX / f"share/man/man1/{name}.1") for name in ("vrun", "vrulec"))
+        self.assertEqual(names - set(re.findall(r"\w+", pages)) - {"PATH"}, set())
+
+    def test_a_table_becomes_a_list(self):
+        table = "| A | B | C | D |\n|---|---|---|---|\n| a | x \\| y | yes | yes |\n| | z | | no |\n"
+        result = subprocess.run(["awk", "-f", harness.ROOT / "packaging/man/manual.awk"], input=table,
+                                capture_output=True, text=True, check=True)
+        self.assertEqual(result.stdout.split(), "a : B: x | y Yes: C, D a : B: z D: no".split())
 
     def test_code_from_the_manual_is_shown_as_written(self):
         page = self.render(PREFIX / "share/man/man7/vrule.7")
@@ -146,7 +168,12 @@ class Completion:
         self.assertEqual(self.offers("vrun --report j"), {"json", "junit"})
         self.assertEqual(self.offers("vrun --log o"), {"one.log", "outputs"})
         self.assertEqual(self.offers("vrun run s.vrule --out o"), {"outputs"})
+        self.assertEqual(self.offers("vrun diff --pack mi"), {"mine.vrule"})
         self.assertEqual(self.offers("vrun --rule o"), set())
+
+    def test_every_kind_of_report(self):
+        kinds = re.search(r"^KIND is (.*)\.$", help_of("vrun"), re.M)[1]
+        self.assertEqual(self.offers("vrun --report "), set(re.split(", | or ", kinds)))
 
     def test_packs_are_offered_only_where_a_pack_goes(self):
         self.assertEqual(self.offers("vrun test std/"), PACKS)

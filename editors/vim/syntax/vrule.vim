@@ -25,22 +25,14 @@ let s:functions = [
       \ ]
 let s:tables = [
       \ 'calls', 'markers', 'kernels', 'copies', 'memsets', 'allocations', 'gpu', 'events', 'idle', 'counters',
-      \ 'collectives',
-      \ 'metadata',
-      \ 'statistics',
-      \ 'callbacks',
-      \ 'retirements',
-      \ 'kfd_events',
-      \ 'pc_samples',
-      \ 'code',
-      \ 'records',
+      \ 'collectives', 'metadata', 'statistics', 'callbacks', 'retirements', 'kfd_events', 'pc_samples', 'code', 'records',
       \ 'devices', 'threads', 'processes', 'operations', 'profile', 'output', 'log', 'files', 'tests', 'benchmarks',
       \ ]
 let s:formats = [
-      \ 'rocpd', 'rocprof_json', 'rocprof_csv', 'perfetto', 'chrome', 'nsys', 'otf2', 'xplane', 'rpd', 'rpd', 'ncu',
+      \ 'rocpd', 'rocprof_json', 'rocprof_csv', 'perfetto', 'chrome', 'nsys', 'otf2', 'xplane', 'rpd', 'ncu',
       \ ]
 let s:built_ins = [
-      \ 'nproc', 'os', 'outdir', 'pack_dir', 'shard',
+      \ 'nproc', 'os', 'outdir', 'pack_dir', 'shard', 'row', 'prev', 'outer',
       \ ]
 let s:units = [
       \ 'ns', 'us', 'ms', 's', 'min', 'B', 'kB', 'MB', 'GB', 'TB', 'KiB', 'MiB', 'GiB', 'TiB',
