@@ -54,8 +54,10 @@ static vr_inflate_step igzip_step(void *state, vr_flow *flow) {
     gzip->in_body = true;
     result = isal_inflate(isal);
   }
-  advance(flow, isal->avail_in, isal->avail_out);
-  if (result != ISAL_DECOMP_OK && result != ISAL_END_INPUT)
+  bool is_damaged = result != ISAL_DECOMP_OK && result != ISAL_END_INPUT;
+  // After some errors, ISA-L's count of the input that is left has wrapped round.
+  advance(flow, is_damaged ? 0 : isal->avail_in, isal->avail_out);
+  if (is_damaged)
     return damaged(flow, result == ISAL_INCORRECT_CHECKSUM ? "its checksum does not match"
                                                            : "it cannot be decoded");
   if (isal->block_state != ISAL_BLOCK_FINISH) return VR_STEP_MORE;
