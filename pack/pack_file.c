@@ -21,7 +21,7 @@ enum {
   CONTAINER_VERSION = 1,
   // Raise this when the meaning of bytecode changes in a way that fingerprint() cannot see: what an opcode
   // does, the order of an entry's members or of an enum, or how values are encoded.
-  BYTECODE_VERSION = 2,
+  BYTECODE_VERSION = 3,
   WORD = 4,
   SIZE_AT = VR_PACK_MAGIC_SIZE + WORD,
   HEADER_SIZE = SIZE_AT + WORD,

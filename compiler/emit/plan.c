@@ -116,6 +116,20 @@ static vr_expr *required_parts(vr_builder *b, const vr_selection *selection) {
   return parts;
 }
 
+static vr_expr *apis_of(vr_builder *b, vr_expr *names) {
+  return names ? vr_make_call(b, VR_FN_apis, vr_type_of(VR_LIST), names->place, VR_EXPRS(names)) : NULL;
+}
+
+// For a name that is known only when the rule runs: a list that holds it if it is an operator's, and else
+// nothing.
+static vr_expr *list_if_operator(vr_builder *b, vr_expr *name) {
+  vr_expr *names = list_of_one(b, name);
+  vr_expr *is_operator = vr_make_binary(b, VR_OP_IN, vr_type_of(VR_BOOL),
+                                        vr_make_text(b, name->place, VR_TEXT_OF("torch")), apis_of(b, names));
+  vr_expr *none = vr_make_op(b, VR_OP_LIST, names->type, name->place, (vr_exprs){0});
+  return vr_make_op(b, VR_OP_CHOOSE, names->type, name->place, VR_EXPRS(is_operator, names, none));
+}
+
 // The operators of PyTorch that a row must be in for the condition to have this truth, as with
 // `"aten::mm" in stack`, or NULL. Any other name may be a marker's, which says nothing about what was traced.
 static vr_expr *enclosing_operators(vr_builder *b, const vr_expr *condition, bool truth) {
@@ -129,7 +143,8 @@ static vr_expr *enclosing_operators(vr_builder *b, const vr_expr *condition, boo
     return (condition->op == VR_OP_AND) == truth || (x && y) ? vr_make_joined(b, VR_OP_ADD, x, y) : NULL;
   }
   if (!truth || condition->op != VR_OP_IN || !is_field(right, VR_F_STACK)) return NULL;
-  if (left->op != VR_OP_CONST || left->value.kind != VR_TEXT) return NULL;
+  if (left->op != VR_OP_CONST) return left->rows ? NULL : list_if_operator(b, left);
+  if (left->value.kind != VR_TEXT) return NULL;
   const char *api = vr_api_of_name(vr_text_of(left->value));
   return api && strcmp(api, "torch") == 0 ? list_of_one(b, left) : NULL;
 }
@@ -142,10 +157,6 @@ static vr_expr *required_operators(vr_builder *b, const vr_selection *selection,
     if (selection->steps[i].kind == VR_STAGE_WHERE)
       names = enclosing_operators(b, selection->steps[i].test, true);
   return names;
-}
-
-static vr_expr *apis_of(vr_builder *b, vr_expr *names) {
-  return names ? vr_make_call(b, VR_FN_apis, vr_type_of(VR_LIST), names->place, VR_EXPRS(names)) : NULL;
 }
 
 // The apis that a selection of calls is about by their names, as `name == "MPI_Abort"` is about `mpi`, and by

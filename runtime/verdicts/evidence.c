@@ -136,9 +136,13 @@ static scope scope_of(vr_scanner *scanner, const vr_bound_query *bound, uint32_t
 
 // That an `every` saw rows is no evidence of the operators that they must not be in.
 static bool forbids_operators(const vr_scanner *scanner, const vr_bound_query *bound) {
-  const vr_query *query = &scanner->pack->queries.items[bound->query];
-  return query->aggregate == VR_AGG_OFFENDERS && query->table != VR_T_CALLS &&
-         bound->captures[1].kind == VR_LIST && bound->accumulator.rows;
+  if (scanner->pack->queries.items[bound->query].aggregate != VR_AGG_OFFENDERS || !bound->accumulator.rows ||
+      !(vr_related_fields_used(&scanner->plan.queries[bound->query].decisive) & VR_F(STACK)))
+    return false;
+  vr_value apis = bound->captures[1];
+  for (size_t i = 0; apis.kind == VR_LIST && i < apis.len; i++)
+    if (apis.items[i].kind == VR_TEXT && vr_text_is(vr_text_of(apis.items[i]), "torch")) return true;
+  return false;
 }
 
 // What no process recorded is no gap: the answer as a whole then says so, unless it has rows all the same.
@@ -153,8 +157,9 @@ static vr_value require_process(const vr_scanner *scanner, vr_arena *arena, cons
     verdict = bound->accumulator.rows && vr_has_table(&facts->recorded, table)
                   ? require_table(own, arena, "", table)
                   : VR_ALL_WELL;
+  vr_value torch = vr_string(VR_TEXT_OF("torch"));
   if (forbids_operators(scanner, bound))
-    verdict = vr_worse(verdict, require_shown_apis(own, arena, "", bound->captures[1]));
+    verdict = vr_worse(verdict, require_shown_apis(own, arena, "", vr_list(&torch, 1)));
   // A union counts as recorded if any of its tables is, which must not hide a rank that lacks the others'
   // kernels.
   bool reads_kernels = vr_table_about(table)->members & VR_TABLE_BIT(VR_T_KERNELS);
