@@ -51,6 +51,7 @@ const vr_option_row vr_options[VR_OPTION_COUNT] = {
                          NULL},
     [VR_OPTION_OUT] = {"--out", "DIR", IN(RUN), "where the commands' files go (default: under TMPDIR)", NULL},
     [VR_OPTION_KEEP] = {"--keep", NULL, IN(RUN), "keep those files even after a pass", NULL},
+    [VR_OPTION_TEST] = {"--test", "TITLE", IN(TEST), "run only the test with this title (repeatable)", NULL},
     [VR_OPTION_SEED] = {"--seed", "N", IN(MUTATE), "chooses where the faults go (default: 1)", NULL},
     [VR_OPTION_MIN_SCORE] = {"--min-score", "SHARE", IN(MUTATE),
                              "pass if this share of the faults is caught: 80%, 0.8", NULL},

@@ -2,6 +2,7 @@
 #include "authoring/test/tests.h"
 
 #include "authoring/test/setup.h"
+#include "base/choice.h"
 #include "driver/review/review.h"
 
 typedef struct {
@@ -147,9 +148,24 @@ static const vr_text *folders_of_sources(vr_loaded_pack *loaded) {
   return folders;
 }
 
-bool vr_run_tests(vr_loaded_pack *loaded, const vr_job *job, vr_text name, vr_report *report,
-                  vr_error *error) {
+static bool require_title(const vr_pack *pack, const char *title, vr_error *error) {
+  vr_choice choice = {.suggestion.word = vr_text_from(title)};
+  for (size_t i = 0; i < pack->tests.count; i++)
+    if (vr_choice_offer(&choice, vr_pack_text(pack, pack->tests.items[i].title))) return true;
+  return vr_choice_fail(&choice, error, "--test %s: no test has this title", title);
+}
+
+static bool is_chosen(vr_text title, const vr_words *titles) {
+  for (size_t i = 0; i < titles->count; i++)
+    if (vr_text_is(title, titles->items[i])) return true;
+  return titles->count == 0;
+}
+
+bool vr_run_tests(vr_loaded_pack *loaded, const vr_job *job, const vr_words *titles, vr_text name,
+                  vr_report *report, vr_error *error) {
   const vr_pack *pack = job->pack;
+  for (size_t i = 0; i < titles->count; i++)
+    if (!require_title(pack, titles->items[i], error)) return false;
   tester t = {.job = job,
               .name = vr_text_copy(&report->arena, name),
               .pack_folder = loaded->sources.folder,
@@ -160,9 +176,10 @@ bool vr_run_tests(vr_loaded_pack *loaded, const vr_job *job, vr_text name, vr_re
   size_t first = report->outcomes.count;
   bool ok = true;
   for (size_t i = 0; ok && i < pack->tests.count; i++)
-    ok = run_test(&t, &pack->tests.items[i], error);
+    if (is_chosen(vr_pack_text(pack, pack->tests.items[i].title), titles))
+      ok = run_test(&t, &pack->tests.items[i], error);
   if (ok && report->outcomes.count == first) ok = VR_FAIL(error, "no test names a rule that is selected");
-  if (ok) list_untested_rules(&t);
+  if (ok && titles->count == 0) list_untested_rules(&t);
   free(t.was_failed);
   free(t.findings.items);
   return ok;

@@ -13,7 +13,8 @@
 // Adds an outcome for each test that names a selected rule, and then a skipped one for each selected rule
 // that no test makes fail. All have `name` as their run. The job's pack is the loaded one, for which this
 // calls vr_loaded_use_paths(). False if there is no such test, or if one allows no verdict.
-bool vr_run_tests(vr_loaded_pack *loaded, const vr_job *job, vr_text name, vr_report *report,
-                  vr_error *error);
+// If there are `titles`, only those tests run, and no skipped outcomes follow them.
+bool vr_run_tests(vr_loaded_pack *loaded, const vr_job *job, const vr_words *titles, vr_text name,
+                  vr_report *report, vr_error *error);
 
 #endif

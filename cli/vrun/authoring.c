@@ -44,7 +44,8 @@ bool vr_dispatch_test(vr_invocation *call) {
     return VR_FAIL(&call->error, "%s has no test; add one, as in `test \"TITLE\" { given ...  fails RULE }`",
                    call->subject);
   return vr_cli_select_rules(call) &&
-         vr_run_tests(&call->loaded, &call->job, vr_text_from(call->subject), &call->report, &call->error) &&
+         vr_run_tests(&call->loaded, &call->job, vr_cli_values(call, VR_OPTION_TEST),
+                      vr_text_from(call->subject), &call->report, &call->error) &&
          vr_cli_write_reports(
              call, &(vr_results){.kind = VR_RESULTS_VERDICTS, .report = &call->report, .run_count = 1});
 }

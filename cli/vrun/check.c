@@ -1,28 +1,19 @@
 // The handlers of the subcommands that read existing runs: check and query.
 #include "cli/vrun/invocation.h"
 #include "driver/packs/select.h"
-#include "runtime/reports/describe.h"
 
 // This lists workloads but not their cells, which may need parameters. `vrun run --list` shows those.
-static bool select_and_list_workloads(vr_invocation *call) {
-  vr_suite_selection selection;
-  if (!vr_select_workloads(call->job.pack, vr_cli_values(call, VR_OPTION_RULE),
-                           vr_cli_values(call, VR_OPTION_TAG), &call->arena, &selection, &call->error))
-    return false;
-  vr_describe_workloads(&call->text, call->job.pack, selection.workloads);
-  call->job.selected = selection.rules;
-  return true;
-}
-
 static bool list(vr_invocation *call) {
   if (!vr_cli_prepare_pack(call)) return false;
-  vr_pack_record_describe(&call->text, &call->loaded.sources.record);
-  if (!(call->job.pack->workloads.count ? select_and_list_workloads(call) : vr_cli_select_rules(call)))
-    return false;
-  if (vr_cli_has(call, VR_OPTION_REPORT))
-    return VR_FAIL(&call->error, "--list checks nothing, so it has no --report");
-  vr_describe_pack(&call->text, call->job.pack, call->job.selected);
-  return vr_cli_print_text(call);
+  vr_suite_selection selection = {0};
+  if (call->job.pack->workloads.count)
+    return vr_select_workloads(call->job.pack, vr_cli_values(call, VR_OPTION_RULE),
+                               vr_cli_values(call, VR_OPTION_TAG), &call->arena, &selection, &call->error) &&
+           vr_cli_write_list(call, &selection, NULL);
+  if (!vr_cli_select_rules(call)) return false;
+  selection.rules =
+      vr_arena_copy(&call->arena, call->job.selected, call->job.pack->rules.count * sizeof(bool));
+  return vr_cli_write_list(call, &selection, NULL);
 }
 
 // vrun [check]: evaluates a pack on runs, or lists its rules.

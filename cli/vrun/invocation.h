@@ -17,6 +17,7 @@
 #include "driver/packs/load.h"
 #include "driver/review/baseline.h"
 #include "driver/runs.h"
+#include "driver/workloads/suite.h"
 #include "runtime/mpi/group.h"
 
 // vr_vrun() frees all of it.
@@ -69,5 +70,7 @@ bool vr_cli_check_command(vr_invocation *call);
 // Adds the gaps to `call->report`, masks its secrets, sets the exit code, and writes every report.
 bool vr_cli_write_reports(vr_invocation *call, const vr_results *results);
 bool vr_cli_print_text(vr_invocation *call);
+// list.c: writes the selection to every report. The cells are listed too, unless `suite` is NULL.
+bool vr_cli_write_list(vr_invocation *call, const vr_suite_selection *selection, const vr_suite *suite);
 
 #endif

@@ -5,7 +5,6 @@
 #include "driver/packs/params.h"
 #include "driver/review/review.h"
 #include "driver/workloads/suite.h"
-#include "runtime/reports/describe.h"
 
 static bool validate_usage(vr_invocation *call) {
   bool lists = vr_cli_has(call, VR_OPTION_LIST), is_dry = vr_cli_has(call, VR_OPTION_DRY_RUN);
@@ -16,8 +15,8 @@ static bool validate_usage(vr_invocation *call) {
   if (!is_dry && vr_cli_has(call, VR_OPTION_PROBE))
     return VR_FAIL(&call->error, "--probe goes with --dry-run");
   if (lists && is_dry) return VR_FAIL(&call->error, "give either --list or --dry-run");
-  if ((lists || is_dry) && vr_cli_has(call, VR_OPTION_REPORT))
-    return VR_FAIL(&call->error, "%s checks nothing, so it has no --report", lists ? "--list" : "--dry-run");
+  if (is_dry && vr_cli_has(call, VR_OPTION_REPORT))
+    return VR_FAIL(&call->error, "--dry-run checks nothing, so it has no --report");
   return !out || *out || VR_FAIL(&call->error, "--out takes a directory");
 }
 
@@ -59,14 +58,6 @@ static bool prepare(vr_invocation *call, vr_suite *suite) {
     return false;
   vr_suite_keep_shard(suite);
   return true;
-}
-
-static bool list(vr_invocation *call, const vr_suite *suite) {
-  vr_pack_record_describe(&call->text, &call->loaded.sources.record);
-  vr_suite_list_cells(suite, &call->arena, &call->text);
-  vr_describe_workloads(&call->text, call->job.pack, suite->selection.workloads);
-  vr_describe_pack(&call->text, call->job.pack, suite->selection.rules);
-  return vr_cli_print_text(call);
 }
 
 static bool dry_run(vr_invocation *call, const vr_suite *suite) {
@@ -119,7 +110,7 @@ bool vr_dispatch_run(vr_invocation *call) {
   vr_suite suite = {0};
   bool ok = prepare(call, &suite);
   if (ok && vr_cli_has(call, VR_OPTION_LIST))
-    ok = list(call, &suite);
+    ok = vr_cli_write_list(call, &suite.selection, &suite);
   else if (ok)
     ok = vr_cli_has(call, VR_OPTION_DRY_RUN) ? dry_run(call, &suite) : run(call, &suite);
   vr_suite_free(&suite);

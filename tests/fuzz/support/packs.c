@@ -84,7 +84,7 @@ static void check(const vr_job *job, const vr_run *run) {
 static void run_tests(vr_loaded_pack *loaded, const vr_job *job) {
   vr_report report = {0};
   vr_error error = {0};
-  bool ok = vr_run_tests(loaded, job, VR_TEXT_OF("fuzz"), &report, &error);
+  bool ok = vr_run_tests(loaded, job, &(vr_words){0}, VR_TEXT_OF("fuzz"), &report, &error);
   deliver(ok, VR_RESULTS_VERDICTS, &report, &error);
 }
 
