@@ -13,9 +13,9 @@ packages_for() {
       libcjson-dev libexpat1-dev libyaml-dev libmd-dev libotf2-trace-dev ;;
     browser) echo chromium ;;
     test) echo git time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin \
-      python3-pytest lowdown groff-base zsh fish ;;
+      python3-pytest python3-pytest-xdist lowdown groff-base zsh fish ;;
     package) echo lowdown dpkg-dev file fakeroot python3-pip python3-setuptools python3-wheel ;;
-    venv) echo python3-venv python3-pytest ;;
+    venv) echo python3-venv python3-pytest python3-pytest-xdist ;;
     git) echo git ;;
     fuzz) echo clang libclang-rt-dev llvm python3 libcmocka-dev time ;;
     pipeline) echo ninja-build ccache ;;

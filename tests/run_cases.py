@@ -176,6 +176,10 @@ def run_case(case: Case, chosen: str, options: argparse.Namespace) -> list[tuple
     # Commands use this Python, since one behind a version manager takes twice as long to start.
     path = f"{options.bin.resolve()}:{Path(sys.executable).parent}:{env['PATH']}"
     env.update(PATH=path, ROOT=str(ROOT), FORMAT=chosen, LC_ALL="C.UTF-8")
+    # The manual's examples of pytest use the checkout's plugin, and no other that this machine may have.
+    env.update(PYTHONPATH=os.pathsep.join(filter(None, [str(ROOT / "python"), env.get("PYTHONPATH")])),
+               PYTHONDONTWRITEBYTECODE="1", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
+               PYTEST_PLUGINS="vrule.pytest_plugin")
     results = []
     with tempfile.TemporaryDirectory(prefix="vrule-case-") as name:
         directory = Path(name)

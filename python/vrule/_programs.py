@@ -25,7 +25,8 @@ def find(name: str) -> str:
     return path
 
 
-def run(kind: type[R], subcommand: str, words: Sequence[str], text: bool = True) -> R:
+def run(kind: type[R], subcommand: str, words: Sequence[str], text: bool = True,
+        cwd: Path | None = None) -> R:
     """Runs `vrun SUBCOMMAND WORDS...`, and raises Error unless it comes to a verdict."""
     with tempfile.TemporaryDirectory(prefix="vrule-") as folder:
         file = Path(folder, "report.json")
@@ -33,19 +34,20 @@ def run(kind: type[R], subcommand: str, words: Sequence[str], text: bool = True)
         options = ["--color", "never", "--report", f"json:{file}" if text else "json"]
         try:
             done = subprocess.run([find("vrun"), subcommand, *options, *words], stdin=subprocess.DEVNULL,
-                                  capture_output=True, check=False)
+                                  capture_output=True, check=False, cwd=cwd)
         except OSError as error:
             raise Error(f"vrun could not start: {error}") from None
         complaint = done.stderr.decode(errors="replace").strip()
+        shown = done.stdout.decode(errors="replace") if text else ""
         if done.returncode < 0:
             number = -done.returncode
             cause = f"vrun was killed by signal {number} ({signal.strsignal(number)})"
             raise Error(f"{cause}\n{complaint}".strip())
         if done.returncode not in (0, 1, 77):
-            raise Error(complaint or f"vrun exited with status {done.returncode}")
+            # `vrun run` still has a report then, which says where it kept the cell's files.
+            raise Error(f"{complaint}\n{shown}".strip() or f"vrun exited with status {done.returncode}")
         try:
             report = json.loads(file.read_bytes() if text else done.stdout)
         except (OSError, ValueError):
             raise Error(f"vrun wrote no report\n{complaint}".strip()) from None
-    shown = done.stdout.decode(errors="replace") if text else ""
     return kind(done.returncode, (shown + complaint).strip(), report)
