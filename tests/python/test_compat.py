@@ -16,9 +16,13 @@ from pathlib import Path
 from harness import ROOT, vrulec, vrun
 
 # The digest of each release's folder. A new release adds a line; no line is ever edited.
-RELEASES = {"0.1": "129d153d3a9ff8626388a5ad14f879721e4f1d9b1d9784a129aac23d7d822c32"}
+RELEASES = {
+    "0.1": "129d153d3a9ff8626388a5ad14f879721e4f1d9b1d9784a129aac23d7d822c32",
+    "0.2": "60ae4d1628025fe3aca5bf53b77258c4c85b361fdeecc034fdfb5a8974b2ad43",
+}
 # The keys whose wording may change, and those that differ between machines and runs.
 FREE_KEYS = {"summary", "reason", "turn", "kept", "repeat", "began", "duration", "suite"}
+FREE_DIFF_KEYS = {"summary", "reason", "detail", "basis", "notes"}
 
 
 def digest(folder):
@@ -60,8 +64,11 @@ def with_foreign_bytecode(pack):
     return bytes(body) + struct.pack("<I", zlib.crc32(body))
 
 
-class Release01(unittest.TestCase):
-    release = "0.1"
+class Release:
+    """What holds for the folder of every release."""
+
+    # The folder's name, and the format and the values of the measures that the rule `scores` stored.
+    release = scored_format = scores = None
 
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
@@ -137,12 +144,12 @@ class Release01(unittest.TestCase):
             return [
                 (it["baseline"], it["verdict"])
                 for it in report["rules"][0]["measures"]
-                if it["format"] == "rocpd"
+                if it["format"] == self.scored_format
             ]
 
-        self.assertEqual([(100, "pass"), (250.5, "pass"), (80, "pass")], verdicts())
+        self.assertEqual(list(zip(self.scores, ["pass", "pass", "pass"])), verdicts())
         (self.folder / "run/rates.csv").write_text("op,Rate GB/s\ncopy,94\nfill,250.5\n")
-        self.assertEqual([(100, "fail"), (250.5, "pass"), (80, "pass")], verdicts())
+        self.assertEqual(list(zip(self.scores, ["fail", "pass", "pass"])), verdicts())
 
     def test_the_suite_gives_the_stored_reports_of_its_shards(self):
         self.get()
@@ -157,6 +164,44 @@ class Release01(unittest.TestCase):
         self.assertEqual((8, 2), (merged["summary"]["pass"], len(merged["cells"])))
         report = self.report("run", "pack/parts/suite.vrule", "--shard=2/2", "--baseline", "shard-2.json")
         self.assertEqual([100], [it["baseline"] for rule in report["rules"] for it in rule["measures"]])
+
+
+class Release01(Release, unittest.TestCase):
+    release, scored_format, scores = "0.1", "rocpd", [100, 250.5, 80]
+
+
+class Release02(Release, unittest.TestCase):
+    release, scored_format, scores = "0.2", None, [100, 250.5, 30]
+
+    def test_the_test_tools_tables_give_the_stored_report(self):
+        report = self.report("everything.vpack", "tool", "-D", "ranks=2", "--tag=tool")
+        self.assert_keeps("tool.json", report, FREE_KEYS | {"file"})
+
+    def test_queries_give_the_stored_answers(self):
+        query = "top({name: g.name, bytes: count(g) * 1KiB, time: busy(g)} for g in kernels by name)"
+        self.assert_keeps("query.json", self.report("query", query, "old"))
+        self.assert_keeps("show.json", self.report("show", "--by=op.name", "old"))
+
+    def test_runs_give_the_stored_diffs(self):
+        self.assert_keeps("diff.json", self.report("diff", "old", "new"), FREE_DIFF_KEYS)
+        builds = self.report("diff", "run/fill.hsaco", "spills.hsaco")
+        self.assert_keeps("code-diff.json", builds, FREE_DIFF_KEYS)
+
+    def test_stored_reports_are_the_old_side_of_a_diff_that_passes_and_fails(self):
+        for stored, same, worse, diff in [("regression.json", "old", "new", "diff.json"),
+                                          ("code.json", "run/fill.hsaco", "spills.hsaco", "code-diff.json")]:
+            with self.subTest(stored):
+                self.assertEqual("pass", self.report("diff", stored, same)["verdict"])
+                self.assert_keeps(diff, self.report("diff", stored, worse), FREE_DIFF_KEYS | {"runs"})
+
+    def test_the_report_of_mutate_keeps_its_keys(self):
+        # A later release may choose other faults, so the values are not compared.
+        stored = json.loads((self.folder / "mutation.json").read_bytes())
+        report = self.report("mutate", "std/steady-state", "old")
+        self.assertEqual(stored["vrule_mutation"], report["vrule_mutation"])
+        for old, new in [(stored, report), (stored["summary"], report["summary"]),
+                         (stored["faults"][0], report["faults"][0])]:
+            self.assertLessEqual(old.keys(), new.keys())
 
 
 class Comparison(unittest.TestCase):
