@@ -1,4 +1,6 @@
 // Writes the output of --help and --version.
+#include <string.h>
+
 #include "cli/options.h"
 #include "driver/packs/standard.h"
 #include "runtime/reports/kinds.h"
@@ -29,9 +31,20 @@ static void write_options(vr_command_set commands, vr_buffer *out) {
   vr_grid_finish(&grid, 2, out);
 }
 
+// Whether any of the commands can write this kind of report.
+static bool can_write(vr_command_set commands, const vr_report_kind *kind) {
+  // `vrun mutate` has writers of its own, in authoring/mutate/reports.c.
+  if (commands == VR_ONLY(VR_COMMAND_MUTATE)) return strstr("text json junit", kind->name) != NULL;
+  vr_command_set answering = VR_ONLY(VR_COMMAND_QUERY) | VR_ONLY(VR_COMMAND_SHOW);
+  vr_command_set diff = VR_ONLY(VR_COMMAND_DIFF);
+  return ((commands & answering) && kind->write[VR_RESULTS_ANSWERS]) ||
+         ((commands & diff) && kind->write[VR_RESULTS_DIFF]) ||
+         ((commands & ~(answering | diff)) && kind->write[VR_RESULTS_VERDICTS]);
+}
+
 // The first kind of report from this one on that the commands can write, or else the end of the list.
 static const vr_report_kind *next_kind(vr_command_set commands, const vr_report_kind *kind) {
-  while (kind->name && commands == VR_ONLY(VR_COMMAND_DIFF) && !kind->write[VR_RESULTS_DIFF])
+  while (kind->name && !can_write(commands, kind))
     kind++;
   return kind;
 }
