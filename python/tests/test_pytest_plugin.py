@@ -89,8 +89,9 @@ def test_an_item_runs_its_own_cell_whatever_the_name_holds(project):
     project.write(test_a=f"""workload w {{
       matrix x in [{listed}]
       run ["sh", "-c", "echo \\"\\$0\\" >> ran", x]
-    }}""")
-    project.run(*reversed(project.collect())).assert_outcomes(passed=len(names))
+    }}
+    workload `aten::mm` {{ run ["true"] }}""")
+    project.run(*reversed(project.collect())).assert_outcomes(passed=len(names) + 1)
     assert project.ran() == names[::-1]
 
 
@@ -110,7 +111,8 @@ def test_a_failure_is_the_report_and_can_be_repeated(project):
     result = project.run("--vrule-define", "limit=5", "--junitxml=r.xml")
     result.assert_outcomes(passed=2, failed=1)
     result.stdout.fnmatch_lines(["FAIL short", "  test_a.vrule:8  expect count(output) <= limit", "kept: *",
-                                 "repeat: vrun run test_a.vrule -D limit=5 --cell *"])
+                                 "repeat: vrun run test_a.vrule -D limit=5 --cell *",
+                                 "FAILED test_a.vrule::count* - short: expected at most 5*"])
     result.stdout.no_fnmatch_line("*.py*")
     cases = list(ET.parse("r.xml").iter("testcase"))
     assert [case.get("name") for case in cases] == ["count[n=1]", "count[n=10]", "other"]
@@ -263,6 +265,6 @@ def test_xdist(project):
     result = project.run("-p", "xdist.plugin", "-n2", "--vrule-update", "--vrule-define=limit=5",
                          "-m", "not nightly")
     result.assert_outcomes(passed=10, failed=1)
-    result.stdout.fnmatch_lines(["FAIL short"])
+    result.stdout.fnmatch_lines(["FAIL short", "FAILED test_a.vrule::count* - short: expected*"])
     assert sum("RuleWarning" in line for line in result.outlines) == 2
     assert sorted(project.ran()) == ["1", "10"]

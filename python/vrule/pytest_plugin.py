@@ -105,6 +105,12 @@ def _all_suites(config: pytest.Config) -> Iterator[Path]:
             yield from (Path(folder, name) for name in files if fnmatch(name, SUITES))
 
 
+def _id_of(cell: str) -> str:
+    """Before the first bracket, `::` would begin another part of the node id."""
+    workload, bracket, values = cell.partition("[")
+    return workload.replace("::", ".") + bracket + values
+
+
 def _marker_for(config: pytest.Config, tag: str) -> pytest.MarkDecorator:
     """Returns a registered marker that -m can spell, and that only labels an item."""
     name = re.sub(r"[^\w.+-]", "_", tag)
@@ -130,7 +136,7 @@ class Suite(pytest.File):
                 listing = _vrun(self.config, "run", self.path, "--list", *defines).report
         except Error as error:
             raise self.CollectError(str(error)) from None
-        items = [Check.from_parent(self, name=cell["name"], entry=cell, subcommand="run",
+        items = [Check.from_parent(self, name=_id_of(cell["name"]), entry=cell, subcommand="run",
                                    words=[*defines, "--cell", cell["name"]])
                  for cell in listing["cells"] or []]
         # Between brackets, a title may hold the `::` that separates the parts of a node id.
@@ -172,19 +178,11 @@ class Check(pytest.Item):
         return self.path, self.entry["line"] - 1, self.name
 
     def runtest(self) -> None:
-        try:
-            return self._check()
-        except Error as error:
-            message = str(error)
-        # Inside the handler, pytest would show the message twice.
-        pytest.fail(message, pytrace=False)
-
-    def _check(self) -> None:
         result = _vrun(self.config, self.subcommand, self.path, *self.words)
-        rules = result.rules
-        if self.subcommand == "run" and [cell["name"] for cell in result.report["cells"]] != [self.name]:
+        rules, name = result.rules, self.entry["name"]
+        if self.subcommand == "run" and [cell["name"] for cell in result.report["cells"]] != [name]:
             # vrun takes a name that no cell has for a glob.
-            raise Error(f"the suite no longer has the cell {self.name}; it changed after it was collected")
+            raise Error(f"the suite no longer has the cell {name}; it changed after it was collected")
         if result.exit_code == SKIPPED:
             # The location makes pytest's summary name the suite, and not this file.
             raise pytest.skip.Exception(_why_skipped(rules), _use_item_location=True)
@@ -198,6 +196,15 @@ class Check(pytest.Item):
             for rule in rules:
                 if rule["verdict"] == "warn":
                     self.warn(RuleWarning(_headline(rule)))
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if not isinstance(excinfo.value, Error):
+            return super().repr_failure(excinfo, style)
+        # The style "value" has no traceback. The summary and --tb=line show the crash, which is in the suite.
+        shown: Any = excinfo.getrepr(style="value", chain=False)
+        crash: Any = excinfo.getrepr(style="line", chain=False).reprcrash
+        crash.path, crash.lineno, crash.message = str(self.path), self.entry["line"], str(excinfo.value)
+        return type(shown)([(shown.reprtraceback, crash, None)])
 
 
 def _headline(rule: dict[str, Any]) -> str:
