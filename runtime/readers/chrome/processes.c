@@ -10,6 +10,7 @@ vr_ch_process_info vr_ch_info_of(const vr_sink *sink, size_t process) {
   const vr_ch_process_info *stored = info_at(sink, process);
   vr_ch_process_info info = stored ? *stored : (vr_ch_process_info){0};
   if (info.dialect == VR_CH_XLA) info.planes = (const vr_ch_planes *)(stored + 1);
+  if (info.has_block) info.block = (const vr_ch_block *)(stored + 1);
   return info;
 }
 
@@ -64,5 +65,6 @@ bool vr_ch_enter_process(vr_ch_scan *scan, const vr_ch_event *event) {
     return true;
   }
   if (event->process.ptr && vr_ch_has_label(event)) return false;
+  if (!scan->info.has_block && vr_ch_is_block_mark(event)) return vr_sink_is_thorough(scan->sink);
   return event->role != VR_CH_RUNTIME || vr_ch_note_runtime_pid(scan, pid);
 }

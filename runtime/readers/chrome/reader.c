@@ -160,6 +160,7 @@ static vr_read_status read_file(vr_json_split *split, vr_sink *sink, vr_error *e
   }
   vr_ch_finish_pairs(&scan);
   vr_ch_finish_steps(&scan);
+  vr_ch_send_block_steps(&scan);
   vr_ch_send_threads(&scan);
   vr_ch_declare(&scan);
   vr_ch_require_uncapped(file.json, scan.ranges);

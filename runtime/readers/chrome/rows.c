@@ -244,7 +244,10 @@ void vr_ch_send(vr_ch_scan *scan, const vr_ch_event *event) {
     vr_ch_send_xla(scan->info.planes, &scan->xla, scan->json, event);
     return;
   }
-  if (scan->info.dialect != VR_CH_TORCH || !vr_ch_hold_step(scan, event)) vr_ch_send_row(scan, event);
+  if (scan->info.block)
+    vr_ch_send_in_block(scan, event);
+  else if (scan->info.dialect != VR_CH_TORCH || !vr_ch_hold_step(scan, event))
+    vr_ch_send_row(scan, event);
 }
 
 // Each member of `args` is a series.

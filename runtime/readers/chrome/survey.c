@@ -10,7 +10,7 @@ typedef struct {
   vr_ch_dialect dialect;
   vr_value host_pid; // from the head alone, so that both kinds of survey agree
   unsigned views;
-  bool has_pairs;
+  bool has_pairs, has_block;
   enum { UNDECIDED, AS_NAMED, SWAPPED } shapes; // whether `grid` and `block` are swapped
   vr_ch_ranks ranks;
   vr_ch_planes planes;
@@ -60,6 +60,7 @@ static void observe_shape(survey_state *found, const vr_ch_event *event) {
 static void observe(survey_state *found, const vr_ch_event *event) {
   vr_ch_dialect dialect = vr_ch_dialect_of(event);
   if (dialect > found->dialect) found->dialect = dialect;
+  found->has_block |= vr_ch_is_block_mark(event);
   found->has_pairs |= vr_ch_is_paired(event);
   if (event->role == VR_CH_KERNEL && found->shapes == UNDECIDED) observe_shape(found, event);
   vr_ch_ranks_observe(&found->ranks, event);
@@ -154,6 +155,18 @@ static void add_xla_process(const vr_input *input, vr_survey *survey, const vr_c
   process.digest = vr_survey_digest(survey, digest.data, digest.len);
   vr_buffer_free(&digest);
   VR_PUSH(survey->processes, process);
+}
+
+static bool add_block_process(const vr_input *input, vr_survey *survey, vr_process process,
+                              vr_ch_process_info info, vr_error *error) {
+  info.has_block = true;
+  vr_buffer digest = {0};
+  vr_buffer_add(&digest, (vr_text){(const char *)&info, sizeof info});
+  bool ok = vr_ch_survey_block(input, &digest, error);
+  process.digest = vr_survey_digest(survey, digest.data, digest.len);
+  vr_buffer_free(&digest);
+  VR_PUSH(survey->processes, process);
+  return ok;
 }
 
 // Adds no process if the ranks cannot be told apart, so that the file has to be read as one process.
@@ -257,7 +270,10 @@ bool vr_ch_survey(const vr_input *input, vr_survey *survey, vr_error *error) {
   } else if (survey->processes.count == 0) {
     // Nothing in two ranks' own files shows that they hold the same process, so the key is the path.
     process.key = vr_text_from(input->shown);
-    add_process(survey, process, info);
+    if (ok && found.has_block && !is_merged)
+      ok = add_block_process(input, survey, process, info, error);
+    else
+      add_process(survey, process, info);
   }
   free_state(&found);
   return vr_json_close(file.json, ok);

@@ -18,6 +18,7 @@
 #define VR_READERS_CHROME_TRACE_H
 
 #include "base/map.h"
+#include "runtime/readers/chrome/block.h"
 #include "runtime/readers/chrome/merged.h"
 #include "runtime/readers/chrome/xla.h"
 #include "runtime/readers/reader.h"
@@ -55,6 +56,8 @@ typedef struct {
   bool has_pairs;             // the survey met a range whose ends are separate events
   bool swaps_shapes;          // `grid` holds the workgroup, and `block` the work-items
   const vr_ch_planes *planes; // of a trace from XLA, whose digest has them after this struct
+  bool has_block;             // the Python package recorded the trace
+  const vr_ch_block *block;   // the digest then has this after the struct
   // The rest is for a rank of a merged trace.
   bool is_merged, has_label;
   uint64_t id;                       // see vr_ch_rank_id()
@@ -122,6 +125,11 @@ bool vr_ch_hold_step(vr_ch_scan *scan, const vr_ch_event *event);
 void vr_ch_merge_steps(vr_ch_scan *scan, vr_ch_scan *part);
 // Sends the last step of each process, unless it is the profiler's empty closing one.
 void vr_ch_finish_steps(vr_ch_scan *scan);
+
+// Sends a range or a mark of a trace that the Python package recorded, if it is the user's.
+void vr_ch_send_in_block(vr_ch_scan *scan, const vr_ch_event *event);
+// Sends a marker for each step that the survey found in such a trace.
+void vr_ch_send_block_steps(vr_ch_scan *scan);
 
 // Takes an event that begins or ends a range, and sends the range once both ends are known.
 void vr_ch_pair(vr_ch_scan *scan, const vr_ch_event *event);
