@@ -22,10 +22,10 @@ def diff(old: Path | Iterable[Path], new: Path | Iterable[Path], /, *options: Op
     return _programs.run(DiffResult, "diff", words)
 
 
-def query(expression: str, /, *inputs: Input, **params: object) -> Any:
+def query(expression: str, /, *inputs: Input) -> Any:
     """Returns the expression's value. With several inputs, it returns rows that each name their `run`."""
     # The space keeps a leading minus sign from being taken for an option.
-    words = [" " + expression if expression.startswith("-") else expression, *command_line(inputs, params)]
+    words = [" " + expression if expression.startswith("-") else expression, *command_line(inputs, {})]
     answer = _programs.run(Result, "query", words, text=False)
     if not answer:
         reasons = (result["reason"] for result in answer.report["results"] if result["reason"])

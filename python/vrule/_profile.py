@@ -89,16 +89,16 @@ class Run:
         self._require_gpu_work()
         return self._require(_commands.check(pack, self.trace, *options, **params))
 
-    def expect(self, statements: str, /, **params: object) -> CheckResult:
+    def expect(self, statements: str) -> CheckResult:
         """Fails unless the statements of a rule hold, such as "no calls where blocking"."""
         __tracebackhide__ = True
-        return self.check(Option("-e", statements), **params)
+        return self.check(Option("-e", statements))
 
-    def query(self, expression: str, /, **params: object) -> Any:
+    def query(self, expression: str) -> Any:
         """Returns the expression's value in the trace."""
         __tracebackhide__ = True
         self._require_gpu_work()
-        return _commands.query(expression, self.trace, **params)
+        return _commands.query(expression, self.trace)
 
     def diff(self, stored: Path, /, **params: object) -> Result:
         """Fails if the block is slower than the stored report. With --vrule-update, it writes that report."""
