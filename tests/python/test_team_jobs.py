@@ -1,7 +1,10 @@
 """Runs the CI job that ends each team's page, in a project made of the files that the page shows."""
+import gzip
+import json
 import os
 import shutil
 import subprocess
+import sys
 
 import yaml
 
@@ -11,6 +14,12 @@ import run_cases
 EXAMPLES = harness.ROOT / "examples"
 CONDITIONS = {"github.event_name == 'push'": "push", "github.event_name == 'pull_request'": "pull_request",
               "failure()": "failure"}
+# Whatever the block does, this stand-in for PyTorch exports the file recording.json.
+TORCH = """import shutil
+from unittest.mock import MagicMock
+cuda, profiler = MagicMock(), MagicMock()
+profiler.profile().export_chrome_trace = lambda path: shutil.copy("recording.json", path)
+"""
 
 
 class TeamJob(harness.FolderTest):
@@ -50,11 +59,11 @@ class TeamJob(harness.FolderTest):
             if step.get("uses", "").startswith("actions/cache/"):
                 self.use_cache(step)
             elif "run" in step:
-                result = subprocess.run(["bash", "-ec", step["run"]], cwd=self.folder, env=self.env, text=True,
-                                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                result = subprocess.run(["bash", "-ec", step["run"]], cwd=self.folder, env=self.env,
+                                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
                                         timeout=harness.TIME_LIMIT, check=False)
                 output += result.stdout
-                failed = step["name"] if result.returncode else None
+                failed = step.get("name", step["run"]) if result.returncode else None
         self.assertEqual(failed, failing_step, output)
         return output
 
@@ -106,3 +115,38 @@ class TeamJob(harness.FolderTest):
         (self.folder / "recording").mkdir()
         shutil.copy(EXAMPLES / "recorded/stencil-faulty.sqlite.gz", self.folder / "recording")
         self.assertIn("cudaDeviceSynchronize", self.run_job("suite", "compare with main"))
+
+    def play_back(self, name, slower_kernel=None):
+        trace = json.loads(gzip.decompress((EXAMPLES / f"training/{name}.json.gz").read_bytes()))
+        for event in trace["traceEvents"]:
+            if slower_kernel and event.get("cat") == "kernel" and slower_kernel in event["name"]:
+                event["dur"] *= 2
+        (self.folder / "recording.json").write_text(json.dumps(trace))
+
+    def start_pytorch_project(self, page):
+        self.start_project(page, "pytorch.yml")
+        (self.folder / "torch.py").write_text(TORCH)
+        (self.folder / "train.py").write_text("def train_step(): pass\n")
+        self.stand_in("tools/pip", "true")
+        self.stand_in("tools/pytest", f"'{sys.executable}' -B -m pytest -p vrule.pytest_plugin \"$@\"")
+        self.env.update(PYTHONPATH=str(harness.ROOT / "python"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+        self.play_back("train-clean")
+        self.succeed("pytest", "--vrule-update")
+
+    def succeed(self, *command):
+        result = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True,
+                                timeout=harness.TIME_LIMIT, check=False)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+
+    def test_the_job_of_the_readme(self):
+        self.start_pytorch_project("README.md")
+        self.assertIn(" 1 passed ", self.run_job("pytest"))
+        self.play_back("train-sync")
+        self.assertRegex(self.run_job("pytest", "pytest"), r"(?s)FAIL no_sync_call.*in aten::item")
+
+    def test_the_pytorch_job(self):
+        self.start_pytorch_project("docs/for-pytorch.md")
+        self.succeed(sys.executable, "-B", "record.py")
+        self.assertEqual(harness.vrun("diff", "training.json", "trace.json", cwd=self.folder).returncode, 0)
+        self.play_back("train-clean", slower_kernel="GeluBackward")
+        self.assertRegex(self.run_job("pytest", "pytest"), r"(?s)REGRESSION.*aten::gelu_backward")
