@@ -255,3 +255,13 @@ def test_diff_holds_the_block_against_a_stored_report(torch, monkeypatch):
     block(101).diff("stored/mlp.json")
     with pytest.raises(AssertionError, match=r"(?s)REGRESSION.*aten::gelu.*the same work slower"):
         block(200).diff("stored/mlp.json")
+
+
+def test_diff_leaves_out_the_warm_up(torch, monkeypatch):
+    def block(time):
+        return record(lambda turn: torch.operator(time=time if turn < 3 else 100), warmup=3)
+
+    monkeypatch.setenv("VRULE_UPDATE", "1")
+    block(100).diff("stored.json")
+    monkeypatch.delenv("VRULE_UPDATE")
+    assert "the median of 2 steps" in block(500).diff("stored.json").text

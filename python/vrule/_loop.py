@@ -17,7 +17,7 @@ def _outermost_loops(node: ast.AST) -> Iterator[ast.For | ast.While]:
             yield from _outermost_loops(child)
 
 
-def _find_loop(frame: FrameType) -> ast.For | ast.While | None:
+def find_loop(frame: FrameType) -> ast.For | ast.While | None:
     """Returns the loop in the `with` statement that the frame is entering, if that has exactly one."""
     try:
         tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename, frame.f_globals)))
@@ -30,12 +30,8 @@ def _find_loop(frame: FrameType) -> ast.For | ast.While | None:
 
 
 @contextmanager
-def mark_turns(frame: FrameType, mark: Callable[[], None]) -> Iterator[None]:
+def mark_turns(frame: FrameType, loop: ast.For | ast.While, mark: Callable[[], None]) -> Iterator[None]:
     """Calls `mark` when the loop begins, and at the end of each turn."""
-    loop = _find_loop(frame)
-    if not loop:
-        yield
-        return
     header, first, last = loop.lineno, loop.body[0].lineno, loop.body[-1].end_lineno or 0
     # A debugger or a coverage tool may be tracing already, and it must go on seeing every event.
     other_on_call, other_on_line = sys.gettrace(), frame.f_trace

@@ -18,7 +18,7 @@ from typing import Any, NoReturn, TypeVar
 
 from . import _commands
 from ._arguments import Input, Option, Path
-from ._loop import mark_turns
+from ._loop import find_loop, mark_turns
 from ._results import CheckResult, Error, Result
 
 R = TypeVar("R", bound=Result)
@@ -28,7 +28,7 @@ class Run:
     """A recorded block. Its checks raise AssertionError with vrule's report, and then keep the trace."""
 
     def __init__(self, warmup: int | None, options: dict[str, bool]) -> None:
-        self._begin = "vrule.begin" if warmup is None else f"vrule.begin {warmup}"
+        self._warmup = warmup
         self._options = options
         self._recording: ExitStack | None = None
         self._trace: pathlib.Path | None = None
@@ -42,14 +42,17 @@ class Run:
         if torch.cuda.is_available():
             activities.append(torch.profiler.ProfilerActivity.CUDA)
             torch.cuda.synchronize()  # Work that was launched before the block is no part of it.
+        caller = sys._getframe(1)
+        loop = find_loop(caller)
         self._profiler = torch.profiler.profile(activities=activities, **self._options)
         with ExitStack() as stack, warnings.catch_warnings():
             # This warning is about profilers that have a schedule.
             warnings.filterwarnings("ignore", ".*Profiler clears events")
             stack.enter_context(self._profiler)
             stack.callback(self._mark, "vrule.end")
-            stack.enter_context(mark_turns(sys._getframe(1), lambda: self._mark("vrule.turn")))
-            self._mark(self._begin)
+            if loop:
+                stack.enter_context(mark_turns(caller, loop, lambda: self._mark("vrule.turn")))
+            self._mark("vrule.begin" if self._warmup is None else f"vrule.begin {self._warmup}")
             self._recording = stack.pop_all()
         return self
 
@@ -105,6 +108,7 @@ class Run:
         __tracebackhide__ = True
         self._require_gpu_work()
         file = pathlib.Path(stored)
+        params.setdefault("warmup", self._warmup or 0)
         if os.environ.get("VRULE_UPDATE") == "1":
             return self._store(file, params)
         if not file.exists():

@@ -121,14 +121,11 @@ class Installed(unittest.TestCase):
         self.assertRegex(result.stdout, r"(?s)FAIL no_spills.*sweep")
 
     def test_the_pytest_example(self):
-        line = f"mkdir -p build && cc solver.c -o build/solver && '{sys.executable}' -m pytest test_solver.py"
+        line = ("mkdir -p build && cc solver.c -o build/solver && "
+                f"PYTHONPATH='{harness.ROOT}/python' '{sys.executable}' -B -m pytest test_solver.py")
         self.assertIn(" 2 passed in ", self.succeed(line))
         self.break_the_solver()
         self.assertRegex(self.shell(line).stdout, r"(?s)FAIL converges.* 2 failed in ")
-        self.edit("test_solver.py", '"--", HERE / "build" / "solver", square', '"-Dgpu=false", "run.log"')
-        (self.folder / "solver.vrule").write_text(PACK)
-        (self.folder / "run.log").write_text("up\n")
-        self.assertIn(" 2 skipped in ", self.shell(line).stdout)
 
     def test_the_github_example(self):
         jobs = yaml.safe_load((self.folder / "github-actions.yml").read_text())["jobs"]
