@@ -39,7 +39,7 @@ endforeach()
 # CTest starts these first, so that none is left running alone at the end.
 set(long_tests "test_(profiler_suites|limits|failures|parallel|pushdown|commands|sharing|trust|legacy|learn|cuts|mutate|diff|formats)")
 # These test scripts, packaging or an example suite, and spend their time outside our C, where a sanitizer sees nothing.
-set(tests_of_other_code "test_(action|bench|build|ci_examples|editors|install|layers|profiler_suites|run_cases|team_jobs)\\.py$")
+set(tests_of_other_code "test_(action|bench|build|ci_examples|editors|install|layers|links|profiler_suites|run_cases|team_jobs)\\.py$")
 
 # Adds a test for each file that the patterns match, named after its path. Python runs `runner` on it.
 function(vrule_python_tests label runner)
