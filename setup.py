@@ -29,6 +29,7 @@ def install_programs(prefix: Path) -> None:
     try:
         subprocess.run(["cmake", "-S", ".", "-B", build, "-DVRULE_TESTS=OFF", "-DVRULE_KERNELS=OFF",
                         "-DVRULE_PORTABLE=ON", f"-DVRULE_BUNDLE_DIR={LIBRARIES}",
+                        "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON",
                         *shlex.split(os.environ.get("CMAKE_ARGS", ""))], check=True)
     except (FileNotFoundError, subprocess.CalledProcessError):
         packages = subprocess.check_output(["bash", "-c", 'source "$0" && packages_for build',
