@@ -1,5 +1,5 @@
 # Makes the installed programs need only libc: each other library is linked statically if it has an archive, and
-# is installed beside the programs if not. This changes only the linking, so switching it compiles nothing again.
+# is installed beside the programs if not. This changes only the linking, so switching it compiles nothing twice.
 set(VRULE_BUNDLE_DIR lib/vrule CACHE STRING "Where under the prefix a portable build installs shared libraries")
 file(RELATIVE_PATH way /prefix/${CMAKE_INSTALL_BINDIR} /prefix/${VRULE_BUNDLE_DIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN/${way}")
@@ -76,9 +76,10 @@ function(vrule_make_portable target)
     list(APPEND linked ${library})
   endforeach()
   # An archive does not say which parts of libc it needs.
-  set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${linked};m;${CMAKE_DL_LIBS}")
+  set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${linked};vrule_arc4random;m;${CMAKE_DL_LIBS}")
 endfunction()
 
+add_library(vrule_arc4random STATIC packaging/arc4random.c)
 foreach(package PCRE2 SQLITE ZLIB ISAL ZSTD CJSON EXPAT YAML MD OTF2)
   vrule_make_portable(PkgConfig::${package})
 endforeach()
