@@ -19,7 +19,7 @@ from typing import Any, NoReturn, TypeVar
 from . import _commands
 from ._arguments import Input, Option, Path
 from ._loop import find_loop, mark_turns
-from ._results import CheckResult, Error, Result
+from ._results import CheckResult, Error, Result, failure_message
 
 R = TypeVar("R", bound=Result)
 
@@ -144,10 +144,11 @@ class Run:
         __tracebackhide__ = True
         if result.verdict == "skip":
             self._fail(f"{result}\nEvery rule was skipped, so nothing was checked.")
-        if "no marker is a step" in result.text and not result:
-            self._fail(f"{result}\nPut one loop directly in the block, or call run.step() after each step.")
         if not result:
-            self._fail(result.text)
+            message = failure_message(result)
+            if "no marker is a step" in message:
+                message += "\nPut one loop directly in the block, or call run.step() after each step."
+            self._fail(message)
         return result
 
     def _fail(self, message: str) -> NoReturn:

@@ -1,6 +1,7 @@
 """What vrun answered: a result, or the error that kept it from giving one."""
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,3 +45,19 @@ class DiffResult(Result):
     def changes(self) -> list[dict[str, Any]]:
         """What moved, with the causes of a regression first."""
         return list(self.report["changes"])
+
+
+def headline(rule: dict[str, Any]) -> str:
+    """Returns the cause in one line, since pytest's summary shows only the first line of a failure."""
+    causes = [finding["message"] or finding["summary"] for finding in rule["findings"]
+              if finding["verdict"] != "skip"]
+    causes += [in_format["reason"] for in_format in rule["formats"]]
+    cause = next(filter(None, causes), rule["verdict"]).partition("\n")[0].rstrip(":")
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", f"{rule['name']}: {cause}")
+
+
+def failure_message(result: Result) -> str:
+    """Returns the text report. A check's may begin with rules that pass, so its first failure goes on top."""
+    rules = result.rules if isinstance(result, CheckResult) else []
+    failed = [rule for rule in rules if rule["verdict"] in ("fail", "unchecked")]
+    return "\n".join([*map(headline, failed[:1]), result.text])

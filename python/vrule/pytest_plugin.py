@@ -14,7 +14,7 @@ import pytest
 import vrule
 
 from . import _programs
-from ._results import CheckResult, Error
+from ._results import CheckResult, Error, failure_message, headline
 
 SUITES = "test_*.vrule"
 SKIPPED = 77
@@ -187,15 +187,14 @@ class Check(pytest.Item):
             # The location makes pytest's summary name the suite, and not this file.
             raise pytest.skip.Exception(_why_skipped(rules), _use_item_location=True)
         if not result:
-            failed = [rule for rule in rules if rule["verdict"] in ("fail", "unchecked")]
-            raise Error("\n".join([*map(_headline, failed[:1]), result.text]))
+            raise Error(failure_message(result))
         self.add_report_section("call", "stdout", result.text)
         with warnings.catch_warnings():
             # Such a rule fails nothing, even in a project that turns warnings into errors.
             warnings.simplefilter("always", RuleWarning)
             for rule in rules:
                 if rule["verdict"] == "warn":
-                    self.warn(RuleWarning(_headline(rule)))
+                    self.warn(RuleWarning(headline(rule)))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if not isinstance(excinfo.value, Error):
@@ -205,15 +204,6 @@ class Check(pytest.Item):
         crash: Any = excinfo.getrepr(style="line", chain=False).reprcrash
         crash.path, crash.lineno, crash.message = str(self.path), self.entry["line"], str(excinfo.value)
         return type(shown)([(shown.reprtraceback, crash, None)])
-
-
-def _headline(rule: dict[str, Any]) -> str:
-    """Returns the cause in one line, since pytest's summary shows only the first line of a failure."""
-    causes = [finding["message"] or finding["summary"] for finding in rule["findings"]
-              if finding["verdict"] != "skip"]
-    causes += [in_format["reason"] for in_format in rule["formats"]]
-    cause = next(filter(None, causes), rule["verdict"]).partition("\n")[0].rstrip(":")
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", f"{rule['name']}: {cause}")
 
 
 def _why_skipped(rules: list[dict[str, Any]]) -> str:
