@@ -79,7 +79,7 @@ function(vrule_make_portable target)
   set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${linked};vrule_arc4random;m;${CMAKE_DL_LIBS}")
 endfunction()
 
-add_library(vrule_arc4random STATIC packaging/arc4random.c)
+add_library(vrule_arc4random STATIC packaging/portable/arc4random.c)
 foreach(package PCRE2 SQLITE ZLIB ISAL ZSTD CJSON EXPAT YAML MD OTF2)
   vrule_make_portable(PkgConfig::${package})
 endforeach()
