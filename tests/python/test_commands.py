@@ -125,7 +125,9 @@ class Commands(harness.FolderTest):
         for kill in [os.kill, os.killpg]:
             with self.subTest(kill.__name__):
                 (self.work / "r.json").write_text("an earlier pass")
-                process = self.start(f"trap '' TERM HUP; sleep 999 & echo $! > child; {WORKER} & "
+                # vrun tells its guard of the command just after starting it, and only then reads its output.
+                # So the command first prints more than a pipe holds.
+                process = self.start(f"seq 20000; trap '' TERM HUP; sleep 999 & echo $! > child; {WORKER} & "
                                      "echo $$ > leader; wait", "--report", "json:r.json", process_group=0)
                 names = ["leader", "child", "worker"]
                 family = [self.pid_in(name) for name in names]
