@@ -238,10 +238,10 @@ class Failures(unittest.TestCase):
                 places = limits or range(1, calls + 1)
                 flaws = {}
                 tries = min(len(places), TRIES // (3 if command.is_costly else 1))
-                # A reader may start again after one failed read, so a small sample may never stop it.
-                last = places[-1:] if kind == "read" else []
-                for at in sorted({*rng.sample(places, tries), *last}):
-                    onwards = rng.random() < 0.25 or at in last
+                # A small sample may hold only the late reads for the causes, which stop nothing.
+                sure = [calls // 3] if kind == "read" else []
+                for at in sorted({*rng.sample(places, tries), *sure}):
+                    onwards = rng.random() < 0.25 or at in sure
                     outcome, errors, _ = self.attempt(command, kind, at, onwards)
                     stopped |= {name} if outcome[0] == 2 else set()
                     flaw = self.flaw(command, expected, outcome, errors, kind == "memory" and at <= early)
