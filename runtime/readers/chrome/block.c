@@ -1,4 +1,5 @@
 // Finds the steps of a block that the Python package recorded, and the calls in it that are not the user's.
+#include "base/lower_bound.h"
 #include "base/words.h"
 #include "model/number.h"
 #include "runtime/readers/chrome/trace.h"
@@ -10,13 +11,15 @@ typedef VR_ARRAY(int64_t) time_list;
 
 typedef struct {
   int64_t tid, start, end;
+  bool may_start_library;
 } span;
 
 typedef struct {
   vr_ch_block *block;
   int64_t begin, warm_up_steps; // the latter is negative if the user did not choose it
-  // The starts of the user's own `step` markers, and the ends of steps by each of the other signs.
-  time_list own_steps, step_calls, turns, optimizer_steps;
+  // The starts and ends of the user's own `step` markers, and the ends of steps by each of the other signs.
+  time_list own_steps, own_step_ends, step_calls, turns, optimizer_steps;
+  bool misses_turns;
   vr_buffer optimizer; // the name of the first optimizer's marker, since one optimizer may wrap another
   VR_ARRAY(span) operators, frees;
 } findings;
@@ -24,7 +27,7 @@ typedef struct {
 bool vr_ch_is_block_mark(const vr_ch_event *event) {
   return event->role == VR_CH_ANNOTATION &&
          (vr_text_starts(event->name, "vrule.begin") ||
-          VR_IS_AMONG(event->name, "vrule.turn", "vrule.step", "vrule.end"));
+          VR_IS_AMONG(event->name, "vrule.turn", "vrule.lost", "vrule.step", "vrule.end"));
 }
 
 static bool is_step(const vr_ch_event *event) {
@@ -33,6 +36,12 @@ static bool is_step(const vr_ch_event *event) {
 
 static bool is_free(const vr_ch_event *event) {
   return event->role == VR_CH_RUNTIME && VR_IS_AMONG(event->name, "cudaFree", "hipFree");
+}
+
+// A free in an operator that only allocates, or in one that the user wrote, is a real one.
+static bool may_start_library(vr_text name) {
+  return vr_text_starts(name, "aten::") && !vr_text_starts(name, "aten::empty") &&
+         !vr_text_starts(name, "aten::resize");
 }
 
 static void observe_begin(findings *found, const vr_ch_event *event) {
@@ -50,10 +59,15 @@ static void observe(findings *found, const vr_ch_event *event) {
   if (event->phase != VR_CH_COMPLETE ||
       __builtin_add_overflow(it.start, vr_ch_value(event, VR_CH_DURATION, VR_INT).i, &it.end))
     return;
+  it.may_start_library = may_start_library(event->name);
   if (event->role == VR_CH_OPERATOR) VR_PUSH(found->operators, it);
   if (is_free(event)) VR_PUSH(found->frees, it);
   if (event->role != VR_CH_ANNOTATION) return;
-  if (is_step(event)) VR_PUSH(found->own_steps, it.start);
+  if (is_step(event)) {
+    VR_PUSH(found->own_steps, it.start);
+    VR_PUSH(found->own_step_ends, it.end);
+  }
+  if (vr_text_is(event->name, "vrule.lost")) found->misses_turns = true;
   if (vr_text_starts(event->name, "vrule.begin")) observe_begin(found, event);
   if (vr_text_is(event->name, "vrule.step")) VR_PUSH(found->step_calls, it.start);
   if (vr_text_is(event->name, "vrule.turn")) VR_PUSH(found->turns, it.start);
@@ -64,7 +78,7 @@ static void observe(findings *found, const vr_ch_event *event) {
 }
 
 static bool are_turns_steps(const findings *found) {
-  if (found->turns.count < 2) return false;
+  if (found->turns.count < 2 || found->misses_turns) return false;
   size_t turns = found->turns.count - 1;
   // A loop that holds little of the block's work only prepares for that work.
   size_t inside = 0;
@@ -78,17 +92,41 @@ static bool are_turns_steps(const findings *found) {
   return updates <= 1 || (turns > 1 && updates % turns == 0);
 }
 
+static int compare_times(const void *a, const void *b) {
+  return VR_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static void sort_times(time_list *times) {
+  vr_sort(times->items, times->count, sizeof *times->items, compare_times);
+}
+
+// Returns how many of the sorted times are not after this one.
+static size_t count_until(const time_list *times, int64_t time) {
+  return VR_LOWER_BOUND(i, 0, times->count, times->items[i] <= time);
+}
+
+// People also give the name `step` to a range round the optimizer alone, beside `forward` and `backward`.
+// Such a range holds little of the block's work.
+static bool are_own_steps_whole(const findings *found) {
+  size_t inside = 0;
+  for (size_t i = 0; i < found->operators.count; i++) {
+    int64_t start = found->operators.items[i].start;
+    inside += count_until(&found->own_steps, start) > count_until(&found->own_step_ends, start);
+  }
+  return 2 * inside >= found->operators.count;
+}
+
 // Returns the times at which each step starts. Unless the user marked the steps, the end of the last follows.
 static time_list *choose_steps(findings *found) {
-  if (found->own_steps.count) return &found->own_steps;
-  if (found->step_calls.count == 0 && are_turns_steps(found)) return &found->turns;
+  sort_times(&found->own_steps);
+  sort_times(&found->own_step_ends);
+  bool has_turns = found->step_calls.count == 0 && are_turns_steps(found);
+  bool has_choice = has_turns || found->step_calls.count;
+  if (found->own_steps.count && (!has_choice || are_own_steps_whole(found))) return &found->own_steps;
+  if (has_turns) return &found->turns;
   time_list *ends = found->step_calls.count ? &found->step_calls : &found->optimizer_steps;
   if (ends->count) VR_PUSH(*ends, found->begin);
   return ends;
-}
-
-static int compare_times(const void *a, const void *b) {
-  return VR_ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 static int64_t start_of_step(const time_list *starts, size_t index) {
@@ -97,17 +135,20 @@ static int64_t start_of_step(const time_list *starts, size_t index) {
 
 // cuBLAS and cuDNN call cudaFree(NULL) when an operator first uses them on a thread. That frees nothing.
 static bool sets_up_library(const findings *found, span call) {
+  const span *innermost = NULL;
   for (size_t i = 0; i < found->operators.count; i++) {
     const span *around = &found->operators.items[i];
-    if (around->tid == call.tid && around->start <= call.start && call.end <= around->end) return true;
+    if (around->tid != call.tid || around->start > call.start || call.end > around->end) continue;
+    if (!innermost || (around->start >= innermost->start && around->end <= innermost->end))
+      innermost = around;
   }
-  return false;
+  return innermost && innermost->may_start_library;
 }
 
 static void store(findings *found, vr_buffer *digest) {
   vr_ch_block *block = found->block;
   time_list *starts = choose_steps(found);
-  vr_sort(starts->items, starts->count, sizeof *starts->items, compare_times);
+  sort_times(starts);
   block->boundary_count = starts == &found->own_steps ? 0 : starts->count;
   size_t steps = starts->count - (block->boundary_count > 0);
   if (found->warm_up_steps >= 0) {
@@ -141,6 +182,7 @@ bool vr_ch_survey_block(const vr_input *input, vr_buffer *digest, vr_error *erro
   vr_ch_parser_close(&parser);
   store(&found, digest);
   free(found.own_steps.items);
+  free(found.own_step_ends.items);
   free(found.step_calls.items);
   free(found.turns.items);
   free(found.optimizer_steps.items);

@@ -4,6 +4,7 @@
 //
 //   vrule.begin [N]  the block begins; N is the number of warm-up steps, if the user chose one
 //   vrule.turn       the block's loop begins, or one of its turns ends
+//   vrule.lost       the package lost track of the loop, so some turns have no mark
 //   vrule.step       the user called run.step() at the end of a step
 //   vrule.end        the block ends, so all later calls are the profiler's own
 //
