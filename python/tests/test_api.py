@@ -136,6 +136,21 @@ def test_a_killed_vrun_is_an_error(monkeypatch):
         vrule.check("std/no-crash", "run.log")
 
 
+def test_text_arrives_whatever_the_locale():
+    pack('param p = ""\nrule it { expect p == "µ" }')
+    script = r"""import vrule
+assert vrule.check("pack.vrule", "run.log", p="\xb5")
+assert vrule.query('"\xb5"', "run.log") == "\xb5"
+"""
+    env = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run([sys.executable, "-c", script], check=True, env=env)
+
+
+def test_a_path_need_not_be_utf8():
+    name = trace(os.fsdecode(b"a \xff.json"))
+    assert vrule.diff(name, os.fsencode(name))
+
+
 def test_importing_brings_in_no_large_package():
     for name in "torch", "pandas", "pytest":
         Path(name + ".py").write_text("raise SystemExit(1)")

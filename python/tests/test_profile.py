@@ -152,6 +152,13 @@ def test_a_warm_up_of_every_step_fails(torch):
     ("for n in range(4):\n  op()\n  if n % 2:\n    torch.optimize()", [3, 3]),
     ("for _ in range(2):\n  torch.optimize()\n  torch.optimize()", [2, 2]),
     ("for _ in range(2):\n  op()\n  with torch.record_function('step'):\n    op()", [1, 1]),
+    ("n = 0\nwhile True:\n  op()\n  n += 1\n  if n == 3:\n    break",
+     [1, 1, 1] if sys.version_info >= (3, 10) else []),
+    ("n = 0\nwhile n < 3:\n  n += 1\n  for _ in range(2):\n    op()", [2, 2, 2]),
+    ("for _ in [n for n in range(3)]:\n  [op() for _ in range(2)]\nelse:\n  op()", [2, 2, 2]),
+    ("for _ in (op() for _ in range(3)):\n  op()", [2, 2, 2]),
+    ("for _ in range(2):\n  @staticmethod\n  def closure(): pass\n  op()", [1, 1]),
+    ("for _ in range(2):\n  try:\n    op()\n    1 / 0\n  except Exception:\n    op()", [2, 2]),
     ("for n in range(4):\n  op()\n  if n % 2:\n    run.step()\nop()", [2, 2]),
     ("[(op(), torch.optimize()) for _ in range(3)]\ntorch.item()", [2, 2, 2]),
     ("for _ in range(2):\n  op()\n[(op(), torch.optimize()) for _ in range(4)]", [4, 2, 2, 2]),
@@ -195,6 +202,60 @@ def test_another_tracer_still_sees_every_line(torch):
     assert lines.count(work.__code__.co_firstlineno + 1) == 5
     assert lines.count(record.__code__.co_firstlineno + 3) == 5
     assert kernels_by_step(run) == [1] * 5
+
+
+def test_a_range_round_the_optimizer_does_not_hide_the_rest_of_the_turn(torch):
+    def work(_):
+        torch.operator()
+        torch.item()
+        with torch.record_function("step"):
+            torch.optimize()
+
+    with pytest.raises(AssertionError, match="^no_sync_call"):
+        record(work).check("std/steady-state")
+
+
+@pytest.mark.parametrize("operators", [["MyFunction"], ["aten::mm", "aten::empty"]])
+def test_a_real_free_in_an_operator_counts_even_in_the_first_step(torch, operators):
+    with vrule.profile() as run, contextlib.ExitStack() as stack:
+        torch.operator()
+        for name in operators:
+            stack.enter_context(torch.event("cpu_op", name))
+        torch.call("cudaFree")
+    assert run.query("list(name of calls where blocking)") == ["cudaFree"]
+
+
+def test_turns_are_no_steps_once_a_debugger_has_stopped_the_tracing(torch):
+    previous = sys.gettrace()
+    run = record(lambda turn: (torch.operator(), turn == 3 and sys.settrace(None)))
+    sys.settrace(previous)
+    with pytest.raises(AssertionError, match=r"call run.step\(\)"):
+        run.check("std/steady-state")
+
+
+@pytest.mark.parametrize("is_traced", [False, True])
+def test_a_loop_may_yield(torch, is_traced):
+    def tracer(*_):
+        return tracer
+
+    def turns():
+        with vrule.profile() as run:
+            for _ in range(3):
+                yield torch.operator()
+        yield run
+
+    previous = sys.gettrace()
+    sys.settrace(tracer if is_traced else previous)
+    try:
+        *_, run = turns()
+    finally:
+        sys.settrace(previous)
+    assert kernels_by_step(run) == [1, 1, 1]
+
+
+def test_only_the_profilers_api_is_needed(torch):
+    del torch.cuda
+    record(lambda _: torch.operator()).check("std/steady-state")
 
 
 def test_a_block_without_steps_says_what_to_add(torch):
@@ -251,6 +312,7 @@ def test_diff_holds_the_block_against_a_stored_report(torch, monkeypatch):
     block(100).diff("stored/mlp.json")
     with pytest.raises(vrule.Error, match="no such parameter"):
         block(200).diff("stored/mlp.json", misspelt=1)
+    assert list(Path("stored").iterdir()) == [Path("stored/mlp.json")]
     monkeypatch.delenv("VRULE_UPDATE")
     block(101).diff("stored/mlp.json")
     with pytest.raises(AssertionError, match=r"(?s)REGRESSION.*aten::gelu.*the same work slower"):

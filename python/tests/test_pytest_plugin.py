@@ -239,7 +239,7 @@ def test_cells_run_where_pytest_was_started(project):
     assert project.ran() == ["1", "10", "other"]
 
 
-def test_the_fixture_and_the_update_option(project):
+def test_the_fixture_and_the_update_option(project, monkeypatch):
     project.pytester.makepyfile("""
         import os, sys
         def test_it(vrule):
@@ -248,6 +248,7 @@ def test_the_fixture_and_the_update_option(project):
     """)
     project.run("--vrule-update").assert_outcomes(passed=1)
     assert "VRULE_UPDATE" not in os.environ
+    monkeypatch.setenv("VRULE_UPDATE", "1")
     project.run().assert_outcomes(failed=1)
 
 

@@ -32,7 +32,8 @@ def command_line(inputs: Iterable[Input], params: Mapping[str, object]) -> list[
     words: list[str] = []
     command: list[str] = []
     for name, value in params.items():
-        words += ["-D", f"{name}={_definition(value)}"]
+        text = os.fsdecode(value) if isinstance(value, os.PathLike) else as_utf8(_definition(value))
+        words += ["-D", f"{name}={text}"]
     for item in inputs:
         if isinstance(item, Command):
             if command:
@@ -46,10 +47,15 @@ def command_line(inputs: Iterable[Input], params: Mapping[str, object]) -> list[
     return words + command
 
 
+def as_utf8(text: str) -> str:
+    """Returns the word that reaches vrun as the text's UTF-8, whatever the locale's encoding is."""
+    return os.fsdecode(text.encode(errors="surrogateescape"))
+
+
 def _definition(value: object) -> str:
     """-D takes a text or a regex as it is, and anything else as a literal of the language."""
-    if isinstance(value, (str, os.PathLike)):
-        return os.fsdecode(value)
+    if isinstance(value, str):
+        return value
     if isinstance(value, re.Pattern):
         return _regex(value.pattern, value.flags)
     return _literal(value)

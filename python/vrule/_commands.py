@@ -5,7 +5,7 @@ import os
 from typing import Any, Iterable
 
 from . import _programs
-from ._arguments import Input, Option, Path, command_line
+from ._arguments import Input, Option, Path, as_utf8, command_line
 from ._results import CheckResult, DiffResult, Error, Result
 
 
@@ -17,7 +17,7 @@ def check(pack: Input, /, *inputs: Input, **params: object) -> CheckResult:
 def diff(old: Path | Iterable[Path], new: Path | Iterable[Path], /, *options: Option,
          **params: object) -> DiffResult:
     """Compares two runs, or two lists of runs. The result is false if the new side is slower."""
-    sides = [[side] if isinstance(side, (str, os.PathLike)) else side for side in (old, new)]
+    sides = [[side] if isinstance(side, (str, bytes, os.PathLike)) else side for side in (old, new)]
     words = command_line([*options, *sides[0], Option("--vs"), *sides[1]], params)
     return _programs.run(DiffResult, "diff", words)
 
@@ -25,7 +25,7 @@ def diff(old: Path | Iterable[Path], new: Path | Iterable[Path], /, *options: Op
 def query(expression: str, /, *inputs: Input) -> Any:
     """Returns the expression's value. With several inputs, it returns rows that each name their `run`."""
     # The space keeps a leading minus sign from being taken for an option.
-    words = [" " + expression if expression.startswith("-") else expression, *command_line(inputs, {})]
+    words = [as_utf8(" " * expression.startswith("-") + expression), *command_line(inputs, {})]
     answer = _programs.run(Result, "query", words, text=False)
     if not answer:
         reasons = (result["reason"] for result in answer.report["results"] if result["reason"])

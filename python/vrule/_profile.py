@@ -17,7 +17,7 @@ from contextlib import ExitStack
 from typing import Any, NoReturn, TypeVar
 
 from . import _commands
-from ._arguments import Input, Option, Path
+from ._arguments import Input, Option, Path, as_utf8
 from ._loop import find_loop, mark_turns
 from ._results import CheckResult, Error, Result, failure_message
 
@@ -38,10 +38,13 @@ class Run:
         if self._recording or self._trace:
             raise RuntimeError("a run records one block; call vrule.profile() again for another")
         self._torch = torch = importlib.import_module("torch")
+        cuda = getattr(torch, "cuda", None)
+        self._has_device = not cuda or cuda.is_available()
         activities = [torch.profiler.ProfilerActivity.CPU]
-        if torch.cuda.is_available():
+        if self._has_device:
             activities.append(torch.profiler.ProfilerActivity.CUDA)
-            torch.cuda.synchronize()  # Work that was launched before the block is no part of it.
+        if cuda and self._has_device:
+            cuda.synchronize()  # Work that was launched before the block is no part of it.
         caller = sys._getframe(1)
         loop = find_loop(caller)
         self._profiler = torch.profiler.profile(activities=activities, **self._options)
@@ -51,7 +54,7 @@ class Run:
             stack.enter_context(self._profiler)
             stack.callback(self._mark, "vrule.end")
             if loop:
-                stack.enter_context(mark_turns(caller, loop, lambda: self._mark("vrule.turn")))
+                stack.enter_context(mark_turns(caller, loop, self._mark))
             self._mark("vrule.begin" if self._warmup is None else f"vrule.begin {self._warmup}")
             self._recording = stack.pop_all()
         return self
@@ -95,7 +98,7 @@ class Run:
     def expect(self, statements: str) -> CheckResult:
         """Fails unless the statements of a rule hold, such as "no calls where blocking"."""
         __tracebackhide__ = True
-        return self.check(Option("-e", statements))
+        return self.check(Option("-e", as_utf8(statements)))
 
     def query(self, expression: str) -> Any:
         """Returns the expression's value in the trace."""
@@ -113,7 +116,7 @@ class Run:
             return self._store(file, params)
         if not file.exists():
             self._fail(f"there is no stored report {file}; to write it, run pytest with --vrule-update, "
-                       "or set VRULE_UPDATE=1")
+                       "or set VRULE_UPDATE=1 outside pytest")
         try:
             return self._require(_commands.diff(file, self.trace, **params))
         except Error as error:
@@ -122,11 +125,14 @@ class Run:
 
     def _store(self, file: pathlib.Path, params: dict[str, object]) -> Result:
         __tracebackhide__ = True
-        # The report goes beside the trace at first, so that a failure leaves the stored one as it was.
-        report = self.trace.with_name("report.json")
-        result = self.check("std/regression", Option("--report", f"json:{report}"), **params)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(report, file)
+        target = file.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Only a whole report of a passing check takes the stored one's place, and it does so in one move.
+        with tempfile.TemporaryDirectory(prefix=".vrule-", dir=target.parent) as folder:
+            report = pathlib.Path(folder, "report.json")
+            result = self.check("std/regression", Option("--report", f"json:{report}"), **params)
+            report.replace(target)
+        print(f"vrule: wrote {file}, and compared nothing, because VRULE_UPDATE is 1", file=sys.stderr)
         return result
 
     def _require_gpu_work(self) -> None:
@@ -138,7 +144,7 @@ class Run:
         if not self._has_gpu_work:
             self._fail("the block ran no work on a GPU, so there is nothing to check; " + (
                 "put the model and its inputs on the GPU, and the loop inside the block"
-                if self._torch.cuda.is_available() else "PyTorch finds no CUDA or ROCm device"))
+                if self._has_device else "PyTorch finds no CUDA or ROCm device"))
 
     def _require(self, result: R) -> R:
         __tracebackhide__ = True

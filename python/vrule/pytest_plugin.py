@@ -14,6 +14,7 @@ import pytest
 import vrule
 
 from . import _programs
+from ._arguments import as_utf8
 from ._results import CheckResult, Error, failure_message, headline
 
 SUITES = "test_*.vrule"
@@ -42,10 +43,13 @@ def pytest_configure(config: pytest.Config) -> None:
         if not re.match(r"[^=]+=", definition):
             raise pytest.UsageError(f"--vrule-define and vrule_define take NAME=VALUE, not '{definition}'")
     # Each of xdist's workers gets the same options, and comes here too.
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
     if config.getoption("vrule_update"):
-        patch = pytest.MonkeyPatch()
         patch.setenv("VRULE_UPDATE", "1")
-        config.add_cleanup(patch.undo)
+    else:
+        # A variable that was left in the shell would make every run.diff() pass.
+        patch.delenv("VRULE_UPDATE", raising=False)
 
 
 @pytest.fixture(name="vrule", scope="session")
@@ -137,11 +141,11 @@ class Suite(pytest.File):
         except Error as error:
             raise self.CollectError(str(error)) from None
         items = [Check.from_parent(self, name=_id_of(cell["name"]), entry=cell, subcommand="run",
-                                   words=[*defines, "--cell", cell["name"]])
+                                   words=[*defines, "--cell", as_utf8(cell["name"])])
                  for cell in listing["cells"] or []]
         # Between brackets, a title may hold the `::` that separates the parts of a node id.
         items += [Check.from_parent(self, name=f"test[{test['name']}]", entry=test, subcommand="test",
-                                    words=[*defines, "--test", test["name"]])
+                                    words=[*defines, "--test", as_utf8(test["name"])])
                   for test in listing["tests"]]
         if not items:
             raise self.CollectError(
