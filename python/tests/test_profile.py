@@ -208,8 +208,9 @@ def test_a_range_round_the_optimizer_does_not_hide_the_rest_of_the_turn(torch):
     def work(_):
         torch.operator()
         torch.item()
-        with torch.record_function("step"):
-            torch.optimize()
+        with torch.record_function("step"), torch.record_function("Optimizer.step#Adam.step"):
+            for _ in range(5):
+                torch.operator("aten::add_")
 
     with pytest.raises(AssertionError, match="^no_sync_call"):
         record(work).check("std/steady-state")

@@ -19,6 +19,7 @@ typedef struct {
   int64_t begin, warm_up_steps; // the latter is negative if the user did not choose it
   // The starts and ends of the user's own `step` markers, and the ends of steps by each of the other signs.
   time_list own_steps, own_step_ends, step_calls, turns, optimizer_steps;
+  time_list optimizer_starts;
   bool misses_turns;
   vr_buffer optimizer; // the name of the first optimizer's marker, since one optimizer may wrap another
   VR_ARRAY(span) operators, frees;
@@ -74,7 +75,9 @@ static void observe(findings *found, const vr_ch_event *event) {
   if (vr_text_is(event->name, "vrule.end")) found->block->end = it.start;
   if (!vr_text_starts(event->name, "Optimizer.step#")) return;
   if (found->optimizer.len == 0) vr_buffer_add(&found->optimizer, event->name);
-  if (vr_text_equal(event->name, vr_buffer_text(&found->optimizer))) VR_PUSH(found->optimizer_steps, it.end);
+  if (!vr_text_equal(event->name, vr_buffer_text(&found->optimizer))) return;
+  VR_PUSH(found->optimizer_starts, it.start);
+  VR_PUSH(found->optimizer_steps, it.end);
 }
 
 static bool are_turns_steps(const findings *found) {
@@ -100,26 +103,32 @@ static void sort_times(time_list *times) {
   vr_sort(times->items, times->count, sizeof *times->items, compare_times);
 }
 
-// Returns how many of the sorted times are not after this one.
-static size_t count_until(const time_list *times, int64_t time) {
-  return VR_LOWER_BOUND(i, 0, times->count, times->items[i] <= time);
+// A time lies in some range if more ranges have started by then than have ended. Both lists are sorted.
+static bool is_in_a_range(const time_list *starts, const time_list *ends, int64_t time) {
+  size_t started = VR_LOWER_BOUND(i, 0, starts->count, starts->items[i] <= time);
+  size_t ended = VR_LOWER_BOUND(i, 0, ends->count, ends->items[i] <= time);
+  return started > ended;
 }
 
 // People also give the name `step` to a range round the optimizer alone, beside `forward` and `backward`.
-// Such a range holds little of the block's work.
-static bool are_own_steps_whole(const findings *found) {
-  size_t inside = 0;
+// Such a range holds little of the block's other work.
+static bool are_own_steps_whole(findings *found) {
+  sort_times(&found->own_steps);
+  sort_times(&found->own_step_ends);
+  sort_times(&found->optimizer_starts);
+  sort_times(&found->optimizer_steps);
+  size_t inside = 0, all = 0;
   for (size_t i = 0; i < found->operators.count; i++) {
     int64_t start = found->operators.items[i].start;
-    inside += count_until(&found->own_steps, start) > count_until(&found->own_step_ends, start);
+    if (is_in_a_range(&found->optimizer_starts, &found->optimizer_steps, start)) continue;
+    inside += is_in_a_range(&found->own_steps, &found->own_step_ends, start);
+    all++;
   }
-  return 2 * inside >= found->operators.count;
+  return 2 * inside >= all;
 }
 
 // Returns the times at which each step starts. Unless the user marked the steps, the end of the last follows.
 static time_list *choose_steps(findings *found) {
-  sort_times(&found->own_steps);
-  sort_times(&found->own_step_ends);
   bool has_turns = found->step_calls.count == 0 && are_turns_steps(found);
   bool has_choice = has_turns || found->step_calls.count;
   if (found->own_steps.count && (!has_choice || are_own_steps_whole(found))) return &found->own_steps;
@@ -186,6 +195,7 @@ bool vr_ch_survey_block(const vr_input *input, vr_buffer *digest, vr_error *erro
   free(found.step_calls.items);
   free(found.turns.items);
   free(found.optimizer_steps.items);
+  free(found.optimizer_starts.items);
   free(found.operators.items);
   free(found.frees.items);
   vr_buffer_free(&found.optimizer);
