@@ -439,7 +439,7 @@ def main() -> None:
         "--build", type=Path, default=Path(os.environ.get("VRULE_BIN", HERE.parent / "build"))
     )
     parser.add_argument(
-        "--work", type=Path, help="where the inputs are kept, about 4 GB; BUILD/bench by default"
+        "--work", type=Path, help="where the inputs are kept, several GB; BUILD/bench by default"
     )
     parser.add_argument("--scale", type=float, default=1, help="the size of the inputs, as a factor")
     parser.add_argument("--repeats", type=int, default=5)
