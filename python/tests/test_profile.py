@@ -111,7 +111,7 @@ def test_a_plain_loop_passes_although_it_starts_cold(torch):
 @pytest.mark.parametrize("late", [1, 4])
 def test_a_wait_fails_and_names_its_operator(torch, late):
     run = record(lambda turn: (torch.operator(), turn == late and torch.item()))
-    with pytest.raises(AssertionError, match=r"(?s)^no_sync_call: .*FAIL no_sync_call.*in aten::item"):
+    with pytest.raises(AssertionError, match=r"^no_sync_call: .*in aten::item.*\nFAIL no_sync_call"):
         run.check("std/steady-state")
     with pytest.raises(AssertionError, match=r"(?s)1 call matches.*in aten::item"):
         run.expect("no calls where blocking")

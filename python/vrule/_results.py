@@ -49,10 +49,7 @@ class DiffResult(Result):
 
 def headline(rule: dict[str, Any]) -> str:
     """Returns the cause in one line, since pytest's summary shows only the first line of a failure."""
-    causes = [finding["message"] or finding["summary"] for finding in rule["findings"]
-              if finding["verdict"] != "skip"]
-    causes += [in_format["reason"] for in_format in rule["formats"]]
-    cause = next(filter(None, causes), rule["verdict"]).partition("\n")[0].rstrip(":")
+    cause = (rule["headline"] or rule["verdict"]).rstrip(":")
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", f"{rule['name']}: {cause}")
 
 

@@ -51,9 +51,13 @@ static bool is_in_a_file(vr_location location) {
   return file.len && !(vr_text_starts(file, "<") && vr_text_ends(file, ">"));
 }
 
+vr_text vr_headline_of(vr_arena *arena, const vr_outcome *outcome) {
+  vr_text reason = reason_of(arena, outcome, worst_finding(outcome));
+  return vr_take_line(&reason);
+}
+
 vr_brief vr_brief_of(vr_arena *arena, const vr_report *report, const vr_outcome *outcome) {
   const vr_finding *finding = worst_finding(outcome);
-  vr_text reason = reason_of(arena, outcome, finding);
   bool is_broken = outcome->verdict > VR_VERDICT_PASS;
   vr_buffer details = {0};
   vr_show_outcome(&details, outcome, false);
@@ -61,7 +65,7 @@ vr_brief vr_brief_of(vr_arena *arena, const vr_report *report, const vr_outcome 
   bool has_check =
       is_broken && finding && finding->verdict != VR_VERDICT_SKIP && is_in_a_file(finding->location);
   vr_location location = has_check ? finding->location : outcome->location;
-  return (vr_brief){.headline = vr_take_line(&reason),
+  return (vr_brief){.headline = vr_headline_of(arena, outcome),
                     .location = is_in_a_file(location) ? location : (vr_location){.line = 0},
                     .details = without_last_break(arena, &details)};
 }

@@ -11,6 +11,7 @@ typedef struct {
   vr_text details;      // escaped lines, without a final line break
 } vr_brief;
 
+vr_text vr_headline_of(vr_arena *arena, const vr_outcome *outcome);
 vr_brief vr_brief_of(vr_arena *arena, const vr_report *report, const vr_outcome *outcome);
 // The details, after the headline if the rule failed or warned, for viewers that show only a message's start.
 vr_text vr_headline_and_details(vr_arena *arena, const vr_outcome *outcome, const vr_brief *brief);

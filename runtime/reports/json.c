@@ -1,6 +1,7 @@
 // The JSON report. docs/reports.md gives its schema, which programs depend on: keys may be added, but never
 // renamed or removed.
 #include "model/print.h"
+#include "runtime/reports/brief.h"
 #include "runtime/reports/document.h"
 #include "runtime/reports/kinds.h"
 #include "runtime/reports/types.h"
@@ -148,6 +149,9 @@ static void fill_rule(cJSON *rule, const vr_outcome *outcome) {
   vr_doc_put_string(rule, "severity", outcome->is_warning ? "warning" : "error");
   put_location(rule, outcome->location);
   put_verdict(rule, outcome->verdict);
+  vr_arena arena = {0};
+  vr_doc_put(rule, "headline", vr_doc_text_or_null(vr_headline_of(&arena, outcome)));
+  vr_arena_free(&arena);
   cJSON *formats = vr_doc_put_array(rule, "formats");
   for (size_t i = 0; i < outcome->format_count; i++) {
     cJSON *format = vr_doc_append_object(formats);

@@ -98,6 +98,9 @@ typedef struct {
   vr_timeline_window window;
 } vr_finding;
 
+// The summary of a failed `expect` that has no comparison to describe.
+#define VR_PLAIN_FAILURE "it is false"
+
 // A value that `measure` recorded. Its name and labels identify it, within its run's workload cell.
 typedef struct {
   vr_text name, unit;

@@ -1,6 +1,8 @@
 // Puts example rows and their causes into words, for all the reports that people read.
 #include "runtime/reports/rows.h"
 
+#include <ctype.h>
+
 #include "runtime/reports/layout.h"
 
 enum { LONGEST_CHAIN = 100, LONGEST_CELL = 160, LONGEST_REPEAT = 40 };
@@ -150,9 +152,26 @@ vr_text vr_describe_first_row(vr_arena *arena, const vr_finding *finding) {
   return vr_buffer_finish(&line, arena);
 }
 
+static bool is_part_of_name(char letter) {
+  return isalnum((unsigned char)letter) || letter == '_';
+}
+
+// The words of the check's message do not count.
+static bool mentions(vr_text source, vr_text name) {
+  size_t message = vr_text_find(source, VR_TEXT_OF("else \""));
+  if (message != SIZE_MAX) source.len = message;
+  for (size_t at = 0, end = name.len; end <= source.len; at++, end++)
+    if (vr_text_equal(vr_text_slice(source, at, end), name) && !(at && is_part_of_name(source.ptr[at - 1])) &&
+        !(end < source.len && is_part_of_name(source.ptr[end])))
+      return true;
+  return false;
+}
+
 vr_value vr_values_to_show(vr_arena *arena, const vr_finding *finding) {
   value_list pairs = {0};
   for (size_t i = 0; i < vr_item_count(finding->values); i += 2) {
+    bool is_pattern = finding->values.items[i + 1].kind == VR_REGEX;
+    if (is_pattern && !mentions(finding->source, vr_text_of(finding->values.items[i]))) continue;
     vr_text printed = vr_printed(arena, finding->values.items[i + 1], VR_PRINT_BRIEF);
     if (printed.len > LONGEST_REPEAT && vr_text_find(finding->summary, printed) != SIZE_MAX) continue;
     VR_APPEND(arena, pairs, finding->values.items[i]);

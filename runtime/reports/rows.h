@@ -25,7 +25,8 @@ vr_cause_words vr_words_for_cause(vr_arena *arena, const vr_cause *cause);
 bool vr_share_a_cause(const vr_finding *finding);
 // The first example row and its cause, in one line of raw text.
 vr_text vr_describe_first_row(vr_arena *arena, const vr_finding *finding);
-// The finding's values, less the long ones that its summary spells out already.
+// The finding's values, less the long ones that its summary spells out already. A regex is left out too
+// unless the check names it, since the patterns behind a pack's definitions tell the reader nothing.
 vr_value vr_values_to_show(vr_arena *arena, const vr_finding *finding);
 
 #endif

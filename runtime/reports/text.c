@@ -59,7 +59,11 @@ static void write_source(vr_buffer *out, const vr_finding *finding) {
   vr_text rest = finding->source;
   vr_buffer_puts(out, "  ");
   vr_show_text(out, finding->location.file);
-  vr_buffer_printf(out, ":%u  ", finding->location.line);
+  // The message is all that such a check has to say.
+  bool is_only_message = finding->message.len && (vr_text_starts(rest, "expect false else ") ||
+                                                  vr_text_starts(rest, "expect false\n"));
+  vr_buffer_printf(out, is_only_message ? ":%u\n" : ":%u  ", finding->location.line);
+  if (is_only_message) return;
   vr_show_text(out, vr_text_trim(vr_take_line(&rest)));
   vr_buffer_putc(out, '\n');
   for (size_t line = 1; rest.len && line < SOURCE_LINES; line++)
@@ -69,7 +73,8 @@ static void write_source(vr_buffer *out, const vr_finding *finding) {
 
 static void write_summary(vr_buffer *out, const vr_finding *finding, vr_value values,
                           vr_verdict heading_verdict) {
-  vr_text rest = finding->summary;
+  bool adds_nothing = finding->message.len && vr_text_is(finding->summary, VR_PLAIN_FAILURE);
+  vr_text rest = adds_nothing ? VR_TEXT_OF("") : finding->summary;
   vr_text first = vr_take_line(&rest);
   bool has_values = vr_item_count(values) > 0, differs = finding->verdict != heading_verdict;
   if (!first.len && !has_values && !differs) return;

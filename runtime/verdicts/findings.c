@@ -26,12 +26,29 @@ vr_text vr_runner_text(vr_rule_runner *runner, uint32_t program) {
   return vr_printed(&runner->vm->arena, text, VR_PRINT_PLAIN);
 }
 
+// A marker that numbers itself, as "ProfilerStep#6" does, needs no second number from the loop.
+static void add_label(vr_rule_runner *runner, vr_buffer *turn, vr_text label) {
+  vr_text name = runner->loop_marker.name, stem = name;
+  while (stem.len && vr_is_digit(stem.ptr[stem.len - 1]))
+    stem.len--;
+  if (stem.len < name.len && vr_text_ends(stem, "#")) {
+    vr_text numbered = vr_text_format(&runner->vm->arena, "%.*s #%lld", VR_SHOW(name),
+                                      (long long)runner->loop_marker.number);
+    size_t at = vr_text_find(label, numbered);
+    if (at != SIZE_MAX) {
+      vr_buffer_add(turn, vr_text_slice(label, 0, at + name.len));
+      label = vr_text_slice(label, at + numbered.len, label.len);
+    }
+  }
+  vr_buffer_add(turn, label);
+}
+
 static vr_text describe_turn(vr_rule_runner *runner) {
   vr_buffer turn = {0};
   for (size_t i = 0; i < runner->loops.count; i++) {
     vr_text label = vr_runner_text(runner, runner->loops.items[i]->message);
     if (turn.len && label.len) vr_buffer_puts(&turn, ", ");
-    vr_buffer_add(&turn, label);
+    add_label(runner, &turn, label);
   }
   return vr_buffer_finish(&turn, runner->arena);
 }
@@ -75,7 +92,7 @@ static vr_text describe_comparisons(vr_rule_runner *runner, const vr_statement *
     for (size_t at = out.len ? 2 : 3; at < said.len; at++)
       vr_print(&out, said.items[at], at > 2 && at % 2 == 0 ? VR_PRINT_BRIEF : VR_PRINT_PLAIN);
   }
-  return out.len ? vr_buffer_finish(&out, &runner->vm->arena) : VR_TEXT_OF("it is false");
+  return out.len ? vr_buffer_finish(&out, &runner->vm->arena) : VR_TEXT_OF(VR_PLAIN_FAILURE);
 }
 
 static void add_examples(const vr_rule_runner *runner, const vr_bound_query *bound, vr_finding *finding) {

@@ -74,7 +74,13 @@ class ReadingBack(harness.FolderTest):
             "floats": self.json.replace('"skip": 1,', '"skip": 1.0,').encode(),
         }.items():
             with self.subTest(name):
-                self.assertEqual(json.loads(self.merged(contents).stdout), report)
+                merged = json.loads(self.merged(contents).stdout)
+                # A headline lists a row's fields in the order of their keys, which sorting changes.
+                for rule, original in zip(merged["rules"], report["rules"]):
+                    if name == "sorted" and rule["headline"]:
+                        self.assertCountEqual(*(it["headline"].replace(",", "").split() for it in (rule, original)))
+                        rule["headline"] = original["headline"]
+                self.assertEqual(merged, report)
 
     def test_a_report_that_is_cut_short_gives_no_verdict(self):
         for length in range(0, len(self.json) - 2, len(self.json) // 40):
