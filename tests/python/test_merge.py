@@ -78,7 +78,8 @@ class ReadingBack(harness.FolderTest):
                 # A headline lists a row's fields in the order of their keys, which sorting changes.
                 for rule, original in zip(merged["rules"], report["rules"]):
                     if name == "sorted" and rule["headline"]:
-                        self.assertCountEqual(*(it["headline"].replace(",", "").split() for it in (rule, original)))
+                        words = [it["headline"].replace(",", "").split() for it in (rule, original)]
+                        self.assertCountEqual(*words)
                         rule["headline"] = original["headline"]
                 self.assertEqual(merged, report)
 
