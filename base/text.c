@@ -19,6 +19,22 @@ size_t vr_text_find(vr_text text, vr_text needle) {
   return found ? (size_t)(found - text.ptr) : SIZE_MAX;
 }
 
+// A count of one byte makes the fastest vector code, so the text is taken in blocks that cannot overflow it.
+size_t vr_text_count_newlines(vr_text text) {
+  enum { BLOCK = 192 };
+  size_t count = 0;
+  size_t at = 0;
+  for (; at + BLOCK <= text.len; at += BLOCK) {
+    uint8_t in_block = 0;
+    for (size_t i = 0; i < BLOCK; i++)
+      in_block += text.ptr[at + i] == '\n';
+    count += in_block;
+  }
+  for (; at < text.len; at++)
+    count += text.ptr[at] == '\n';
+  return count;
+}
+
 bool vr_text_contains(vr_text text, const char *needle) {
   return vr_text_find(text, vr_text_from(needle)) != SIZE_MAX;
 }

@@ -49,6 +49,7 @@ static inline bool vr_text_ends(vr_text text, const char *suffix) {
 // The offset of the first `needle`, or SIZE_MAX.
 size_t vr_text_find(vr_text text, vr_text needle);
 bool vr_text_contains(vr_text text, const char *needle);
+size_t vr_text_count_newlines(vr_text text);
 vr_text vr_text_trim(vr_text text);
 int vr_text_compare(vr_text a, vr_text b);
 // Orders runs of digits by value, so that rank-2 comes before rank-10.

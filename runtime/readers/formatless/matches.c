@@ -90,24 +90,10 @@ static uint64_t back_from(const window *view, uint64_t offset, size_t distance) 
   return at;
 }
 
-static int64_t count_newlines(vr_text text) {
-  enum { BLOCK = 128 }; // Counting a block in one byte lets the compiler make good vector code.
-  int64_t count = 0;
-  size_t at = 0;
-  for (; at + BLOCK <= text.len; at += BLOCK) {
-    uint8_t in_block = 0;
-    for (size_t i = 0; i < BLOCK; i++)
-      in_block += text.ptr[at + i] == '\n';
-    count += in_block;
-  }
-  for (; at < text.len; at++)
-    count += text.ptr[at] == '\n';
-  return count;
-}
-
 static int64_t move_mark(const window *view, line_mark *mark, uint64_t offset) {
   if (mark->offset < view->start.offset || mark->offset > offset) *mark = view->start;
-  *mark = (line_mark){offset, mark->line + count_newlines(text_between(view, mark->offset, offset))};
+  *mark = (line_mark){offset,
+                      mark->line + (int64_t)vr_text_count_newlines(text_between(view, mark->offset, offset))};
   return mark->line;
 }
 

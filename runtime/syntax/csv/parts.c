@@ -42,22 +42,6 @@ typedef struct {
   void *context;
 } shared_table;
 
-// A count of one byte makes the fastest vector code, so the text is taken in blocks that cannot overflow it.
-static size_t count_newlines(vr_text text) {
-  enum { BLOCK = 192 };
-  size_t count = 0;
-  size_t at = 0;
-  for (; at + BLOCK <= text.len; at += BLOCK) {
-    uint8_t in_block = 0;
-    for (size_t i = 0; i < BLOCK; i++)
-      in_block += text.ptr[at + i] == '\n';
-    count += in_block;
-  }
-  for (; at < text.len; at++)
-    count += text.ptr[at] == '\n';
-  return count;
-}
-
 // Stores the number of lines in this range as the next range's `lines_before`, to be summed later.
 static vr_range_status count_lines(void *context, size_t range, size_t part, vr_sink *sink) {
   (void)part, (void)sink;
@@ -71,7 +55,7 @@ static vr_range_status count_lines(void *context, size_t range, size_t part, vr_
   for (size_t got = 0; stream && left > 0; left -= got) {
     if (!vr_stream_read(stream, piece, left < sizeof piece ? left : sizeof piece, &got, &ignored) || !got)
       break;
-    shared->lines_before[range + 1] += (int64_t)count_newlines((vr_text){piece, got});
+    shared->lines_before[range + 1] += (int64_t)vr_text_count_newlines((vr_text){piece, got});
   }
   vr_stream_close(stream);
   return left == 0 ? VR_RANGE_OK : VR_RANGE_DAMAGED;
