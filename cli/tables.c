@@ -39,7 +39,7 @@ const vr_option_row vr_options[VR_OPTION_COUNT] = {
                            "say how many rows each passing check looked at and kept", NULL},
     [VR_OPTION_JOBS] = {"-j", "N",
                         IN(CHECK) | IN(RUN) | IN(QUERY) | IN(SHOW) | IN(DIFF) | IN(LEARN) | IN(MUTATE),
-                        "at most N files at once (default: one a processor), or N cells (default: 1)", NULL},
+                        "at most N threads (default: one a processor), or N cells (default: 1)", NULL},
     [VR_OPTION_TIMEOUT] = {"--timeout", "TIME", IN(CHECK), "end the COMMAND after this long: 90s, 5min",
                            NULL},
     [VR_OPTION_NO_PUSHDOWN] = {"--no-pushdown", NULL, IN(CHECK) | IN(RUN) | IN(QUERY),
