@@ -465,6 +465,9 @@ void vr_sink_read_parts(vr_sink *sink, size_t count, vr_part_reader *read, void 
       pthread_join(parts[i].thread, NULL);
     else
       read_part(&parts[i]);
+  }
+  // A part may use this sink for as long as it runs, so nothing is merged until all have ended.
+  for (size_t i = 1; i < count; i++) {
     if (worker_pool) worker_pool->take_back(&parts[i].setup);
     vr_facts_merge(setup->facts, &parts[i].facts);
     vr_facts_free(&parts[i].facts);
