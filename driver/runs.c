@@ -56,7 +56,8 @@ bool vr_runs_add_logs(const vr_runs *runs, vr_run *run, vr_error *error) {
   return ok;
 }
 
-static bool open_run(const vr_runs *runs, size_t index, bool takes_any_file, struct vr_mpi_group *group, vr_run *run, vr_error *error) {
+static bool open_run(const vr_runs *runs, size_t index, bool takes_any_file, struct vr_mpi_group *group,
+                     vr_run *run, vr_error *error) {
   *run = (vr_run){.name = runs->logs.count ? runs->logs.items[0].shown : ""};
   if (runs->inputs->count) {
     if (!vr_run_open_in_group(run, runs->inputs->items[index], group, error)) return false;
@@ -89,7 +90,8 @@ bool vr_runs_evaluate(const vr_runs *runs, const vr_job *job, vr_report *report,
   bool ok = true, takes_any_file = vr_reads_any_file(job);
   for (size_t i = 0; ok && i < vr_runs_count(runs); i++) {
     vr_run run;
-    ok = open_run(runs, i, takes_any_file, job->group, &run, error) && vr_evaluate_run(job, &run, report, error);
+    ok = open_run(runs, i, takes_any_file, job->group, &run, error) &&
+         vr_evaluate_run(job, &run, report, error);
     vr_run_close(&run);
   }
   return ok;

@@ -67,7 +67,7 @@ typedef struct {
   VR_ARRAY(const char *) unpacked; // the temporary directories that hold archives' members
   uint32_t only_if_named;          // a bit for each format that is checked only by the rules that name it
   struct vr_row_cache *row_cache;  // NULL unless the run is evaluated many times; its creator closes it
-  struct vr_mpi_group *group; // the processes that share the reading of its files, or NULL
+  struct vr_mpi_group *group;      // the processes that share the reading of its files, or NULL
 } vr_run;
 
 // The start of a file, decompressed, by which readers recognise their format.

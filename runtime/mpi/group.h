@@ -1,7 +1,7 @@
 // Several MPI processes that evaluate one run together. Each runs all the rules, but reads only its share of
-// the files. They exchange what they find at each step (what the files are, which processes they hold, and the
-// accumulators of each pass), so all go on from the same results. The runtime does not link MPI: the program
-// gives it the one function that it needs.
+// the files. They exchange what they find at each step (what the files are, which processes they hold, and
+// the accumulators of each pass), so all go on from the same results. The runtime does not link MPI: the
+// program gives it the one function that it needs.
 #ifndef VR_MPI_GROUP_H
 #define VR_MPI_GROUP_H
 
@@ -32,8 +32,8 @@ vr_decoder *vr_mpi_agree(vr_mpi_group *group, vr_text message, uint64_t digest, 
 // Adds the names and sizes of the run's files to a digest.
 uint64_t vr_mpi_digest_of_run(const vr_run *run, uint64_t digest);
 
-// Work that only one member need do for each item. The others take what it found from its message, whose texts
-// do not outlast `decode`.
+// Work that only one member need do for each item. The others take what it found from its message, whose
+// texts do not outlast `decode`.
 typedef struct {
   bool (*perform)(void *context, size_t item, vr_error *error);
   void (*encode)(void *context, size_t item, vr_buffer *out);
@@ -41,8 +41,8 @@ typedef struct {
   void *context;
 } vr_shared_work;
 
-// Does the work for the items from `first` up to `end`, shared out among the run's group if it has one. It fails
-// on every member, with the error of the first item that failed.
+// Does the work for the items from `first` up to `end`, shared out among the run's group if it has one. It
+// fails on every member, with the error of the first item that failed.
 bool vr_mpi_share_work(const vr_run *run, size_t first, size_t end, vr_shared_work work, vr_error *error);
 
 // Every member must call this once when it has nothing more to evaluate, also if it failed before it began,

@@ -305,8 +305,9 @@ void vr_encode_identity(vr_buffer *out, const vr_input *input) {
   size_t reader = 0; // The NULL that ends the list stands for no reader.
   while (vr_readers()[reader] != input->reader)
     reader++;
-  const uint64_t numbers[] = {reader,           input->packing,       input->is_newer,          input->is_one_line,
-                              input->is_log,    input->may_hold_code, input->ends_lines_with_cr};
+  const uint64_t numbers[] = {
+      reader,        input->packing,       input->is_newer,          input->is_one_line,
+      input->is_log, input->may_hold_code, input->ends_lines_with_cr};
   for (size_t i = 0; i < VR_COUNT(numbers); i++)
     vr_encode_varint(out, numbers[i]);
   encode_sentence(out, input->unknown);
