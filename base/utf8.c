@@ -128,3 +128,10 @@ void vr_show_text(vr_buffer *out, vr_text text) {
   if (vr_begins_a_command(out, text)) vr_buffer_putc(out, '\\');
   vr_utf8_printable(out, text);
 }
+
+vr_text vr_utf8_repaired(vr_arena *arena, vr_text text) {
+  if (vr_utf8_valid_prefix(text) == text.len) return text;
+  vr_buffer repaired = {0};
+  vr_utf8_repair(&repaired, text);
+  return vr_buffer_finish(&repaired, arena);
+}

@@ -15,6 +15,8 @@ size_t vr_utf8_length(vr_text text);
 void vr_utf8_encode(vr_buffer *out, uint32_t code_point);
 // Adds the text with U+FFFD for each byte that is not part of a character.
 void vr_utf8_repair(vr_buffer *out, vr_text text);
+// The text itself if it is valid, and otherwise a repaired copy in the arena.
+vr_text vr_utf8_repaired(vr_arena *arena, vr_text text);
 
 // The C0 and C1 controls, the line separators, and the marks that reorder text.
 bool vr_is_control(uint32_t code);

@@ -353,10 +353,7 @@ void vr_sink_emit(vr_sink *sink, vr_table table, const char *noun, int64_t recor
 }
 
 vr_value vr_sink_text(vr_sink *sink, vr_text text) {
-  if (vr_utf8_valid_prefix(text) == text.len) return vr_value_copy(&sink->arena, vr_string(text));
-  vr_buffer mended = {0};
-  vr_utf8_repair(&mended, text);
-  return vr_string(vr_buffer_finish(&mended, &sink->arena));
+  return vr_value_copy(&sink->arena, vr_string(vr_utf8_repaired(&sink->arena, text)));
 }
 
 vr_value vr_sink_name(vr_sink *sink, vr_text text) {

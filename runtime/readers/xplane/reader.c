@@ -5,6 +5,7 @@
 // them. The pid and the clock's origin may come later still, so the whole file is read into memory.
 #include "runtime/readers/reader.h"
 #include "base/map.h"
+#include "base/utf8.h"
 #include "model/number.h"
 #include "runtime/input/stream.h"
 #include "runtime/readers/xla/events.h"
@@ -117,6 +118,8 @@ static const metadata *look_up(profile *file, const vr_map *table, uint64_t id, 
 
 // A later stat replaces an earlier one of its name.
 static void put_stat(profile *file, vr_text key, vr_text value) {
+  key = vr_utf8_repaired(&file->event_arena, key);
+  value = vr_utf8_repaired(&file->event_arena, value);
   for (size_t i = 0; i < file->stats.count; i += 2)
     if (vr_text_equal(vr_text_of(file->stats.items[i]), key)) {
       file->stats.items[i + 1] = vr_string(value);
