@@ -12,8 +12,8 @@ packages_for() {
       libisal-dev libarchive-dev liblzma-dev libbz2-dev nettle-dev libelf-dev libmsgpack-dev liblz4-dev libiberty-dev \
       libcjson-dev libexpat1-dev libyaml-dev libmd-dev libotf2-trace-dev ;;
     browser) echo chromium ;;
-    test) echo git time libcmocka-dev g++ libbenchmark-dev curl python3 gzip zstd libopenmpi-dev openmpi-bin \
-      python3-pytest python3-pytest-xdist lowdown groff-base zsh fish ;;
+    test) echo git time libcmocka-dev g++ libbenchmark-dev curl python3 gzip xz-utils zstd libopenmpi-dev \
+      openmpi-bin python3-pytest python3-pytest-xdist lowdown groff-base zsh fish ;;
     package) echo lowdown dpkg-dev file fakeroot python3-pip python3-setuptools python3-wheel ;;
     venv) echo python3-venv python3-pytest python3-pytest-xdist ;;
     git) echo git ;;
